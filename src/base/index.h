@@ -1,0 +1,32 @@
+/*
+ * Numbers distinct keys 0, 1, 2... in the order of their first appearance. With a VEC beside it,
+ * this is a map that keeps its order. All zeros is an empty index.
+ */
+#pragma once
+
+#include "base/memory.h"
+
+struct index_key {
+	const char *bytes; /* a copy, with a NUL after it */
+	size_t size;
+	uint64_t hash;
+};
+
+struct index {
+	VEC(struct index_key) keys;
+	uint32_t *slots; /* a key's number plus one; 0 is free */
+	size_t slot_count;
+	struct arena arena;
+};
+
+/* Gives the key's number, and tells whether the key is new. */
+bool index_add(struct index *index, const void *key, size_t size, size_t *ret_number);
+bool index_find(const struct index *index, const void *key, size_t size, size_t *ret_number);
+void index_deinit(struct index *index);
+
+/* The item of @vec that goes with a key, pushed as zeros if the key is new. */
+#define index_item(index, vec, key, size)                                                    \
+	({                                                                                   \
+		size_t number_;                                                              \
+		index_add(index, key, size, &number_) ? vec_push(vec) : &(vec)->at[number_]; \
+	})

@@ -1,0 +1,94 @@
+/*
+ * The bounded view through which untrusted bytes are read. Nothing reached through a reader lies
+ * outside it: a field past its end reads as zero, and a slice past its end is refused or cut short.
+ * Integers are little-endian and may be unaligned.
+ */
+#pragma once
+
+#include <endian.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+#define NOT_FOUND SIZE_MAX
+
+struct reader {
+	const uint8_t *data;
+	size_t size;
+};
+
+static inline struct reader reader_of(const void *data, size_t size)
+{
+	return (struct reader){ data, size };
+}
+
+/* Whether [at, at + size) lies within [0, total). */
+static inline bool range_fits(uint64_t at, uint64_t size, uint64_t total)
+{
+	return at <= total && size <= total - at;
+}
+
+static inline uint64_t reader_integer(struct reader reader, uint64_t at, size_t size)
+{
+	uint64_t value = 0;
+
+	if (reader.data && range_fits(at, size, reader.size))
+		memcpy(&value, reader.data + at, size);
+	return le64toh(value);
+}
+
+#define reader_u8(reader, at) ((uint8_t)reader_integer(reader, at, 1))
+#define reader_u16(reader, at) ((uint16_t)reader_integer(reader, at, 2))
+#define reader_u32(reader, at) ((uint32_t)reader_integer(reader, at, 4))
+#define reader_u64(reader, at) reader_integer(reader, at, 8)
+
+/* As much of [at, at + size) as there is. */
+static inline struct reader reader_slice(struct reader reader, uint64_t at, uint64_t size)
+{
+	if (at >= reader.size)
+		return reader_of("", 0);
+	return reader_of(reader.data + at, MIN(size, reader.size - at));
+}
+
+static inline struct reader reader_from(struct reader reader, uint64_t at)
+{
+	return reader_slice(reader, at, UINT64_MAX);
+}
+
+static inline bool reader_has(struct reader reader, uint64_t at, const void *bytes, size_t size)
+{
+	return reader.data && range_fits(at, size, reader.size) &&
+	       !memcmp(reader.data + at, bytes, size);
+}
+
+#define reader_has_literal(reader, at, literal) reader_has(reader, at, literal, sizeof(literal) - 1)
+
+static inline bool reader_equals(struct reader reader, const char *text)
+{
+	return reader.size == strlen(text) && reader_has(reader, 0, text, reader.size);
+}
+
+/* The offset of the first match at or after @from, or NOT_FOUND. */
+static inline size_t reader_find(struct reader reader, size_t from, const void *bytes, size_t size)
+{
+	struct reader rest = reader_from(reader, from);
+	const uint8_t *match = memmem(rest.data, rest.size, bytes, size);
+
+	return match ? (size_t)(match - reader.data) : NOT_FOUND;
+}
+
+#define reader_find_literal(reader, from, literal) \
+	reader_find(reader, from, literal, sizeof(literal) - 1)
+
+/* The text at @at, up to its NUL or the reader's end. */
+static inline struct reader reader_string(struct reader reader, uint64_t at)
+{
+	struct reader rest = reader_from(reader, at);
+
+	return reader_of(rest.data, strnlen((const char *)rest.data, rest.size));
+}
+
+static inline char *reader_copy(struct reader reader, struct arena *arena)
+{
+	return arena_text(arena, reader.data, reader.size);
+}

@@ -1,0 +1,48 @@
+/*
+ * Byte sources: a file read by pread(), or memory. Files are never mapped, so one that shrinks
+ * gives an error and no signal. A source may be read from many threads; a window from one.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/reader.h"
+
+struct source {
+	int fd; /* -1 for memory */
+	const uint8_t *data;
+	void *owned; /* data, when it is ours to free */
+	uint64_t size;
+};
+
+/* Takes over @fd. */
+struct source *source_new_file(int fd, uint64_t size);
+/* Borrows @data. */
+struct source *source_new_memory(const void *data, size_t size);
+/* Opens a regular file. */
+MUST_CHECK struct error *source_open(const char *path, struct source **ret);
+void source_free(struct source *source);
+DEFINE_AUTO(source_free)
+
+MUST_CHECK struct error *source_read(const struct source *source, uint64_t offset, size_t size,
+				     void *ret);
+
+/* A reusable buffer over a source. A view lasts until the next one from the same window. */
+struct window {
+	const struct source *source;
+	uint8_t *buffer;
+	size_t capacity;
+	uint64_t offset;
+	size_t filled;
+};
+
+/* Exactly @size bytes, or an error. */
+MUST_CHECK struct error *window_view(struct window *window, uint64_t offset, uint64_t size,
+				     struct reader *ret);
+/* Up to @size bytes: fewer where the source ends. */
+MUST_CHECK struct error *window_peek(struct window *window, uint64_t offset, uint64_t size,
+				     struct reader *ret);
+void window_deinit(struct window *window);
+
+/* Grows a buffer whose size the input decides, keeping its contents. */
+MUST_CHECK struct error *buffer_reserve(uint8_t **buffer, size_t *capacity, size_t size);
+MUST_CHECK struct error *write_fully(int fd, const void *data, size_t size);
