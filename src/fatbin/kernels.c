@@ -1,0 +1,95 @@
+#include "fatbin/kernels.h"
+
+#include "base/index.h"
+#include "fatbin/cubin.h"
+#include "fatbin/inspect.h"
+#include "fatbin/ptx.h"
+
+struct error *kernels_visit(struct unpacker *unpacker, const struct image *image,
+			    kernel_visitor *visit, void *context)
+{
+	struct reader payload;
+
+	if ((image->kind != IMAGE_SASS && image->kind != IMAGE_PTX) || image->damaged ||
+	    !payload_is_readable(image))
+		return NULL;
+	TRY(payload_whole(unpacker, image, &payload));
+	if (image->kind == IMAGE_SASS)
+		return cubin_visit_kernels(payload, visit, context);
+	if (!ptx_outline(payload, false, visit, context).complete)
+		return error_new(ERROR_DAMAGED, "the PTX ends within a statement");
+	return NULL;
+}
+
+struct listing {
+	struct file *file;
+	container_filter *wanted;
+	const void *context;
+	struct error **errors;
+	pthread_mutex_t arena_lock;
+};
+
+static void add_symbol(void *symbols, struct reader symbol, uint64_t size)
+{
+	(void)size;
+	index_add(symbols, symbol.data, symbol.size, NULL);
+}
+
+static int compare_symbols(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+struct error *kernels_of_container(struct unpacker *unpacker, const struct container *container,
+				   struct arena *arena, struct kernel_list *ret)
+{
+	SCOPED(index_deinit) struct index symbols = { 0 };
+
+	each_image(image, container)
+		if (container->has_kernels != ANSWER_NO)
+			TRY(error_at_image(kernels_visit(unpacker, image, add_symbol, &symbols),
+					   container, image));
+	*ret = (struct kernel_list){ arena_zeroed(arena, symbols.keys.count, sizeof(*ret->symbols)),
+				     0 };
+	vec_each(key, &symbols.keys)
+		ret->symbols[ret->count++] = arena_string(arena, key->bytes);
+	qsort(ret->symbols, ret->count, sizeof(*ret->symbols), compare_symbols);
+	return NULL;
+}
+
+static void list_some(struct loop *loop, void *context)
+{
+	struct listing *listing = context;
+	SCOPED(unpacker_deinit) struct unpacker unpacker = UNPACKER(listing->file->source);
+	struct arena arena = { 0 };
+
+	for (size_t i; loop_next(loop, &i);) {
+		struct container *container = &listing->file->containers.at[i];
+		struct kernel_list list;
+
+		if (container->kernels ||
+		    (listing->wanted && !listing->wanted(container, listing->context)))
+			continue;
+		listing->errors[i] = kernels_of_container(&unpacker, container, &arena, &list);
+		if (!listing->errors[i])
+			container->kernels = arena_copy(&arena, &list, sizeof(list));
+	}
+	pthread_mutex_lock(&listing->arena_lock);
+	arena_adopt(&listing->file->arena, &arena);
+	pthread_mutex_unlock(&listing->arena_lock);
+}
+
+void kernels_load(struct file *file, container_filter *wanted, const void *context,
+		  struct workers *workers)
+{
+	if (!file->source || !succeeded(inspect_check_ratio(file)))
+		return;
+
+	AUTO(free) struct error **errors =
+		memory_zeroed(file->containers.count, sizeof(struct error *));
+	struct listing listing = { file, wanted, context, errors, PTHREAD_MUTEX_INITIALIZER };
+
+	workers_run(workers, file->containers.count, list_some, &listing);
+	for (size_t i = 0; i < file->containers.count; i++)
+		file_add_problem(file, errors[i]);
+}

@@ -1,0 +1,196 @@
+#include "fatbin/payload.h"
+
+#include <inttypes.h>
+#include <lz4.h>
+
+#define PIECE (128 * KIB) /* the most that one zstd block unpacks to */
+#define FIRST_READ (8 * KIB)
+
+bool payload_is_readable(const struct image *image)
+{
+	return image->codec != CODEC_UNKNOWN && !image->obfuscated;
+}
+
+static struct error *wrong_size(const struct unpacker *unpacker, const char *codec, uint64_t found)
+{
+	return error_new(ERROR_DAMAGED,
+			 "the %s data should unpack to %" PRIu64 " bytes, but gives %" PRIu64,
+			 codec, unpacker->frame.frame_size, found);
+}
+
+/* A raw block cannot be resumed, so each round decodes at least four times as much as the last. */
+static struct error *lz4_reach(struct unpacker *unpacker, uint64_t end)
+{
+	const struct payload_place *frame = &unpacker->frame;
+	uint64_t goal = MIN(MAX(end, (uint64_t)unpacker->filled * 4), frame->frame_size);
+	/* Literals cost a little over their length, and the last match a byte for each 255 of its
+	 * own. */
+	uint64_t needed = goal + (goal + frame->frame_size) / 255 + 64;
+	struct reader packed;
+
+	TRY(window_view(&unpacker->window, frame->offset, MIN(needed, frame->packed_size),
+			&packed));
+	TRY(buffer_reserve(&unpacker->buffer, &unpacker->capacity, goal));
+
+	const char *from = (const char *)packed.data;
+	char *to = (char *)unpacker->buffer;
+	int got = goal == frame->frame_size ?
+			  LZ4_decompress_safe(from, to, (int)packed.size, (int)goal) :
+			  LZ4_decompress_safe_partial(from, to, (int)packed.size, (int)goal,
+						      (int)goal);
+	if (got < 0)
+		return error_new(ERROR_DAMAGED, "the LZ4 data is damaged");
+	if ((uint64_t)got < goal)
+		return wrong_size(unpacker, "LZ4", (uint64_t)got);
+	unpacker->filled = goal;
+	return NULL;
+}
+
+static struct error *zstd_feed(struct unpacker *unpacker, bool everything)
+{
+	const struct payload_place *frame = &unpacker->frame;
+	uint64_t left = frame->packed_size - unpacker->packed_read;
+	struct reader packed;
+
+	TRY(window_view(&unpacker->window, frame->offset + unpacker->packed_read,
+			everything ? left : MIN(left, MAX(unpacker->input_wanted, FIRST_READ)),
+			&packed));
+	if (!unpacker->packed_read) {
+		unsigned long long declared = ZSTD_getFrameContentSize(packed.data, packed.size);
+
+		if (declared < ZSTD_CONTENTSIZE_ERROR && declared != frame->frame_size)
+			return wrong_size(unpacker, "zstd", declared);
+	}
+	unpacker->input = (ZSTD_inBuffer){ packed.data, packed.size, 0 };
+	unpacker->packed_read += packed.size;
+	return NULL;
+}
+
+static struct error *zstd_fill(struct unpacker *unpacker, size_t goal)
+{
+	TRY(buffer_reserve(&unpacker->buffer, &unpacker->capacity, goal));
+
+	ZSTD_outBuffer output = { unpacker->buffer, goal, unpacker->filled };
+	while (output.pos < goal) {
+		size_t before = output.pos;
+
+		/* Given the whole frame and room for all of it, libzstd decodes in place. */
+		if (unpacker->input.pos == unpacker->input.size && !unpacker->packed_read)
+			TRY(zstd_feed(unpacker, goal == unpacker->frame.frame_size));
+
+		size_t wanted = ZSTD_decompressStream(unpacker->zstd, &output, &unpacker->input);
+		if (ZSTD_isError(wanted))
+			return error_new(ERROR_DAMAGED, "the zstd data cannot be unpacked: %s",
+					 ZSTD_getErrorName(wanted));
+		if (output.pos == goal)
+			break;
+		if (!wanted ||
+		    (output.pos == before && unpacker->packed_read == unpacker->frame.packed_size &&
+		     unpacker->input.pos == unpacker->input.size))
+			return wrong_size(unpacker, "zstd", unpacker->start + output.pos);
+		unpacker->input_wanted = wanted;
+		if (unpacker->input.pos == unpacker->input.size &&
+		    unpacker->packed_read < unpacker->frame.packed_size)
+			TRY(zstd_feed(unpacker, false));
+	}
+	unpacker->filled = goal;
+	return NULL;
+}
+
+/* Slides the buffer forward until it holds [begin, end). */
+static struct error *zstd_reach(struct unpacker *unpacker, uint64_t begin, uint64_t end)
+{
+	while (unpacker->start + unpacker->filled < end) {
+		size_t spent = MIN(begin - unpacker->start, unpacker->filled);
+
+		if (spent)
+			memmove(unpacker->buffer, unpacker->buffer + spent,
+				unpacker->filled - spent);
+		unpacker->start += spent;
+		unpacker->filled -= spent;
+		TRY(zstd_fill(unpacker, unpacker->start < begin ?
+						MIN(begin - unpacker->start, PIECE) :
+						end - begin));
+	}
+	return NULL;
+}
+
+static void open_frame(struct unpacker *unpacker, const struct image *image)
+{
+	unpacker->frame = image->place;
+	unpacker->open = true;
+	unpacker->start = unpacker->filled = unpacker->packed_read = unpacker->input_wanted = 0;
+	unpacker->input = (ZSTD_inBuffer){ 0 };
+	if (image->codec != CODEC_ZSTD)
+		return;
+	if (!unpacker->zstd) {
+		unpacker->zstd = ZSTD_createDCtx();
+		if (!unpacker->zstd)
+			memory_exhausted();
+		/* Most frames are a single segment, whose window is the whole image. */
+		ZSTD_DCtx_setParameter(unpacker->zstd, ZSTD_d_windowLogMax,
+				       __builtin_ctzll(MAX_IMAGE_SIZE));
+	}
+	ZSTD_DCtx_reset(unpacker->zstd, ZSTD_reset_session_only);
+}
+
+struct error *payload_view(struct unpacker *unpacker, const struct image *image, uint64_t at,
+			   uint64_t size, struct reader *ret)
+{
+	if (!payload_is_readable(image))
+		return error_new(ERROR_UNSUPPORTED, "the payload is %s",
+				 image->obfuscated ? "obfuscated" : "compressed in an unknown way");
+	if (image->place.frame_size > MAX_IMAGE_SIZE)
+		return error_new(ERROR_LIMIT, "it unpacks to %" PRIu64 " bytes; the limit is 1 GiB",
+				 image->place.frame_size);
+	at = MIN(at, image->unpacked_size);
+	size = MIN(size, image->unpacked_size - at);
+	at += image->place.skip;
+	*ret = reader_of("", 0);
+	if (!size)
+		return NULL;
+	if (image->codec == CODEC_NONE) {
+		unpacker->open = false; /* a zstd frame's pending input lies in the window */
+		return window_view(&unpacker->window, image->place.offset + at, size, ret);
+	}
+	if (!unpacker->open || unpacker->frame.offset != image->place.offset ||
+	    at < unpacker->start)
+		open_frame(unpacker, image);
+	if (unpacker->start + unpacker->filled < at + size) {
+		struct error *error = image->codec == CODEC_LZ4 ?
+					      lz4_reach(unpacker, at + size) :
+					      zstd_reach(unpacker, at, at + size);
+		if (error) {
+			unpacker->open = false;
+			return error;
+		}
+	}
+	*ret = reader_of(unpacker->buffer + (at - unpacker->start), size);
+	return NULL;
+}
+
+struct error *payload_whole(struct unpacker *unpacker, const struct image *image,
+			    struct reader *ret)
+{
+	TRY(payload_view(unpacker, image, 0, image->unpacked_size, ret));
+	if (image->kind == IMAGE_PTX || image->kind == IMAGE_RELOCATABLE_PTX)
+		*ret = reader_string(*ret, 0);
+	return NULL;
+}
+
+struct error *payload_verify(struct unpacker *unpacker, const struct image *image)
+{
+	struct reader piece;
+
+	for (uint64_t at = 0; image->codec != CODEC_NONE && at < image->unpacked_size;
+	     at += 8 * PIECE)
+		TRY(payload_view(unpacker, image, at, 8 * PIECE, &piece));
+	return NULL;
+}
+
+void unpacker_deinit(struct unpacker *unpacker)
+{
+	window_deinit(&unpacker->window);
+	ZSTD_freeDCtx(unpacker->zstd);
+	free(unpacker->buffer);
+}
