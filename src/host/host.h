@@ -1,0 +1,71 @@
+/*
+ * What a host file says about its device code: where the sections are, which containers the
+ * runtime registers, and which libraries the file needs. Offsets are the file's.
+ * Damage becomes a problem of the file, and whatever could still be read is filled in.
+ */
+#pragma once
+
+#include "model/inventory.h"
+
+enum region_kind {
+	REGION_FATBIN, /* .nv_fatbin */
+	REGION_RELOCATABLE, /* __nv_relfatbin */
+	REGION_DATA, /* anything else that could hold device code */
+};
+
+struct region {
+	enum region_kind kind;
+	uint64_t offset, end;
+	const char *name; /* in the file's arena */
+};
+
+/* Version 1 is a compiled unit's, and version 2 is that of a link by nvcc. */
+struct wrapper {
+	uint64_t container_offset;
+	unsigned version;
+};
+
+#define WRAPPER_MAGIC 0x466243b1
+#define WRAPPER_SIZE 24
+
+struct source_unit {
+	uint64_t container_offset;
+	const char *source; /* in the file's arena */
+};
+
+/* What the dynamic loader reads. */
+struct linkage_info {
+	VEC(const char *) needed;
+	const char *soname, *rpath, *runpath;
+	unsigned elf_machine, elf_class;
+	struct arena arena;
+};
+
+struct host {
+	VEC(struct region) regions;
+	VEC(struct wrapper) wrappers;
+	VEC(struct source_unit) units;
+	uint64_t module_ids_offset, module_ids_size;
+	bool managed_variables;
+	struct linkage_info linkage;
+};
+
+#define MAX_NEEDED_LIBRARIES 4096
+
+bool host_pe_matches(struct reader head);
+void host_read_elf(struct file *file, struct host *ret);
+void host_read_pe(struct file *file, struct host *ret);
+/* Only the dynamic section, for following dependencies. */
+MUST_CHECK struct error *host_read_elf_linkage(const struct source *source,
+					       struct linkage_info *ret);
+
+/* Adds a section's bytes, as far as the file has them; that it lacks some is a problem. */
+void host_add_region(struct file *file, struct host *host, enum region_kind kind, const char *name,
+		     uint64_t offset, uint64_t size);
+/* Sorts everything by offset, and cuts regions back so that none overlaps another. */
+void host_finish(struct file *file, struct host *host);
+/* 0 if no wrapper points at the container. */
+unsigned host_wrapper_version(const struct host *host, uint64_t container_offset);
+const char *host_unit_source(const struct host *host, uint64_t container_offset);
+void linkage_info_deinit(struct linkage_info *linkage);
+void host_deinit(struct host *host);

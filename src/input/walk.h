@@ -1,0 +1,30 @@
+/*
+ * The regular files below a directory, in the order of their names' bytes. Symbolic links are
+ * followed, but only after everything else, so that a file is met under its own name first.
+ */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/index.h"
+
+struct walk_entry {
+	char *path;
+	unsigned char type; /* as readdir() gives it */
+};
+
+struct walk {
+	VEC(struct walk_entry) pending; /* the next one last */
+	VEC(char *) links;
+	size_t links_taken;
+	struct index seen; /* devices and inodes; kept from one directory to the next */
+};
+
+void walk_start(struct walk *walk, const char *directory);
+/* The next path, which the caller frees; NULL at the end. With it may come why it cannot be read.
+ */
+char *walk_next(struct walk *walk, struct error **ret_error);
+/* False if this file or directory has been met before. */
+bool walk_first_visit(struct walk *walk, const struct stat *status);
+void walk_deinit(struct walk *walk);
