@@ -1,0 +1,101 @@
+#include "audit/diff.h"
+
+#include "audit/path_key.h"
+
+struct shift shift_between(const struct coverage *before, const struct coverage *after)
+{
+	uint64_t unknown = before->unknown | after->unknown;
+
+	return (struct shift){
+		.lost = coverage_served(before) & ~coverage_served(after) & ~unknown,
+		.gained = coverage_served(after) & ~coverage_served(before) & ~unknown,
+		.partly_lost = (before->native | before->jit) & after->partial,
+		.demoted = before->native & after->jit,
+		.promoted = before->jit & after->native,
+		/* Only a GPU that was served can be lost unseen. */
+		.unknown = coverage_served(before) & after->unknown,
+		.floor_rose = before->floor && after->floor > before->floor,
+	};
+}
+
+static struct change change_between(const struct unit *before, const struct unit *after)
+{
+	struct change change = { .before = before, .after = after };
+
+	if (before && after)
+		change.shift = shift_between(&before->coverage, &after->coverage);
+	return change;
+}
+
+/* Files that share a key, as builds for several Pythons do, pair in their order. */
+static char *pairing_key(const struct unit *unit, struct index *seen, size_t *counts)
+{
+	AUTO(free) char *key = path_key(unit->inner_path);
+	size_t number;
+
+	index_add(seen, key, strlen(key), &number);
+	return memory_printf("%zu %s", counts[number]++, key);
+}
+
+static void pair_side(struct diff *diff, struct index *pairs, const struct tally *tally,
+		      bool is_after)
+{
+	SCOPED(index_deinit) struct index seen = { 0 };
+	AUTO(free) size_t *counts = memory_zeroed(tally->units.count, sizeof(*counts));
+
+	vec_each(unit, &tally->units) {
+		AUTO(free) char *key = pairing_key(unit, &seen, counts);
+		struct change *change = index_item(pairs, &diff->files, key, strlen(key));
+
+		*change = is_after ? change_between(change->before, unit) :
+				     change_between(unit, NULL);
+	}
+}
+
+void diff_init(struct diff *diff, const struct tally *before, const struct tally *after)
+{
+	SCOPED(index_deinit) struct index pairs = { 0 };
+
+	*diff = (struct diff){ .whole = change_between(&before->whole, &after->whole) };
+	diff->has_problems = before->files_with_problems || after->files_with_problems;
+	/* What could not be read may be just what seems to be lost or gained. */
+	if (diff->has_problems)
+		diff->whole.shift = (struct shift){ .unknown = gpus_all() };
+	/* One file against one is a pair, whatever they are called. */
+	if (before->units.count == 1 && after->units.count == 1) {
+		*vec_push(&diff->files) = change_between(before->units.at, after->units.at);
+		return;
+	}
+	pair_side(diff, &pairs, before, false);
+	pair_side(diff, &pairs, after, true);
+}
+
+static bool is_loss(const struct change *change, bool strict)
+{
+	const struct shift *shift = &change->shift;
+
+	if (!change->after)
+		return strict && change->before->has_kernels;
+	return shift->lost || shift->partly_lost || shift->floor_rose || (strict && shift->demoted);
+}
+
+bool diff_lost_support(const struct diff *diff, bool strict)
+{
+	vec_each(change, &diff->files)
+		if (is_loss(change, strict))
+			return true;
+	return is_loss(&diff->whole, strict);
+}
+
+bool diff_is_undecided(const struct diff *diff)
+{
+	vec_each(change, &diff->files)
+		if (change->shift.unknown)
+			return true;
+	return diff->has_problems;
+}
+
+void diff_deinit(struct diff *diff)
+{
+	vec_deinit(&diff->files);
+}

@@ -1,0 +1,9 @@
+/* A file's path without what changes from one build to the next, so that its old and new selves can
+ * be paired. */
+#pragma once
+
+/*
+ * @inner_path is below the directory or package that the user gave. Versions, Python tags, hashes
+ * and the way to site-packages are dropped. The caller frees the result.
+ */
+char *path_key(const char *inner_path);

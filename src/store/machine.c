@@ -1,0 +1,148 @@
+#include "store/machine.h"
+
+#include "cuda/status.h"
+#include "target/gpu_name.h"
+#include "target/machine_text.h"
+
+static void set_driver(json_t *object, const struct driver *driver)
+{
+	struct label number = driver_label(driver);
+
+	store_set_string(object, "driver", number.text[0] ? number.text : NULL);
+	/* Of a driver that is newer than the tables and known by its number, only a lower bound is
+	 * known. */
+	store_set(
+		object, "cuda",
+		store_version(driver->newer_than_tables && driver->cuda <= release_newest()->cuda ?
+				      0 :
+				      driver->cuda));
+}
+
+static void set_settings(json_t *object, const struct settings *settings)
+{
+	store_set_bool(object, "force_jit", settings->force_jit);
+	store_set_bool(object, "disable_jit", settings->disable_jit);
+	store_set_string(object, "loading", loading_names[settings->loading]);
+}
+
+json_t *store_targets(const target_list *targets)
+{
+	json_t *array = json_array();
+
+	vec_each(target, targets) {
+		json_t *object = json_object();
+
+		store_set_string(object, "gpu", target->gpu[0] ? target->gpu : NULL);
+		store_set(object, "cc", store_cc(target->sm));
+		set_driver(object, &target->driver);
+		set_settings(object, &target->settings);
+		store_set_bool(object, "observed", target->observed);
+		store_set_number(object, "count", target->count);
+		json_array_append_new(array, object);
+	}
+	return array;
+}
+
+json_t *store_machine(const struct machine *machine)
+{
+	json_t *object = json_object();
+	unsigned cuda = machine->driver.cuda;
+
+	store_set_string(object, "state", machine_state_names[machine->state]);
+	store_set(object, "error_code",
+		  machine->state == MACHINE_FAILED ? json_integer(machine->status) : json_null());
+	store_set_string(object, "error",
+			 machine->state == MACHINE_FAILED ? cuda_status_name(machine->status) :
+							    NULL);
+	store_set_string(object, "described_by", machine->described_by);
+	store_set_string(object, "libcuda", machine->libcuda);
+	store_set_string(object, "kernel_module", machine->kernel_module);
+	set_driver(object, &machine->driver);
+	store_set(object, "max_ptx_isa",
+		  store_version(cuda && release_find(cuda) ? release_find(cuda)->ptx_isa : 0));
+	store_set_string(object, "visible_devices", machine->visible_devices);
+	set_settings(object, &machine->settings);
+	return object;
+}
+
+static struct driver read_driver(struct fields *fields, const json_t *object)
+{
+	const char *number = field_string(fields, object, "driver");
+	unsigned cuda = field_version(fields, object, "cuda");
+	struct driver driver = { 0 };
+
+	if (number && !driver_from_number(number, &driver) && !cuda)
+		fields_reject(fields, "driver", "a driver's number");
+	if (cuda) {
+		driver.cuda = cuda;
+		driver.newer_than_tables = driver_from_cuda(cuda).newer_than_tables;
+	}
+	return driver;
+}
+
+static struct settings read_settings(struct fields *fields, const json_t *object)
+{
+	return (struct settings){
+		.force_jit = field_bool(fields, object, "force_jit"),
+		.disable_jit = field_bool(fields, object, "disable_jit"),
+		.loading = field_enum(fields, object, "loading", loading_names, LOADING_DEFAULT),
+	};
+}
+
+static void read_target(struct fields *fields, const json_t *object, target_list *targets)
+{
+	const char *gpu = field_string(fields, object, "gpu"),
+		   *cc = field_string(fields, object, "cc");
+	uint64_t count = field_number(fields, object, "count");
+	struct target target = {
+		.driver = read_driver(fields, object),
+		.settings = read_settings(fields, object),
+		.observed = field_bool(fields, object, "observed"),
+		.count = (unsigned)MIN(MAX(count, 1), 1000000),
+		.device = -1,
+	};
+
+	snprintf(target.gpu, sizeof(target.gpu), "%s", gpu ? gpu : "");
+	if (!cc || !succeeded(capability_from_text(cc, &target.sm)) || !target.sm)
+		fields_reject(fields, "cc", "a compute capability such as \"8.6\"");
+	if (!target.driver.cuda)
+		fields_reject(fields, "cuda", "the driver's CUDA version");
+	if (targets->count == MAX_TARGETS)
+		fields_reject(fields, "targets", "at most 1,000 distinct ones");
+	if (!fields->error)
+		target_list_add(targets, &target);
+}
+
+static void read_details(struct fields *fields, const json_t *object, struct machine *machine)
+{
+	machine->state = field_enum(fields, object, "state", machine_state_names, MACHINE_READY);
+	machine->status = (unsigned)field_number(fields, object, "error_code");
+	machine->libcuda = field_string(fields, object, "libcuda");
+	machine->kernel_module = field_string(fields, object, "kernel_module");
+	machine->visible_devices = field_string(fields, object, "visible_devices");
+	machine->driver = read_driver(fields, object);
+	machine->settings = read_settings(fields, object);
+}
+
+struct error *store_read_machine(struct reader bytes, struct machine *ret)
+{
+	struct fields fields = { .arena = &ret->arena };
+
+	ret->described_by = "fatscan's JSON";
+	for (bool first = true; bytes.size && !fields.error; first = false) {
+		AUTO(json_decref) json_t *root = NULL;
+		size_t used;
+
+		TRY(store_parse(bytes, &used, &root));
+		/* Details are one machine's; of several, only the targets are kept. */
+		read_details(&fields, first ? json_object_get(root, "machine") : NULL, ret);
+
+		const json_t *targets = field_array(&fields, root, "targets");
+		for (size_t i = 0; i < json_array_size(targets); i++)
+			read_target(&fields, json_array_get(targets, i), &ret->targets);
+		while (is_space(reader_u8(bytes, used)))
+			used++;
+		bytes = reader_from(bytes, used);
+	}
+	return fields.error;
+}
