@@ -1,0 +1,167 @@
+#include "report/archs.h"
+
+static const char *const dialect_words[DIALECT_COUNT] = {
+	NULL,
+	"CMake",
+	"PyTorch (TORCH_CUDA_ARCH_LIST)",
+	"nvcc flags",
+	"get_arch_list()",
+	"EasyBuild",
+	"Spack",
+	"CuPy",
+	"a wheel variant",
+};
+
+static void add_kind(struct text *line, const arch_entries *entries, enum image_kind kind,
+		     const char *heading)
+{
+	bool first = true;
+
+	vec_each(entry, entries) {
+		if (!(kind == IMAGE_SASS ? entry->sass :
+		      kind == IMAGE_PTX	 ? entry->ptx :
+					   entry->lto))
+			continue;
+		if (first)
+			text_join(line, "; ", "%s", heading);
+		text_printf(line, " %s",
+			    arch_label(kind == IMAGE_SASS ? "sm_" :
+				       kind == IMAGE_PTX  ? "compute_" :
+							    "lto_",
+				       entry->arch)
+				    .text);
+		first = false;
+	}
+}
+
+void report_list_reading(struct page *page, const struct arch_list *list, unsigned toolkit)
+{
+	SCOPED(arch_list_deinit) struct arch_list expanded = { 0 };
+	SCOPED(text_deinit) struct text line = { 0 };
+	bool per_file = list->needs_toolkit;
+
+	if (per_file && toolkit &&
+	    succeeded(arch_list_parse(list->text, list->dialect, toolkit, &expanded)))
+		list = &expanded;
+	add_kind(&line, &list->entries, IMAGE_SASS, "SASS");
+	add_kind(&line, &list->entries, IMAGE_PTX, "PTX");
+	add_kind(&line, &list->entries, IMAGE_LTO, "LTO IR");
+	if (per_file)
+		page_say(page, "Read as %s, for the toolkit that built each file%s%s",
+			 dialect_words[list->dialect],
+			 toolkit ?
+				 label_printf("; for CUDA %s: ", version_label(toolkit).text).text :
+				 "",
+			 text_string(&line));
+	else
+		page_say(page, "Read as %s: %s", dialect_words[list->dialect], text_string(&line));
+}
+
+static struct label entry_name(const struct arch_entry *entry)
+{
+	return arch_label(entry->sass ? "sm_" : entry->ptx ? "compute_" : "lto_", entry->arch);
+}
+
+struct phrase words_unbuildable(const struct arch_entry *entry, unsigned toolkit)
+{
+	SCOPED(text_deinit) struct text text = { 0 };
+	unsigned first = arch_first_toolkit(entry->arch);
+	struct substitute substitute = toolkit_substitute(entry, toolkit);
+
+	if (!first)
+		text_printf(&text, "%s is newer than this fatscan's tables, and not in CUDA %s",
+			    entry_name(entry).text, version_label(toolkit).text);
+	else if (toolkit < first)
+		text_printf(&text, "%s needs CUDA %s or newer", entry_name(entry).text,
+			    version_label(first).text);
+	else
+		text_printf(&text, "%s was dropped: CUDA %s is the last that builds it",
+			    entry_name(entry).text,
+			    version_label(arch_find(entry->arch.sm)->last_toolkit).text);
+	if (substitute.arch.sm)
+		text_printf(
+			&text, "; with %s, %s serves that GPU%s", version_label(toolkit).text,
+			arch_label(substitute.by_jit ? "compute_" : "sm_", substitute.arch).text,
+			substitute.by_jit ? " by JIT" : "");
+	return words_head(text.data, 400);
+}
+
+static struct label toolkit_range(struct arch arch)
+{
+	unsigned first = arch_first_toolkit(arch),
+		 last = first ? arch_find(arch.sm)->last_toolkit : 0;
+
+	if (!first)
+		return label_printf("not known");
+	return last ? words_toolkits(first, last) :
+		      label_printf("%s and newer", version_label(first).text);
+}
+
+static void print_entries(struct page *page, const arch_entries *entries)
+{
+	SCOPED(table_deinit) struct table table = { 0 };
+
+	table_headings(&table, "arch|builds|toolkits|generation|for example");
+	vec_each(entry, entries) {
+		const struct arch_facts *facts = arch_find(entry->arch.sm);
+
+		table_text(&table, arch_label("", entry->arch).text);
+		table_cell(&table, "%s%s%s%s", entry->sass ? "SASS" : "",
+			   entry->sass && entry->ptx ? ", " : "", entry->ptx ? "PTX" : "",
+			   !entry->lto		     ? "" :
+			   entry->sass || entry->ptx ? ", LTO IR" :
+						       "LTO IR");
+		table_text(&table, toolkit_range(entry->arch).text);
+		table_text(&table, facts ? facts->generation : NULL);
+		table_text(&table, facts ? facts->examples : NULL);
+	}
+	page_gap(page);
+	table_flush(&table, page);
+	page_gap(page);
+}
+
+void report_archs(struct page *page, const struct arch_list *list, unsigned toolkit)
+{
+	struct coverage coverage = arch_entries_coverage(&list->entries, toolkit);
+
+	report_list_reading(page, list, 0);
+	print_entries(page, &list->entries);
+	if (coverage_served(&coverage))
+		page_coverage(page, &coverage);
+	page_gap(page);
+	vec_each(entry, &list->entries)
+		if (toolkit && !arch_buildable(entry->arch, toolkit))
+			page_tagged(page, TONE_BAD, "CANNOT", "%s",
+				    words_unbuildable(entry, toolkit).text);
+	if (toolkit && toolkit_builds_all(&list->entries, toolkit))
+		page_tagged(page, TONE_GOOD, "OK", "CUDA %s builds all of it",
+			    version_label(toolkit).text);
+}
+
+void report_toolkit(struct page *page, const struct release *release)
+{
+	SCOPED(vec_deinit) arch_entries entries = { 0 };
+	SCOPED(table_deinit) struct table table = { 0 };
+
+	page_say(
+		page,
+		"CUDA %s writes PTX ISA %s and builds sm_%u by default. Its SASS needs driver %s, and its PTX %s.",
+		version_label(release->cuda).text, version_label(release->ptx_isa).text,
+		release->default_sm, words_branch(release_oldest_driver(release->cuda)).text,
+		words_branch(release_for_ptx(release->ptx_isa)->cuda).text);
+	toolkit_entries(release->cuda, &entries);
+	table_headings(&table, "capability|targets|generation|for example");
+	for (size_t i = 0; i < entries.count;) {
+		SCOPED(text_deinit) struct text targets = { 0 };
+		const struct arch_facts *facts = arch_find(entries.at[i].arch.sm);
+
+		for (; i < entries.count && entries.at[i].arch.sm == facts->sm; i++)
+			text_join(&targets, " ", "%s", arch_label("sm_", entries.at[i].arch).text);
+		table_text(&table, cc_label(facts->sm).text);
+		table_text(&table, targets.data);
+		table_text(&table, facts->generation);
+		table_text(&table, facts->examples);
+	}
+	page_gap(page);
+	table_flush(&table, page);
+}

@@ -1,0 +1,71 @@
+#include "report/escape.h"
+
+const char *const output_format_names[OUTPUT_COUNT] = { "text",	    "json", "tsv",
+							"markdown", "html", "junit" };
+
+static bool is_invisible(uint32_t point)
+{
+	return (point >= 0x80 && point <= 0x9f) || point == 0x61c ||
+	       (point >= 0x200b && point <= 0x200f) || (point >= 0x2028 && point <= 0x202e) ||
+	       (point >= 0x2066 && point <= 0x2069) || point == 0xfeff || point == 0xfffe ||
+	       point == 0xffff;
+}
+
+static bool markdown_acts_on(const char *start, const char *at)
+{
+	/* Within a word an underscore is plain, and a colon matters only as a link's or an emoji's.
+	 */
+	if (*at == '_')
+		return at == start || !is_alnum(at[-1]) || !is_alnum(at[1]);
+	if (*at == ':')
+		return at[1] && at[1] != ' ' && at[1] != ':' && (at == start || at[-1] != ':');
+	if (*at == '.')
+		return at - start >= 3 && !strncasecmp(at - 3, "www", 3);
+	return strchr("\\`*[]|~#$", *at) || (at == start && strchr("+-=", *at));
+}
+
+static void escape_ascii(struct text *text, const char *start, const char *at,
+			 enum output_format format)
+{
+	bool is_markup = format == OUTPUT_HTML || format == OUTPUT_JUNIT;
+
+	if ((is_markup || format == OUTPUT_MARKDOWN) && strchr("<>&", *at)) {
+		text_printf(text, "&%s;", *at == '<' ? "lt" : *at == '>' ? "gt" : "amp");
+	} else if (is_markup && (*at == '"' || *at == '\'')) {
+		text_printf(text, "&#%d;", *at);
+	} else if (format == OUTPUT_TSV && at == start && strchr("=+-@\"", *at) && at[1]) {
+		/* A spreadsheet would take the cell for a formula. */
+		text_printf(text, "\\x%02x", *at);
+	} else {
+		if ((format == OUTPUT_TSV && *at == '\\') ||
+		    (format == OUTPUT_MARKDOWN && markdown_acts_on(start, at)))
+			text_add(text, "\\", 1);
+		text_add(text, at, 1);
+	}
+}
+
+void escape_into(struct text *text, const char *raw, enum output_format format)
+{
+	for (const char *at = raw; *at;) {
+		uint32_t point = 0;
+		size_t length = utf8_length(at, &point);
+
+		if (!length || point < ' ' || point == 0x7f)
+			text_printf(text, "\\x%02x", (uint8_t)*at);
+		else if (is_invisible(point))
+			text_printf(text, "\\u%04x", point);
+		else if (length == 1)
+			escape_ascii(text, raw, at, format);
+		else
+			text_add(text, at, length);
+		at += MAX(length, 1);
+	}
+}
+
+void escape_print(FILE *out, const char *raw, enum output_format format)
+{
+	SCOPED(text_deinit) struct text text = { 0 };
+
+	escape_into(&text, raw, format);
+	fputs(text_string(&text), out);
+}

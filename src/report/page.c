@@ -1,0 +1,219 @@
+#include "report/page.h"
+
+#define TAG_WIDTH 8
+#define LABEL_WIDTH 11
+
+static const char *const colors[TONE_COUNT] = { NULL, "\033[32m", "\033[33m", "\033[1;31m",
+						"\033[1m" };
+
+static size_t display_width(const char *text, size_t size)
+{
+	size_t width = 0;
+
+	for (size_t i = 0; i < size; i++)
+		width += ((uint8_t)text[i] & 0xc0) != 0x80;
+	return width;
+}
+
+static void print_toned(const struct page *page, enum tone tone, const char *text)
+{
+	bool colored = page->color && colors[tone];
+
+	fprintf(page->out, "%s%s%s", colored ? colors[tone] : "", text, colored ? "\033[0m" : "");
+}
+
+void page_gap(struct page *page)
+{
+	page->wants_gap = true;
+}
+
+/* In Markdown, only the items of a list may follow one another without a blank line. */
+static void start_block(struct page *page, bool is_list_item)
+{
+	bool needs_gap = page->format == OUTPUT_MARKDOWN && !(is_list_item && page->in_list);
+
+	if (page->has_content && (page->wants_gap || needs_gap) && page->format != OUTPUT_TSV)
+		fputc('\n', page->out);
+	page->has_content = true;
+	page->wants_gap = false;
+	page->in_list = is_list_item;
+}
+
+static void print_wrapped(const struct page *page, const char *text, size_t indent)
+{
+	size_t column = indent;
+
+	for (const char *word = text; *word;) {
+		size_t spaces = strspn(word, " "), size = spaces + strcspn(word + spaces, " ");
+
+		if (page->width && column > indent &&
+		    column + display_width(word, size) > page->width) {
+			fprintf(page->out, "\n%*s", (int)indent, "");
+			column = indent;
+			word += spaces;
+			size -= spaces;
+		}
+		fwrite(word, 1, size, page->out);
+		column += display_width(word, size);
+		word += size;
+	}
+	fputc('\n', page->out);
+}
+
+static void finish_line(const struct page *page, size_t indent, const char *format,
+			va_list arguments)
+{
+	AUTO(free) char *raw = memory_vprintf(format, arguments);
+	SCOPED(text_deinit) struct text text = { 0 };
+
+	escape_into(&text, raw, page->format);
+	print_wrapped(page, text_string(&text), indent);
+}
+
+#define FINISH_LINE(page, indent, format)                     \
+	do {                                                  \
+		va_list arguments;                            \
+		va_start(arguments, format);                  \
+		finish_line(page, indent, format, arguments); \
+		va_end(arguments);                            \
+	} while (0)
+
+void page_say(struct page *page, const char *format, ...)
+{
+	start_block(page, false);
+	FINISH_LINE(page, 0, format);
+}
+
+static void start_item(struct page *page, enum tone tone, const char *indent, const char *tag,
+		       int width)
+{
+	start_block(page, true);
+	if (page->format == OUTPUT_MARKDOWN) {
+		fprintf(page->out, *tag ? "- **%s** " : "- %s", tag);
+		return;
+	}
+	fputs(indent, page->out);
+	print_toned(page, tone, tag);
+	fprintf(page->out, "%*s", MAX(width - (int)(strlen(indent) + strlen(tag)), 1), "");
+}
+
+void page_fact(struct page *page, const char *label, const char *format, ...)
+{
+	start_item(page, TONE_PLAIN, "  ", label, LABEL_WIDTH);
+	FINISH_LINE(page, LABEL_WIDTH, format);
+}
+
+void page_tagged(struct page *page, enum tone tone, const char *tag, const char *format, ...)
+{
+	start_item(page, tone, "", tag, TAG_WIDTH);
+	FINISH_LINE(page, TAG_WIDTH, format);
+}
+
+void page_detail(struct page *page, const char *format, ...)
+{
+	start_block(page, true);
+	fprintf(page->out, "%*s", page->format == OUTPUT_MARKDOWN ? 4 : TAG_WIDTH,
+		page->format == OUTPUT_MARKDOWN ? "- " : "");
+	FINISH_LINE(page, TAG_WIDTH, format);
+}
+
+struct cell *table_text(struct table *table, const char *text)
+{
+	struct cell *cell = vec_push(&table->cells);
+
+	cell->text = text && *text ? arena_string(&table->arena, text) : "-";
+	return cell;
+}
+
+struct cell *table_cell(struct table *table, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	AUTO(free) char *text = memory_vprintf(format, arguments);
+	va_end(arguments);
+	return table_text(table, text);
+}
+
+void table_heading(struct table *table, const char *heading)
+{
+	table_text(table, heading);
+	table->columns++;
+}
+
+void table_headings(struct table *table, const char *headings)
+{
+	AUTO(free) char *copy = memory_string(headings);
+
+	for (char *rest = copy, *heading; (heading = strsep(&rest, "|"));) {
+		table->right_aligned |= (uint64_t)(*heading == '>') << table->columns;
+		table_heading(table, heading + (*heading == '>'));
+	}
+}
+
+static bool is_right_aligned(const struct table *table, size_t column)
+{
+	return column < 64 && table->right_aligned >> column & 1;
+}
+
+static void print_aligned(const struct table *table, const struct page *page)
+{
+	AUTO(free) size_t *widths = memory_zeroed(table->columns, sizeof(*widths));
+	const struct cell *cells = table->cells.at;
+
+	for (size_t i = 0; i < table->cells.count; i++)
+		widths[i % table->columns] =
+			MAX(widths[i % table->columns],
+			    display_width(cells[i].text, strlen(cells[i].text)));
+	for (size_t i = 0; i < table->cells.count; i++) {
+		size_t column = i % table->columns;
+		int padding =
+			(int)(widths[column] - display_width(cells[i].text, strlen(cells[i].text)));
+		bool right = is_right_aligned(table, column), last = column == table->columns - 1;
+
+		fprintf(page->out, "  %*s", right ? padding : 0, "");
+		print_toned(page, i < table->columns ? TONE_BOLD : cells[i].tone, cells[i].text);
+		fprintf(page->out, "%*s%s", right || last ? 0 : padding, "", last ? "\n" : "");
+	}
+}
+
+static void print_separated(const struct table *table, const struct page *page)
+{
+	bool markdown = page->format == OUTPUT_MARKDOWN;
+
+	for (size_t i = 0; i < table->cells.count; i++) {
+		bool first = i % table->columns == 0,
+		     last = i % table->columns == table->columns - 1;
+
+		fputs(markdown ? first ? "| " : " | " : first ? "" : "\t", page->out);
+		fputs(table->cells.at[i].text, page->out);
+		if (last)
+			fputs(markdown ? " |\n" : "\n", page->out);
+		for (size_t column = 0;
+		     markdown && i == table->columns - 1 && column < table->columns; column++)
+			fprintf(page->out, "|%s%s", is_right_aligned(table, column) ? "--:" : "---",
+				column == i ? "|\n" : "");
+	}
+}
+
+void table_flush(struct table *table, struct page *page)
+{
+	SCOPED(text_deinit) struct text escaped = { 0 };
+
+	vec_each(cell, &table->cells) {
+		escaped.size = 0;
+		escape_into(&escaped, cell->text, page->format);
+		cell->text = arena_string(&table->arena, text_string(&escaped));
+	}
+	start_block(page, false);
+	if (table->columns)
+		(page->format == OUTPUT_TEXT ? print_aligned : print_separated)(table, page);
+	table->cells.count = 0;
+	arena_deinit(&table->arena);
+}
+
+void table_deinit(struct table *table)
+{
+	vec_deinit(&table->cells);
+	arena_deinit(&table->arena);
+}
