@@ -1,0 +1,5 @@
+// Goes through nvcc, but has no kernel.
+int host_only(int value)
+{
+	return value + 1;
+}
