@@ -1,0 +1,52 @@
+# packaging/conda/build sets the two variables. docs/packaging.md says what a feedstock would change.
+context:
+  version: ${{ env.get("FATSCAN_VERSION") }}
+
+package:
+  name: fatscan
+  version: ${{ version }}
+
+source:
+  - path: ${{ env.get("FATSCAN_SOURCE") }}
+    use_gitignore: false
+
+build:
+  number: 0
+  skip: not linux
+  script:
+    - export CPPFLAGS="${CPPFLAGS} -I${SRC_DIR}/libiberty/include" LDFLAGS="${LDFLAGS} -L${SRC_DIR}/libiberty"
+    - make -j${CPU_COUNT} install PREFIX="${PREFIX}" LIBS="-lelf -llz4 -lzstd -ljansson -larchive -liberty"
+
+requirements:
+  build:
+    - ${{ compiler('c') }}
+    - ${{ stdlib('c') }}
+    - make
+    - pkg-config
+  host:
+    - elfutils
+    - jansson
+    - libarchive
+    - lz4-c
+    - zstd
+  run_exports:
+    - ${{ pin_subpackage('fatscan', upper_bound='x') }}
+
+tests:
+  - files:
+      source:
+        - testdata/nvcc/libdemo-12.4.so
+    script:
+      - fatscan check --arch "75;80;90" testdata/nvcc/libdemo-12.4.so
+  - package_contents:
+      include:
+        - fatscan.h
+      files:
+        - lib/libfatscan.so.1
+        - share/man/man1/fatscan.1
+
+about:
+  summary: Predict which GPUs and drivers will load a CUDA binary
+  description: |
+    fatscan finds the CUDA device code in executables, libraries, wheels and conda packages, and
+    checks it against a driver and GPUs, installed or described. It needs no toolkit and no GPU.

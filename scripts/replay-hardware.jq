@@ -1,0 +1,39 @@
+# One line for each result that disagrees with its prediction or settles an open question, and then the counts.
+
+def code: {
+  cudaErrorInsufficientDriver: 35, cudaErrorNoDevice: 100, cudaErrorInvalidKernelImage: 200,
+  cudaErrorNoKernelImageForDevice: 209, cudaErrorInvalidPtx: 218, cudaErrorUnsupportedPtxVersion: 222,
+  cudaErrorJitCompilationDisabled: 223, cudaErrorInvalidSource: 300
+}[. // ""] // 0;
+
+# 98 and 500 are faces of 209 (rule 28).
+def usual: if . == 98 or . == 500 then 209 else . end;
+
+# The driver's own load: the error, and which image's kernel ran.
+def module_case($file):
+  $file.containers[0] as $container | $container.loads[0] as $load |
+  {
+    known: ($load.outcome != "unknown" and $load.outcome != "unused"),
+    expected: [($load.error | code), (if $load.error == null and $load.image != null then $container.images[$load.image].arch else null end)],
+    seen: [(.status | usual), .ran]
+  };
+
+# A library beside the runtime: whether an unrelated allocation fails, and what a launch gives.
+def runtime_case($file):
+  $file.verdicts[0] as $verdict | ($verdict.error | code) as $error |
+  {
+    known: ($verdict.verdict != "unknown" and .before == 0),
+    expected: [($verdict.scope == "process"), (if .launch == null then null else $error end)],
+    seen: [(.after != 0), (.launch | usual)]
+  };
+
+[.results[] | $predicted[0][.env][.file] as $file |
+  "\(.experiment) \(.file) \(.env)" as $name |
+  if .died then {kind: "DISAGREES", text: "\($name): the process died or hung"}
+  elif .mode == "note" or (.mode | IN("module", "runtime") | not) then {kind: "observed", text: "\($name): \(del(.experiment, .file, .env))"}
+  else (if .mode == "module" then module_case($file) else runtime_case($file) end) |
+    if .known | not then {kind: "observed", text: "\($name): \(.seen)"}
+    elif .expected == .seen then {kind: "agrees"}
+    else {kind: "DISAGREES", text: "\($name): predicted \(.expected), saw \(.seen)"} end
+  end
+] | (.[] | select(.text) | "\(.kind) \(.text)"), (group_by(.kind) | map("\(length) \(.[0].kind | ascii_downcase)") | join(", "))
