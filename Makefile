@@ -14,7 +14,7 @@ ZSHDIR ?= $(DATADIR)/zsh/site-functions
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
-PACKAGES := libelf liblz4 libzstd jansson libarchive
+PACKAGES := libelf liblz4 libzstd zlib jansson libarchive
 LIBS ?= $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty
 
 OWN_CPPFLAGS := -Isrc -Iinclude -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DFATSCAN_RELEASE='"$(VERSION)"' \

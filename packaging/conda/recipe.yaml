@@ -15,7 +15,7 @@ build:
   skip: not linux
   script:
     - export CPPFLAGS="${CPPFLAGS} -I${SRC_DIR}/libiberty/include" LDFLAGS="${LDFLAGS} -L${SRC_DIR}/libiberty"
-    - make -j${CPU_COUNT} install PREFIX="${PREFIX}" LIBS="-lelf -llz4 -lzstd -ljansson -larchive -liberty"
+    - make -j${CPU_COUNT} install PREFIX="${PREFIX}" LIBS="-lelf -llz4 -lzstd -lz -ljansson -larchive -liberty"
 
 requirements:
   build:
@@ -28,6 +28,7 @@ requirements:
     - jansson
     - libarchive
     - lz4-c
+    - zlib
     - zstd
   run_exports:
     - ${{ pin_subpackage('fatscan', upper_bound='x') }}

@@ -23,6 +23,11 @@ bool feed_next(struct feed *feed, unsigned patience_ms, struct scan_result *ret)
 	while (!feed->report_file || !next_from_report(feed, ret)) {
 		if (!scanner_next(feed->scanner, patience_ms, ret))
 			return false;
+		if (ret->is_report && ret->file->reach != REACH_NAMED) {
+			feed->reports_passed_over++;
+			file_free(TAKE(ret->file));
+			continue;
+		}
 		if (!ret->is_report ||
 		    file_add_problem(ret->file, report_open(ret->file->source, &feed->report)))
 			break;

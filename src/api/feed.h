@@ -10,6 +10,7 @@ struct feed {
 	struct report_reader report;
 	struct file *report_file; /* the report being read */
 	uint64_t examined_in_reports;
+	size_t reports_passed_over; /* in directories, where they may be stale or half written */
 };
 
 void feed_init(struct feed *feed, const struct root_list *roots,

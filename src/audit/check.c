@@ -28,6 +28,9 @@ bool check_runs_rule(const struct check *check, enum rule rule)
 	/* What could not be read or decided is never left out. */
 	if (rule == RULE_UNREADABLE || rule == RULE_UNDECIDED)
 		return true;
+	/* Nor may a gate pass because it found nothing to check. */
+	if (rule == RULE_NO_DEVICE_CODE)
+		return options->archs || options->has_targets || options->min_driver;
 	if (options->selected && !(options->selected >> rule & 1))
 		return false;
 	switch (rule) {
@@ -44,8 +47,6 @@ bool check_runs_rule(const struct check *check, enum rule rule)
 		return options->min_driver;
 	case RULE_CONSISTENT:
 		return options->consistent;
-	case RULE_NO_DEVICE_CODE:
-		return options->archs || options->has_targets || options->min_driver;
 	case RULE_DEFAULT_ARCH:
 	case RULE_NO_PTX:
 		/* A list states the intent that these two guess at. */

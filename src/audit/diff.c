@@ -6,15 +6,28 @@ struct shift shift_between(const struct coverage *before, const struct coverage 
 {
 	uint64_t unknown = before->unknown | after->unknown;
 
+	uint64_t in_both = coverage_served(before) & coverage_served(after), thinned = 0,
+		 later_driver = 0;
+	bool floor_rose = before->floor && after->floor > before->floor;
+
+	each_gpu(row, in_both & gpus_discrete() & ~ARCH_BIT(ARCH_LATER))
+		if (after->floor_of[row] > MAX(before->floor_of[row], after->floor))
+			later_driver |= ARCH_BIT(row);
+	/* New containers for other GPUs fail too, and cost nothing; so fewer must load as well. */
+	each_gpu(row, before->partial & after->partial)
+		if (after->shares[row].loading < before->shares[row].loading &&
+		    after->shares[row].failing > before->shares[row].failing)
+			thinned |= ARCH_BIT(row);
 	return (struct shift){
 		.lost = coverage_served(before) & ~coverage_served(after) & ~unknown,
 		.gained = coverage_served(after) & ~coverage_served(before) & ~unknown,
-		.partly_lost = (before->native | before->jit) & after->partial,
+		.partly_lost = ((before->native | before->jit) & after->partial) | thinned,
+		.needs_newer_driver = later_driver,
 		.demoted = before->native & after->jit,
 		.promoted = before->jit & after->native,
 		/* Only a GPU that was served can be lost unseen. */
 		.unknown = coverage_served(before) & after->unknown,
-		.floor_rose = before->floor && after->floor > before->floor,
+		.floor_rose = floor_rose,
 	};
 }
 
@@ -68,6 +81,16 @@ void diff_init(struct diff *diff, const struct tally *before, const struct tally
 	}
 	pair_side(diff, &pairs, before, false);
 	pair_side(diff, &pairs, after, true);
+	/* A file that is still there, but was built without CUDA, has lost every GPU. */
+	vec_each(plain, &after->plain_files) {
+		AUTO(free) char *name = path_key(plain->inner_path);
+		AUTO(free) char *key = memory_printf("0 %s", name);
+		size_t number;
+
+		if (index_find(&pairs, key, strlen(key), &number) && !diff->files.at[number].after)
+			diff->files.at[number] =
+				change_between(diff->files.at[number].before, plain);
+	}
 }
 
 static bool is_loss(const struct change *change, bool strict)
@@ -76,7 +99,8 @@ static bool is_loss(const struct change *change, bool strict)
 
 	if (!change->after)
 		return strict && change->before->has_kernels;
-	return shift->lost || shift->partly_lost || shift->floor_rose || (strict && shift->demoted);
+	return shift->lost || shift->partly_lost || shift->floor_rose ||
+	       shift->needs_newer_driver || (strict && shift->demoted);
 }
 
 bool diff_lost_support(const struct diff *diff, bool strict)

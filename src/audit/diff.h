@@ -6,7 +6,9 @@
 /* Sets of GPUs. */
 struct shift {
 	uint64_t lost, gained;
-	uint64_t partly_lost; /* everything loaded, and now some containers do not */
+	uint64_t partly_lost; /* containers that loaded now do not */
+	uint64_t needs_newer_driver; /* than before, and than the file's floor: as JIT of newer PTX
+					does */
 	uint64_t demoted, promoted; /* between SASS and JIT */
 	uint64_t unknown; /* it was served, and now we cannot tell */
 	bool floor_rose;

@@ -21,6 +21,10 @@ static bool is_dropped(struct drop *drop, const struct image *image)
 {
 	const struct arch_entry *entry = arch_entries_find(drop->entries, image->arch);
 
+	vec_each(other, drop->entries)
+		if (!entry && other->arch.sm == image->arch.sm)
+			arch_entries_add(&drop->namesakes,
+					 (struct arch_entry){ .arch = image->arch });
 	if (!entry ||
 	    !((image->kind == IMAGE_SASS && entry->sass) ||
 	      (image->kind == IMAGE_PTX && entry->ptx) || (image->kind == IMAGE_LTO && entry->lto)))
@@ -78,13 +82,6 @@ void drop_add(struct drop *drop, const struct assessment *assessment)
 
 	SCOPED(assessment_deinit) struct assessment after;
 	assessment_init(&after, &slim, &no_targets);
-	each_gpu(row, assessment->coverage.partial) {
-		struct target target = target_for_gpu(gpu_sm(row));
-
-		drop->more_fail |=
-			judge_target(&after.judge, &target, NULL).outcomes[OUTCOME_FAILS] >
-			judge_target(&assessment->judge, &target, NULL).outcomes[OUTCOME_FAILS];
-	}
 	tally_add(&drop->before, assessment);
 	tally_add(&drop->after, &after);
 }
@@ -97,6 +94,7 @@ void drop_finish(struct drop *drop)
 
 void drop_deinit(struct drop *drop)
 {
+	vec_deinit(&drop->namesakes);
 	tally_deinit(&drop->before);
 	tally_deinit(&drop->after);
 }

@@ -118,6 +118,8 @@ static void read_requirement(struct promises *promises, const char *claim,
 			promises->driver = range.low;
 			promises->driver_claim = claim;
 		}
+	} else if (same_text(name.text, "cuda-cudart")) {
+		add_toolkit(promises, claim, range);
 	} else if ((same_text(name.text, "cuda-arch") || same_text(name.text, "__cuda-arch")) &&
 		   range.low) {
 		promises->lowest_sm = version_major(range.low) * 10 + version_minor(range.low);

@@ -40,7 +40,7 @@ struct drop {
 	const arch_entries *entries;
 	uint64_t images, stored_size, download_size;
 	uint64_t matched; /* a bit for each of the first 64 entries that some image matched */
-	bool more_fail; /* on some GPU, more containers than before have no code */
+	arch_entries namesakes; /* that stay: they have a dropped number, but another suffix */
 	struct tally before, after;
 };
 

@@ -21,7 +21,7 @@ void toolkit_entries(unsigned toolkit, arch_entries *ret)
 bool toolkit_builds_all(const arch_entries *entries, unsigned toolkit)
 {
 	vec_each(entry, entries)
-		if (!arch_buildable(entry->arch, toolkit))
+		if (!arch_entry_buildable(entry, toolkit))
 			return false;
 	return true;
 }
@@ -60,7 +60,7 @@ struct coverage arch_entries_coverage(const arch_entries *entries, unsigned tool
 	vec_each(entry, entries) {
 		unsigned cuda = toolkit ? toolkit : arch_first_toolkit(entry->arch);
 
-		if (toolkit && !arch_buildable(entry->arch, toolkit))
+		if (toolkit && !arch_entry_buildable(entry, toolkit))
 			continue;
 		if (entry->sass)
 			*vec_push(&images) = (struct image){ .kind = IMAGE_SASS,

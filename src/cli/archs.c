@@ -4,6 +4,14 @@
 #include "cli/run.h"
 #include "store/audit.h"
 
+static bool has_ptx(const arch_entries *entries)
+{
+	vec_each(entry, entries)
+		if (entry->ptx)
+			return true;
+	return false;
+}
+
 /* What is printed for a build to read: the list filtered, converted, or both. */
 static void rewrite(struct run *run, const struct arch_list *list, unsigned toolkit,
 		    struct text *ret)
@@ -16,7 +24,7 @@ static void rewrite(struct run *run, const struct arch_list *list, unsigned tool
 	if (filters)
 		arch_list_filter(list, toolkit, ret, &kept);
 	vec_each(entry, &list->entries)
-		if (toolkit && !arch_buildable(entry->arch, toolkit) &&
+		if (toolkit && !arch_entry_buildable(entry, toolkit) &&
 		    (!filters || !kept.count || run->page.verbose))
 			run_warn(run, "%s", words_unbuildable(entry, toolkit).text);
 	if (dialect || !kept.count)
@@ -27,7 +35,12 @@ static void rewrite(struct run *run, const struct arch_list *list, unsigned tool
 			run,
 			"the %s spelling cannot say exactly this list; \"fatscan archs\" shows what the result builds",
 			dialect_names[dialect]);
-	if (filters && !kept.count)
+	if (kept.count && has_ptx(&list->entries) && !has_ptx(&kept))
+		run_warn(
+			run,
+			"the list's PTX went with what CUDA %s cannot build, so later GPUs get no code",
+			version_label(toolkit).text);
+	if (!ret->size)
 		run_raise(run, EXIT_FINDING);
 }
 

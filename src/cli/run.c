@@ -147,11 +147,13 @@ struct error *run_gather_roots(struct run *run)
 		size_t named = run->roots.roots.count;
 		struct deps_summary deps = deps_add(&run->roots);
 
-		if (deps.programs < named)
+		if (deps.programs < named) {
 			run_warn(
 				run,
-				"--deps follows only ELF files that are named; %zu of the %zu paths are not",
+				"--deps follows only ELF files that are named, and so not %zu of the %zu paths",
 				named - deps.programs, named);
+			run_raise(run, EXIT_UNDECIDED);
+		}
 		if (deps.driver_library)
 			note(run, label_printf("%.40s is not here; it comes with the driver.",
 					       deps.driver_library)
@@ -168,6 +170,7 @@ void run_start(struct run *run, enum depth depth)
 		.depth = option_given(run->options, OPTION_DEEP) ? DEPTH_BYTES : depth,
 		.no_sweep = option_given(run->options, OPTION_NO_SWEEP),
 		.jobs = option_number(run->options, OPTION_JOBS, 0),
+		.keeps_plain_files = run->options->command == COMMAND_DIFF,
 		/* A child may have to be started between two files. */
 		.no_lookahead = option_given(run->options, OPTION_VERIFY),
 	};
@@ -223,6 +226,10 @@ bool run_next(struct run *run)
 	if (result.file || result.package)
 		return true;
 	run->examined = feed_examined(&run->feed);
+	if (run->feed.reports_passed_over)
+		run_warn(run,
+			 "passed over %s; only those that are named are read, as in DIR/*.json",
+			 words_counted(run->feed.reports_passed_over, "saved report").text);
 	feed_deinit(&run->feed);
 	run->feeding = false;
 	if (run->problems_seen > MAX_PROBLEMS_SHOWN && !run->page.verbose)

@@ -65,6 +65,8 @@ static void note_section(struct elf_host *context, size_t index, const GElf_Shdr
 		host->module_ids_size = section->sh_size;
 	} else if (starts_with(name, ".nvFatBinSegment")) {
 		context->wrappers[ends_with(name, "Alt")] = index;
+	} else if (starts_with(name, ".gnu.lto_.symtab")) {
+		context->lto_symbols = index;
 	} else if (section->sh_type == SHT_SYMTAB) {
 		context->symbols = index;
 	} else if (section->sh_type == SHT_DYNSYM) {
@@ -165,6 +167,24 @@ static struct error *read_layout(struct elf_host *context)
 	return NULL;
 }
 
+/* Under gcc -flto, a container is assembly text within the compiler's own format until the link. */
+static struct error *check_host_lto(const struct elf_host *context)
+{
+	SCOPED(window_deinit) struct window window = { .source = context->file->source };
+	struct reader symbols;
+	GElf_Shdr section;
+
+	if (!context->lto_symbols || context->fatbin || context->relocatable ||
+	    !gelf_getshdr(elf_getscn(context->elf, context->lto_symbols), &section))
+		return NULL;
+	TRY(window_peek(&window, section.sh_offset, MIN(section.sh_size, 16 * MIB), &symbols));
+	if (reader_find_literal(symbols, 0, "__cudaRegister") == NOT_FOUND)
+		return NULL;
+	return error_new(
+		ERROR_UNSUPPORTED,
+		"its device code is inside gcc's -flto data; scan the linked file, or add -ffat-lto-objects");
+}
+
 void host_read_elf(struct file *file, struct host *ret)
 {
 	struct elf_host context = { .file = file, .host = ret };
@@ -173,6 +193,7 @@ void host_read_elf(struct file *file, struct host *ret)
 		ret->regions.count = 0;
 		host_add_region(file, ret, REGION_DATA, NULL, 0, file->source->size);
 	} else {
+		file_add_problem(file, check_host_lto(&context));
 		if (file->linked)
 			file_add_problem(
 				file, elf_read_linkage(context.elf, file->source, &ret->linkage));

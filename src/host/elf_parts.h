@@ -10,7 +10,7 @@ struct elf_host {
 	Elf *elf;
 	GElf_Ehdr header;
 	/* Section numbers; 0 where the file has none. */
-	size_t fatbin, relocatable, wrappers[2], symbols, dynamic_symbols;
+	size_t fatbin, relocatable, wrappers[2], symbols, dynamic_symbols, lto_symbols;
 };
 
 MUST_CHECK struct error *elf_read_linkage(Elf *elf, const struct source *source,

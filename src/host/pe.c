@@ -1,6 +1,7 @@
-/* Windows executables and libraries, by Microsoft's PE format specification. Section names are cut
- * to 8 bytes. */
+/* Windows executables, libraries and objects, by Microsoft's PE format specification. Section names
+ * are cut to 8 bytes. */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "host/host.h"
 
@@ -27,10 +28,47 @@ struct pe {
 	VEC(struct pe_section) sections;
 };
 
+/* Where an object keeps its tables. /bigobj has a longer header, and longer symbols. */
+struct object_layout {
+	unsigned machine;
+	uint64_t sections_at, section_count, strings_at;
+};
+
+static const char *machine_name(unsigned machine)
+{
+	return machine == 0x8664 ? "x86-64" :
+	       machine == 0xaa64 ? "aarch64" :
+	       machine == 0x14c	 ? "x86" :
+				   NULL;
+}
+
+/* An object has no magic number, so its header must make sense; if not, there are no sections. */
+static struct object_layout object_layout(struct reader head)
+{
+	bool big = reader_has_literal(head, 0, "\0\0\xff\xff\2\0") &&
+		   reader_has_literal(head, 12, "\xc7\xa1\xba\xd1");
+	uint64_t symbols_at = reader_u32(head, big ? 48 : 8),
+		 symbol_count = reader_u32(head, big ? 52 : 12);
+	struct object_layout layout = {
+		.machine = reader_u16(head, big ? 6 : 0),
+		.sections_at = big ? 56 : 20,
+		.section_count = big ? reader_u32(head, 44) : reader_u16(head, 2),
+		.strings_at = symbols_at + symbol_count * (big ? 20 : 18),
+	};
+
+	if (!machine_name(layout.machine) || (!big && reader_u16(head, 16)) || !symbol_count ||
+	    symbols_at < layout.sections_at + layout.section_count * SECTION_HEADER_SIZE ||
+	    (head.size > layout.sections_at && !strchr("./_", reader_u8(head, layout.sections_at))))
+		layout.section_count = 0;
+	return layout;
+}
+
 bool host_pe_matches(struct reader head)
 {
 	uint32_t at = reader_u32(head, DOS_POINTER_AT);
 
+	if (object_layout(head).section_count)
+		return true;
 	/* Text can start with "MZ" too, and DOS programs have no signature. */
 	return reader_has_literal(head, 0, "MZ") && (reader_has_literal(head, at, "PE\0\0") ||
 						     (at && at < 64 * KIB && at + 4 > head.size) ||
@@ -50,10 +88,12 @@ static struct error *read_section_table(struct pe *pe, uint64_t offset, size_t c
 {
 	struct reader table;
 
-	/* The limit of Windows' own loader. */
-	if (count > 96)
+	/* The first is the limit of Windows' own loader. */
+	size_t limit = pe->file->linked ? 96 : 1000000;
+	if (count > limit)
 		return error_new(ERROR_DAMAGED,
-				 "PE header: %zu sections, where there can be at most 96", count);
+				 "PE header: %zu sections, where there can be at most %zu", count,
+				 limit);
 	TRY(error_at(window_view(&pe->window, offset, count * SECTION_HEADER_SIZE, &table),
 		     "section table"));
 	for (size_t i = 0; i < count; i++) {
@@ -68,7 +108,35 @@ static struct error *read_section_table(struct pe *pe, uint64_t offset, size_t c
 		section->size =
 			virtual_size ? MIN(virtual_size, section->raw_size) : section->raw_size;
 		section->offset = reader_u32(fields, 20);
+		/* An object's .bss has a size but no bytes. */
+		if (!section->offset)
+			section->size = section->raw_size = 0;
 		section->flags = reader_u32(fields, 36);
+	}
+	return NULL;
+}
+
+/* A long section name is "/OFFSET" into the strings, which end the file. */
+static struct error *read_object_headers(struct pe *pe, struct object_layout layout)
+{
+	struct reader bytes;
+
+	pe->file->linked = false;
+	pe->file->machine = machine_name(layout.machine);
+	TRY(read_section_table(pe, layout.sections_at, layout.section_count));
+	TRY(error_at(window_view(&pe->window, layout.strings_at, 4, &bytes), "string table"));
+	if (!range_fits(layout.strings_at, reader_u32(bytes, 0), pe->file->source->size))
+		return error_new(ERROR_TRUNCATED,
+				 "cut short: the file ends within its string table");
+	vec_each(section, &pe->sections) {
+		const char *name = section->name;
+		unsigned at;
+
+		if (!skip_prefix(&name, "/") || !skip_number(&name, &at))
+			continue;
+		TRY(window_peek(&pe->window, layout.strings_at + at, 8, &bytes));
+		snprintf(section->name, sizeof(section->name), "%.*s", (int)bytes.size,
+			 (const char *)bytes.data);
 	}
 	return NULL;
 }
@@ -77,6 +145,9 @@ static struct error *read_headers(struct pe *pe)
 {
 	struct reader bytes;
 
+	TRY(window_peek(&pe->window, 0, DOS_POINTER_AT + 4, &bytes));
+	if (object_layout(bytes).section_count)
+		return read_object_headers(pe, object_layout(bytes));
 	TRY(error_at(window_view(&pe->window, 0, DOS_POINTER_AT + 4, &bytes), "PE header"));
 	uint64_t at = reader_u32(bytes, DOS_POINTER_AT);
 	TRY(error_at(window_view(&pe->window, at, COFF_HEADER_SIZE, &bytes), "PE header"));
@@ -87,10 +158,7 @@ static struct error *read_headers(struct pe *pe)
 
 	unsigned machine = reader_u16(bytes, 4), count = reader_u16(bytes, 6),
 		 optional_size = reader_u16(bytes, 20);
-	pe->file->machine = machine == 0x8664 ? "x86-64" :
-			    machine == 0xaa64 ? "aarch64" :
-			    machine == 0x14c  ? "x86" :
-						NULL;
+	pe->file->machine = machine_name(machine);
 	TRY(error_at(window_view(&pe->window, at + COFF_HEADER_SIZE, optional_size, &bytes),
 		     "PE header"));
 	pe->wide = reader_u16(bytes, 0) == MAGIC_PE32_PLUS;
@@ -132,14 +200,14 @@ static void note_section(struct pe *pe, const struct pe_section *section)
 	bool is_cut = section->raw_size &&
 		      !range_fits(section->offset, section->raw_size, pe->file->source->size);
 	bool machine_made = section->flags & SECTION_IS_CODE || same_text(name, ".pdata") ||
-			    same_text(name, ".reloc");
+			    same_text(name, ".reloc") || starts_with(name, ".debug");
 
 	if (is_cut || !machine_made)
 		host_add_region(pe->file, pe->host, kind, name, section->offset,
 				is_cut ? section->raw_size : section->size);
 	if (is_cut)
 		return;
-	if (same_text(name, ".nvFatBi"))
+	if (same_text(name, ".nvFatBi") && pe->file->linked)
 		file_add_problem(pe->file, read_wrappers(pe, section));
 	if (same_text(name, "__nv_mod")) {
 		pe->host->module_ids_offset = section->offset;

@@ -7,10 +7,12 @@
 #include <pthread.h>
 
 #include "base/text.h"
+#include "input/gzip.h"
 
 /* A jump is often followed by just one header, so reads start small after it. */
 #define FIRST_READ (4 * KIB)
 #define LARGEST_READ (128 * KIB)
+#define MAX_PADDING (64 * MIB)
 
 static locale_t utf8_locale;
 
@@ -33,21 +35,29 @@ static void leave_utf8(const locale_t *before)
 	uselocale(*before);
 }
 
+static struct error *read_stored(void *context, struct reader *ret)
+{
+	struct archive_reader *reader = context;
+
+	TRY(reader->stream ?
+		    stream_next(reader->stream, ret) :
+		    window_peek(&reader->window, reader->position, reader->read_size, ret));
+	reader->position += ret->size;
+	reader->read_size = MIN(reader->read_size * 4, LARGEST_READ);
+	return NULL;
+}
+
 static la_ssize_t on_read(struct archive *archive, void *context, const void **ret)
 {
 	struct archive_reader *reader = context;
 	struct reader piece;
 	AUTO(error_free) struct error *error =
-		reader->stream ?
-			stream_next(reader->stream, &piece) :
-			window_peek(&reader->window, reader->position, reader->read_size, &piece);
+		reader->gzip ? gzip_next(reader->gzip, &piece) : read_stored(reader, &piece);
 
 	if (error) {
 		archive_set_error(archive, EIO, "%s", error->message);
 		return -1;
 	}
-	reader->position += piece.size;
-	reader->read_size = MIN(reader->read_size * 4, LARGEST_READ);
 	*ret = piece.data;
 	return (la_ssize_t)piece.size;
 }
@@ -81,12 +91,13 @@ static la_int64_t on_skip(struct archive *archive, void *context, la_int64_t req
 static bool enable_formats(struct archive *archive, enum archive_form form)
 {
 	static int (*const serial[])(struct archive *) = {
-		archive_read_support_filter_gzip, archive_read_support_filter_bzip2,
-		archive_read_support_filter_xz,	  archive_read_support_filter_lzip,
-		archive_read_support_filter_zstd, archive_read_support_filter_lz4,
-		archive_read_support_filter_rpm,  archive_read_support_format_tar,
-		archive_read_support_format_cpio, archive_read_support_format_empty,
-		archive_read_support_format_raw,
+		archive_read_support_filter_gzip,     archive_read_support_filter_bzip2,
+		archive_read_support_filter_xz,	      archive_read_support_filter_lzip,
+		archive_read_support_filter_zstd,     archive_read_support_filter_lz4,
+		archive_read_support_filter_rpm,      archive_read_support_format_tar,
+		archive_read_support_format_cpio,     archive_read_support_format_empty,
+		archive_read_support_format_raw,      archive_read_support_filter_lzma,
+		archive_read_support_filter_compress,
 	};
 
 	if (form == FORM_ZIP)
@@ -121,9 +132,17 @@ struct error *archive_reader_open(enum archive_form form, const struct source *s
 		return error_new(
 			ERROR_UNSUPPORTED,
 			"this libarchive was built without a decompressor that fatscan needs");
+
+	struct reader head = source ? reader_of("", 0) : stream->head;
 	if (source)
+		TRY(window_peek(&reader->window, 0, FIRST_READ, &head));
+	if (form == FORM_SERIAL && reader_has_literal(head, 0, GZIP_MAGIC))
+		reader->gzip = gzip_new(read_stored, reader);
+
+	bool can_seek = source && !reader->gzip;
+	if (can_seek)
 		archive_read_set_seek_callback(reader->archive, on_seek);
-	if (archive_read_open2(reader->archive, reader, NULL, on_read, source ? on_skip : NULL,
+	if (archive_read_open2(reader->archive, reader, NULL, on_read, can_seek ? on_skip : NULL,
 			       NULL) != ARCHIVE_OK)
 		return archive_failure(reader->archive);
 	*ret = TAKE(reader);
@@ -144,6 +163,11 @@ static struct error *check_end(const struct archive_reader *reader)
 	    consumed < reader->window.source->size)
 		return error_new(ERROR_TRUNCATED,
 				 "cut short: the archive ends within a member's header");
+	/* The checksum comes after the padding that follows the end mark. */
+	struct reader piece = { .size = 1 };
+	for (uint64_t padding = 0; reader->gzip && piece.size && padding < MAX_PADDING;
+	     padding += piece.size)
+		TRY(gzip_next(reader->gzip, &piece));
 	return NULL;
 }
 
@@ -161,7 +185,7 @@ struct error *archive_reader_next(struct archive_reader *reader, struct member *
 	if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
 		return archive_failure(reader->archive);
 	ret->is_whole_archive = archive_format(reader->archive) == ARCHIVE_FORMAT_RAW;
-	if (ret->is_whole_archive && archive_filter_count(reader->archive) < 2)
+	if (ret->is_whole_archive && !reader->gzip && archive_filter_count(reader->archive) < 2)
 		return error_new(ERROR_DAMAGED, "its first header is cut or damaged");
 
 	const char *name = archive_entry_pathname(entry);
@@ -188,6 +212,7 @@ void archive_reader_free(struct archive_reader *reader)
 	if (!reader)
 		return;
 	archive_read_free(reader->archive);
+	gzip_free(reader->gzip);
 	window_deinit(&reader->window);
 	free(reader->name);
 	free(reader);

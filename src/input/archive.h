@@ -28,6 +28,7 @@ struct archive_reader {
 	uint64_t position;
 	size_t read_size;
 	struct stream *stream;
+	struct gzip *gzip;
 	char *name;
 };
 

@@ -31,8 +31,10 @@ enum content content_of(struct reader head);
 /* Whether a file of this content is scanned when it is only come across. */
 bool content_may_hold_code(enum content content);
 
-/* For content that we do not know: an error if it is the stump of a known format, or not what its
- * name says. */
+/* For content that we do not read: an error if it is a foreign archive, the stump of a known
+ * format, or not what its name says. */
 MUST_CHECK struct error *content_check_other(const char *path, struct reader head, bool named);
+/* A script with a packed payload after it, such as a .run file. */
+bool content_is_installer(struct reader head, struct reader tail);
 /* Whether the name is that of a library or image. */
 bool content_name_is_binary(const char *path);

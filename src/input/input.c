@@ -50,7 +50,10 @@ static struct error *sort_source(struct input *input, struct item *item, const s
 	TRY(window_peek(&window, 0, HEAD_SIZE, &head));
 	item->content = content_of(head);
 
-	bool wanted = item->reach == REACH_NAMED || content_may_hold_code(item->content);
+	bool wanted = item->reach == REACH_NAMED || content_may_hold_code(item->content) ||
+		      (item->content == CONTENT_REPORT &&
+		       reader_find_literal(head, 0, "\"fatscan\":") != NOT_FOUND &&
+		       reader_find_literal(head, 0, "\"machine\":") != NOT_FOUND);
 	/* Only files that are scanned are remembered, so the rest cost no memory. */
 	if (wanted && status && !walk_first_visit(&input->walk, status)) {
 		source_free(TAKE(item->source));

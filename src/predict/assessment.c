@@ -128,6 +128,9 @@ enum agreement judgement_agreement(const struct file *file, const struct judgeme
 
 	if (trial->state != TRIAL_ANSWERED)
 		return trial->state == TRIAL_NOT_TRIED ? AGREEMENT_NOT_TRIED : AGREEMENT_NO_ANSWER;
+	/* Such as running out of memory, which says nothing about the container. */
+	if (trial->status && !cuda_status_name(trial->status))
+		return AGREEMENT_NO_ANSWER;
 	if (predicted.outcome == OUTCOME_UNKNOWN)
 		return AGREEMENT_SETTLED;
 	if (is_missing_image(predicted.status) && is_missing_image(trial->status))

@@ -52,7 +52,7 @@ enum agreement {
 	AGREEMENT_DISAGREES,
 	AGREEMENT_CANNOT_TELL, /* the bytes alone are not what the program loads (rule 11) */
 	AGREEMENT_SETTLED, /* the prediction was "unknown" */
-	AGREEMENT_NO_ANSWER, /* the driver crashed or hung */
+	AGREEMENT_NO_ANSWER, /* the driver crashed, hung, or failed for a cause of its own */
 	AGREEMENT_COUNT
 };
 

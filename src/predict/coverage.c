@@ -96,6 +96,8 @@ struct coverage coverage_of(const struct judge *judge)
 
 		unsigned floor = coverage_floor_on(judge, target);
 		coverage.floor_of[row] = (uint16_t)floor;
+		coverage.shares[row] = (struct share){ (uint32_t)verdict_loaded(&verdict),
+						       (uint32_t)verdict.outcomes[OUTCOME_FAILS] };
 		/* Later GPUs will need later drivers, so theirs is the file's floor only if there
 		 * is no other. */
 		if (row != ARCH_LATER || !coverage.floor)
@@ -116,9 +118,12 @@ void coverage_either(struct coverage *coverage, const struct coverage *other)
 	coverage->floor = lower_floor(coverage->floor, other->floor);
 	coverage->jit_floor = lower_floor(coverage->jit_floor, other->jit_floor);
 	coverage->floor_is_lower_bound |= other->floor_is_lower_bound;
-	for (size_t row = 0; row <= ARCH_LATER; row++)
+	for (size_t row = 0; row <= ARCH_LATER; row++) {
 		coverage->floor_of[row] =
 			(uint16_t)lower_floor(coverage->floor_of[row], other->floor_of[row]);
+		if (other->shares[row].loading > coverage->shares[row].loading)
+			coverage->shares[row] = other->shares[row];
+	}
 }
 
 void coverage_both(struct coverage *coverage, const struct coverage *other)
@@ -131,6 +136,7 @@ void coverage_both(struct coverage *coverage, const struct coverage *other)
 	coverage->jit =
 		(coverage->jit | other->jit) & possible & ~(coverage->unknown | coverage->partial);
 	coverage->native &= other->native;
+	memset(coverage->shares, 0, sizeof(coverage->shares));
 	coverage->floor = MAX(coverage->floor, other->floor);
 	coverage->jit_floor = MAX(coverage->jit_floor, other->jit_floor);
 	coverage->floor_is_lower_bound |= other->floor_is_lower_bound;

@@ -15,6 +15,10 @@ struct coverage {
 	 * spreads. */
 	unsigned harmful_below;
 	uint16_t floor_of[ARCH_LATER + 1];
+	/* How many containers load and fail on each GPU. Zero where several files must all load. */
+	struct share {
+		uint32_t loading, failing;
+	} shares[ARCH_LATER + 1];
 };
 
 struct coverage coverage_of(const struct judge *judge);

@@ -34,6 +34,7 @@ static void join_unit(struct unit *unit, const struct assessment *assessment, st
 						    strlen(unit->path));
 	}
 	unit->has_kernels |= assessment->has_kernels;
+	unit->lacks_device_link |= file->device_link_missing;
 	coverage_either(&unit->coverage, &assessment->coverage);
 	add_sizes(unit, file_device_code_size(file), assessment->oldest_toolkit,
 		  assessment->newest_toolkit);
@@ -115,6 +116,8 @@ void tally_add(struct tally *tally, const struct assessment *assessment)
 		count_unit(tally, &unit);
 		if (tally->keeps_units)
 			*vec_push(&tally->units) = unit;
+	} else if (tally->keeps_units) {
+		join_unit(vec_push(&tally->plain_files), assessment, &tally->arena);
 	}
 }
 
@@ -146,6 +149,7 @@ void tally_deinit(struct tally *tally)
 		for (size_t i = 0; i < tally->target_count; i++)
 			vec_deinit(&unit->standings[i].loading);
 	vec_deinit(&tally->units);
+	vec_deinit(&tally->plain_files);
 	vec_deinit(&tally->variant_units);
 	index_deinit(&tally->variant_keys);
 	arena_deinit(&tally->arena);

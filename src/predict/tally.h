@@ -19,7 +19,7 @@ struct unit {
 	const char *path; /* for variants, with '*' for the token */
 	const char *inner_path;
 	size_t file_count;
-	bool has_kernels;
+	bool has_kernels, lacks_device_link;
 	struct coverage coverage;
 	uint64_t device_code_size;
 	unsigned oldest_toolkit, newest_toolkit;
@@ -48,6 +48,7 @@ struct tally {
 	const char *sets_floor;
 	struct total *totals; /* parallel to the targets */
 	VEC(struct unit) units; /* the variants; with `keeps_units`, all */
+	VEC(struct unit) plain_files; /* with `keeps_units`: those that have no device code */
 
 	struct index variant_keys;
 	VEC(size_t) variant_units;

@@ -65,19 +65,26 @@ static struct label entry_name(const struct arch_entry *entry)
 struct phrase words_unbuildable(const struct arch_entry *entry, unsigned toolkit)
 {
 	SCOPED(text_deinit) struct text text = { 0 };
-	unsigned first = arch_first_toolkit(entry->arch);
-	struct substitute substitute = toolkit_substitute(entry, toolkit);
+	struct arch obstacle = arch_entry_obstacle(entry, toolkit);
+	struct label name =
+		arch_equal(obstacle, entry->arch) ?
+			entry_name(entry) :
+			label_printf("%s, the source of %s,", arch_label("compute_", obstacle).text,
+				     entry_name(entry).text);
+	unsigned first = arch_first_toolkit(obstacle);
+	struct substitute substitute = arch_equal(obstacle, entry->arch) ?
+					       toolkit_substitute(entry, toolkit) :
+					       (struct substitute){ 0 };
 
 	if (!first)
 		text_printf(&text, "%s is newer than this fatscan's tables, and not in CUDA %s",
-			    entry_name(entry).text, version_label(toolkit).text);
+			    name.text, version_label(toolkit).text);
 	else if (toolkit < first)
-		text_printf(&text, "%s needs CUDA %s or newer", entry_name(entry).text,
+		text_printf(&text, "%s needs CUDA %s or newer", name.text,
 			    version_label(first).text);
 	else
-		text_printf(&text, "%s was dropped: CUDA %s is the last that builds it",
-			    entry_name(entry).text,
-			    version_label(arch_find(entry->arch.sm)->last_toolkit).text);
+		text_printf(&text, "%s was dropped: CUDA %s is the last that builds it", name.text,
+			    version_label(arch_find(obstacle.sm)->last_toolkit).text);
 	if (substitute.arch.sm)
 		text_printf(
 			&text, "; with %s, %s serves that GPU%s", version_label(toolkit).text,
@@ -130,7 +137,7 @@ void report_archs(struct page *page, const struct arch_list *list, unsigned tool
 		page_coverage(page, &coverage);
 	page_gap(page);
 	vec_each(entry, &list->entries)
-		if (toolkit && !arch_buildable(entry->arch, toolkit))
+		if (toolkit && !arch_entry_buildable(entry, toolkit))
 			page_tagged(page, TONE_BAD, "CANNOT", "%s",
 				    words_unbuildable(entry, toolkit).text);
 	if (toolkit && toolkit_builds_all(&list->entries, toolkit))

@@ -3,19 +3,21 @@
 #define MAX_ROWS 10
 
 struct shift_part {
-	const char *label, *verb;
+	const char *label, *remark, *verb;
 	uint64_t gpus;
 };
 
-#define SHIFT_PARTS(shift)                                                 \
-	{                                                                  \
-		{ "Lost", "lost", (shift)->lost },                         \
-			{ "Partly", "partly lost", (shift)->partly_lost }, \
-			{ "To JIT", "demoted to JIT", (shift)->demoted },  \
-			{ "Gained", "gained", (shift)->gained },           \
-			{ "To SASS", "now native", (shift)->promoted },    \
-			{ "Unknown", "unknown", (shift)->unknown },        \
-	}
+/* clang-format off */
+#define SHIFT_PARTS(shift) {									\
+	{ "Lost", "", "lost", (shift)->lost },							\
+	{ "Partly", ": lost for some containers", "partly lost", (shift)->partly_lost },	\
+	{ "Driver", ": a newer one is needed", "newer driver for", (shift)->needs_newer_driver },	\
+	{ "To JIT", ": demoted from SASS", "demoted to JIT", (shift)->demoted },		\
+	{ "Gained", "", "gained", (shift)->gained },						\
+	{ "To SASS", "", "now native", (shift)->promoted },					\
+	{ "Unknown", "", "unknown", (shift)->unknown },						\
+}
+/* clang-format on */
 
 bool page_shift(struct page *page, const struct shift *shift)
 {
@@ -25,10 +27,7 @@ bool page_shift(struct page *page, const struct shift *shift)
 	for (size_t i = 0; i < COUNT_OF(parts); i++) {
 		if (parts[i].gpus)
 			page_fact(page, parts[i].label, "%s%s",
-				  words_gpus(parts[i].gpus, false).text,
-				  i == 1 ? ": lost for some containers" :
-				  i == 2 ? ": demoted from SASS" :
-					   "");
+				  words_gpus(parts[i].gpus, false).text, parts[i].remark);
 		any |= parts[i].gpus != 0;
 	}
 	return any;
@@ -50,6 +49,10 @@ static struct phrase shift_words(const struct change *change, const struct shift
 	if (!change->before || !change->after)
 		return words_head(
 			change->before ? "removed, or no longer has device code" : "added", 100);
+	if (change->before->has_kernels && !change->after->device_code_size)
+		return words_head("lost all: it has no device code now", 100);
+	if (change->after->lacks_device_link && !change->before->lacks_device_link)
+		return words_head("lost all: its device link is missing", 100);
 	for (size_t i = 0; i < COUNT_OF(parts); i++) {
 		if (parts[i].gpus)
 			text_join(&text, "; ", "%s %s", parts[i].verb,
@@ -63,7 +66,8 @@ static int oddness(const struct change *change)
 {
 	const struct shift *shift = &change->shift;
 
-	if (shift->lost || shift->partly_lost || shift->floor_rose || shift->unknown)
+	if (shift->lost || shift->partly_lost || shift->floor_rose || shift->needs_newer_driver ||
+	    shift->unknown)
 		return 2;
 	return !change->before || !change->after || shift->demoted || shift->gained ||
 	       shift->promoted;

@@ -355,12 +355,12 @@ static const char *success_headline(const struct case_file *facts)
 	if (verdict->kind == VERDICT_NONE || !facts->image)
 		return facts->file->containers.count ? "no kernels to load" : "no device code";
 	if (facts->assessment->judge.by_embedded && count > 1)
-		return arena_printf(
-			arena, "of %s to pick from, %s are native, %s need JIT and %s do not fit",
-			words_counted(count, "embedded container").text,
-			words_count(outcomes[OUTCOME_NATIVE]).text,
-			words_count(outcomes[OUTCOME_JIT]).text,
-			words_count(count - verdict_loaded(verdict)).text);
+		return arena_printf(arena,
+				    "%s to pick from: %s native, %s by JIT, %s that cannot load",
+				    words_counted(count, "embedded container").text,
+				    words_count(outcomes[OUTCOME_NATIVE]).text,
+				    words_count(outcomes[OUTCOME_JIT]).text,
+				    words_count(count - verdict_loaded(verdict)).text);
 	if (verdict->kind == VERDICT_NATIVE)
 		return count > 1 ? arena_printf(arena, "each of %s has SASS for it",
 						words_counted(count, "container").text) :

@@ -26,9 +26,11 @@ static const char *format_words(const struct file *file)
 		"no known format", "ELF", "PE", "static library", "fatbin", "cubin", "PTX"
 	};
 
-	return file->format == FORMAT_ELF && !file->linked && !file->problems.count ?
-		       "ELF object" :
-		       words[file->format];
+	if (file->linked || file->problems.count)
+		return words[file->format];
+	return file->format == FORMAT_ELF ? "ELF object" :
+	       file->format == FORMAT_PE  ? "COFF object" :
+					    words[file->format];
 }
 
 static void print_on_two_lines(struct page *page, const char *path, const char *facts)

@@ -47,6 +47,8 @@ static void word_archs(struct wording *words)
 			    finding->container_count == 1 && evidence->containers ?
 				    words_container(evidence->containers[0]).text :
 				    words_counted(finding->container_count, "container").text);
+	else
+		text_printf(&words->message, "the file ");
 	text_printf(&words->message, "%s %s%s",
 		    !finding->source && finding->container_count > 1 ? "have" : "has",
 		    is_extra			      ? "" :

@@ -290,6 +290,9 @@ void overview_print_whole(struct page *page, const target_list *targets, const s
 		if (served & whole->jit)
 			page_fact(page, "JIT", "is needed on %s",
 				  words_gpus(whole->jit, false).text);
+		if (whole->partial)
+			page_fact(page, "Partly", "some containers have no code for %s",
+				  words_gpus(whole->partial, false).text);
 		print_limits(page, tally);
 	}
 	if (whole->floor)

@@ -104,6 +104,7 @@ void report_drop(struct page *page, const struct sizes *sizes, const struct drop
 	vec_each(change, &diff->files) {
 		shift.lost |= change->shift.lost;
 		shift.partly_lost |= change->shift.partly_lost;
+		shift.needs_newer_driver |= change->shift.needs_newer_driver;
 		shift.demoted |= change->shift.demoted;
 		shift.unknown |= change->shift.unknown;
 	}
@@ -112,8 +113,7 @@ void report_drop(struct page *page, const struct sizes *sizes, const struct drop
 		  words_size(drop->stored_size).text, words_size(sizes->stored_size).text,
 		  words_counted(drop->images, "image").text, words_size(drop->download_size).text);
 	if (!shift.lost && !shift.partly_lost && !shift.unknown)
-		page_fact(page, "Lost", "no GPU%s",
-			  drop->more_fail ? " wholly, but more containers leave some out" : "");
+		page_fact(page, "Lost", "no GPU");
 	page_shift(page, &shift);
 	if (diff->whole.shift.floor_rose)
 		page_fact(page, "Driver", "the floor rises to %s",
@@ -122,4 +122,7 @@ void report_drop(struct page *page, const struct sizes *sizes, const struct drop
 		if (!(drop->matched & ARCH_BIT(i)))
 			page_fact(page, "Note", "no image is for %s",
 				  arch_label("", drop->entries->at[i].arch).text);
+	vec_each(entry, &drop->namesakes)
+		page_fact(page, "Note", "%s stays; name it to drop it too",
+			  arch_label("", entry->arch).text);
 }

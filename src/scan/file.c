@@ -1,6 +1,7 @@
 #include "scan/file.h"
 
-#include "base/elf.h"
+#include <inttypes.h>
+
 #include "fatbin/container.h"
 #include "fatbin/loose.h"
 #include "fatbin/ptx.h"
@@ -39,11 +40,37 @@ static unsigned read_regions(const struct scan *scan, const struct host *host)
 		else if (!scan->options->no_sweep)
 			*vec_push(&ranges) =
 				(struct sweep_range){ region->offset, region->end, region->name };
+		else if (!region->offset && scan->file->format == FORMAT_ELF &&
+			 !scan->file->problems.count)
+			file_add_problem(
+				scan->file,
+				error_new(
+					ERROR_UNSUPPORTED,
+					"it has no section table, so only the sweep can find its device code"));
 	}
 
 	unsigned markers = sweep(scan->file, ranges.at, ranges.count, scan->workers);
 	vec_sort(&scan->file->containers, compare_containers);
 	return markers;
+}
+
+/* Zeros pass for padding between containers, so only its wrapper shows that one was wiped. */
+static void find_lost_containers(struct file *file, const struct host *host)
+{
+	vec_each(wrapper, &host->wrappers) {
+		struct container wanted = { .offset = wrapper->container_offset };
+
+		if (file->problems.count)
+			return;
+		if (wanted.offset && !(file->containers.count &&
+				       bsearch(&wanted, file->containers.at, file->containers.count,
+					       sizeof(wanted), compare_containers)))
+			file_add_problem(
+				file, error_new(ERROR_DAMAGED,
+						"the host code registers a container at 0x%" PRIx64
+						", and none starts there",
+						wanted.offset));
+	}
 }
 
 static void scan_host(const struct scan *scan, enum content content)
@@ -62,6 +89,7 @@ static void scan_host(const struct scan *scan, enum content content)
 	}
 
 	unsigned markers = read_regions(scan, &host);
+	find_lost_containers(file, &host);
 	inspect_file(file, scan->options->depth, host.managed_variables, scan->workers);
 	origins_assign(file, &host);
 	runtime_identify(file, &host.linkage, markers, !scan->options->no_sweep);
@@ -97,9 +125,9 @@ static bool scan_member(void *context, const char *name, uint64_t offset, struct
 
 	member->source = source;
 	member->record_count = file->record_count;
-	file_add_problem(member, window_peek(&window, 0, SELFMAG, &head));
-	scan_host(&(struct scan){ member, outer->options, outer->workers },
-		  elf_matches(head) ? CONTENT_ELF : CONTENT_OTHER);
+	file_add_problem(member, window_peek(&window, 0, HEAD_SIZE, &head));
+	file_add_problem(member, content_check_other(name, head, false));
+	scan_host(&(struct scan){ member, outer->options, outer->workers }, content_of(head));
 	vec_each(problem, &member->problems)
 		file_add_problem(file, error_new(problem->kind, "%s: %s", name, problem->message));
 	vec_each(container, &member->containers) {
@@ -114,6 +142,25 @@ static bool scan_member(void *context, const char *name, uint64_t offset, struct
 	file->machine = file->machine ? file->machine : member->machine;
 	file->record_count = member->record_count;
 	return !file_is_full(file);
+}
+
+/* The user asked about this very file, so it is searched before it is called free of device code.
+ */
+static struct error *scan_unknown(const struct scan *scan)
+{
+	struct file *file = scan->file;
+	SCOPED(window_deinit) struct window start = { .source = file->source };
+	SCOPED(window_deinit) struct window end = { .source = file->source };
+	struct reader head, tail;
+
+	scan_host(scan, CONTENT_OTHER);
+	TRY(window_peek(&start, 0, HEAD_SIZE, &head));
+	TRY(window_peek(&end, file->size - MIN(file->size, HEAD_SIZE), HEAD_SIZE, &tail));
+	if (content_is_installer(head, tail))
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"it is a script with a packed payload, which fatscan does not run; unpack it first");
+	return content_check_other(file->path, head, true);
 }
 
 static struct error *scan_source(struct scan *scan, enum content content)
@@ -140,22 +187,12 @@ static struct error *scan_source(struct scan *scan, enum content content)
 	case CONTENT_THIN_ARCHIVE:
 		return error_new(ERROR_UNSUPPORTED,
 				 "a thin archive holds only the paths of its objects; scan those");
-	case CONTENT_FOREIGN_ARCHIVE:
-		return error_new(
-			ERROR_UNSUPPORTED,
-			"fatscan does not read 7z, RAR, SquashFS or SIF; unpack or mount it first");
 	case CONTENT_ELF:
 	case CONTENT_PE:
 		scan_host(scan, content);
 		return NULL;
 	default:
-		if (file->reach != REACH_NAMED)
-			return NULL;
-		/* The user asked about this very file, so it is searched before it is called free
-		 * of device code. */
-		scan_host(scan, content);
-		TRY(window_peek(&window, 0, HEAD_SIZE, &head));
-		return content_check_other(file->path, head, true);
+		return file->reach == REACH_NAMED ? scan_unknown(scan) : NULL;
 	}
 }
 

@@ -35,6 +35,7 @@ static struct scan_result process(struct scanner *scanner, struct item *item)
 	result.is_report = item->content == CONTENT_REPORT && item->source;
 	if (result.is_report) {
 		result.file = file_new(item->path);
+		result.file->reach = item->reach;
 		result.file->source = TAKE(item->source);
 	} else if (!result.package) {
 		struct file *file = scan_item(item, &scanner->options, &scanner->workers);
@@ -42,7 +43,8 @@ static struct scan_result process(struct scanner *scanner, struct item *item)
 		if (!file->containers.count)
 			source_free(TAKE(file->source));
 		if (file->containers.count || file->problems.count || file->reach == REACH_NAMED ||
-		    file->links_nvrtc || file->links_nvjitlink)
+		    file->links_nvrtc || file->links_nvjitlink ||
+		    scanner->options.keeps_plain_files)
 			result.file = file;
 		else
 			file_free(file);

@@ -20,7 +20,7 @@ json_t *store_archs(const arch_entries *entries, enum dialect dialect, unsigned 
 	vec_each(entry, entries) {
 		json_t *object = store_arch_entry(entry);
 		unsigned first = arch_first_toolkit(entry->arch);
-		bool buildable = arch_buildable(entry->arch, toolkit);
+		bool buildable = arch_entry_buildable(entry, toolkit);
 		struct substitute other = toolkit && !buildable ?
 						  toolkit_substitute(entry, toolkit) :
 						  (struct substitute){ 0 };
@@ -171,12 +171,14 @@ static json_t *change_json(const struct change *change)
 {
 	const struct shift *shift = &change->shift;
 
-	return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:b, s:o, s:o}", "lost",
-			 store_gpus(shift->lost), "partly_lost", store_gpus(shift->partly_lost),
-			 "gained", store_gpus(shift->gained), "demoted", store_gpus(shift->demoted),
-			 "promoted", store_gpus(shift->promoted), "unknown",
-			 store_gpus(shift->unknown), "floor_rose", shift->floor_rose, "old",
-			 unit_json(change->before), "new", unit_json(change->after));
+	return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:b, s:o, s:o}", "lost",
+			 store_gpus(shift->lost), "needs_newer_driver",
+			 store_gpus(shift->needs_newer_driver), "partly_lost",
+			 store_gpus(shift->partly_lost), "gained", store_gpus(shift->gained),
+			 "demoted", store_gpus(shift->demoted), "promoted",
+			 store_gpus(shift->promoted), "unknown", store_gpus(shift->unknown),
+			 "floor_rose", shift->floor_rose, "old", unit_json(change->before), "new",
+			 unit_json(change->after));
 }
 
 static void set_changes(json_t *object, const struct diff *diff)

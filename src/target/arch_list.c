@@ -72,6 +72,16 @@ void arch_entries_add(arch_entries *entries, struct arch_entry entry)
 	entries->at[at].ptx |= entry.ptx;
 	entries->at[at].ptx_spelled_out |= entry.ptx_spelled_out;
 	entries->at[at].lto |= entry.lto;
+	if (entry.compiled_from.sm && entry.compiled_from.sm != entry.arch.sm)
+		entries->at[at].compiled_from = entry.compiled_from;
+}
+
+struct arch arch_entry_obstacle(const struct arch_entry *entry, unsigned toolkit)
+{
+	if (!arch_buildable(entry->arch, toolkit))
+		return entry->arch;
+	return arch_buildable(entry->compiled_from, toolkit) ? (struct arch){ 0 } :
+							       entry->compiled_from;
 }
 
 const struct arch_entry *arch_entries_find(const arch_entries *entries, struct arch arch)
@@ -250,7 +260,7 @@ static struct error *read_codes(struct parser *parser, struct arch virtual)
 
 	skip_any(parser, "[\"'\\");
 	for (size_t wrapping = (size_t)(parser->at - opening);; skip_any(parser, ", ")) {
-		struct arch_entry entry = { 0 };
+		struct arch_entry entry = { .compiled_from = virtual };
 
 		parser->word = parser->at;
 		entry.sass = skip_prefix(&parser->at, "sm_");
@@ -260,6 +270,10 @@ static struct error *read_codes(struct parser *parser, struct arch virtual)
 		TRY(read_arch(parser, &entry.arch));
 		if (!at_code(parser->word) || !at_word_end(parser->at))
 			return wrong_word(parser, "is not sm_N, compute_N or lto_N");
+		if (entry.arch.sm < virtual.sm)
+			return wrong_word(
+				parser,
+				"is older than the architecture that it is compiled from, which nvcc refuses");
 		if (entry.sass && !entry.arch.suffix && virtual.suffix)
 			entry.arch.suffix = virtual.suffix;
 		arch_entries_add(&parser->item->entries, entry);

@@ -29,6 +29,7 @@ struct arch_entry {
 	bool ptx;
 	bool ptx_spelled_out; /* as opposed to coming along with a bare number */
 	bool lto;
+	struct arch compiled_from; /* the arch= of a -gencode flag, or zeros */
 };
 
 typedef VEC(struct arch_entry) arch_entries;
@@ -57,6 +58,15 @@ void arch_list_deinit(struct arch_list *list);
 
 /* Adds an entry, merging it with one for the same architecture, and keeps the order. */
 void arch_entries_add(arch_entries *entries, struct arch_entry entry);
+/* What keeps @toolkit from building the entry: its own target or its source's. `sm` is 0 if
+ * nothing. */
+struct arch arch_entry_obstacle(const struct arch_entry *entry, unsigned toolkit);
+
+static inline bool arch_entry_buildable(const struct arch_entry *entry, unsigned toolkit)
+{
+	return !arch_entry_obstacle(entry, toolkit).sm;
+}
+
 const struct arch_entry *arch_entries_find(const arch_entries *entries, struct arch arch);
 
 /* Writes entries in a spelling. Tells whether reading the result back gives the same images. */

@@ -92,7 +92,7 @@ void arch_list_filter(const struct arch_list *list, unsigned toolkit, struct tex
 		SCOPED(text_deinit) struct text respelled = { 0 };
 
 		vec_each(entry, &items[i].entries) {
-			if (!arch_buildable(entry->arch, toolkit))
+			if (!arch_entry_buildable(entry, toolkit))
 				continue;
 			arch_entries_add(&kept, *entry);
 			arch_entries_add(ret_kept, *entry);

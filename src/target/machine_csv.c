@@ -153,6 +153,34 @@ static const char *cell_at(const struct row *row, unsigned column)
 	return column && column <= row->count ? name_in(row->cells[column - 1]) : "";
 }
 
+/* A fleet's list must not lose a machine in silence: a row that is cut, or has nvidia-smi's
+ * failure. */
+static bool is_broken_row(const struct reading *reading, const struct row *row,
+			  const struct csv_columns *header)
+{
+	static const char *const failures[] = { "Failed to initialize NVML",
+						"NVIDIA-SMI has failed", "No devices were found",
+						"Unable to determine the device handle" };
+	const struct sighting *last = reading->sightings.count ?
+					      &reading->sightings.at[reading->sightings.count - 1] :
+					      NULL;
+	bool follows_row = last && last->line + 1 == reading->line &&
+			   reading->passages.at[last->passage].form == TEXT_CSV;
+
+	for (unsigned i = 0; i < row->count && (follows_row || header->name || header->driver);
+	     i++) {
+		const char *cell = name_in(row->cells[i]);
+
+		for (size_t j = 0; j < COUNT_OF(failures); j++)
+			if (strstr(cell, failures[j]))
+				return true;
+		if (follows_row &&
+		    (has_brand(cell) || (strlen(cell) > 1 && starts_with("NVIDIA", cell))))
+			return true;
+	}
+	return false;
+}
+
 bool reading_take_csv(struct reading *reading, char *line, struct csv_columns *header)
 {
 	struct row row = split(line);
@@ -165,8 +193,14 @@ bool reading_take_csv(struct reading *reading, char *line, struct csv_columns *h
 	 * another layout, or chatter. */
 	if (!driver_from_number(cell_at(&row, columns.driver), &driver) &&
 	    !capability_in(cell_at(&row, columns.capability), false) &&
-	    !infer_columns(reading, &row, &columns))
+	    !infer_columns(reading, &row, &columns)) {
+		if (is_broken_row(reading, &row, header))
+			reading_complain(
+				reading,
+				"line %u: this row is cut short, or nvidia-smi failed on its machine",
+				reading->line);
 		return false;
+	}
 
 	struct passage *passage = reading_start_passage(reading, TEXT_CSV);
 	if (driver_from_number(cell_at(&row, columns.driver), &driver))

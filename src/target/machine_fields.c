@@ -197,6 +197,7 @@ static bool take_table_row(struct reading *reading, char *line)
 bool reading_take_fields(struct reading *reading, char *line)
 {
 	struct found next = find_label(line);
+	const char *end = strchr(line, '\0');
 
 	if (!next.facts)
 		return take_table_row(reading, line);
@@ -218,6 +219,10 @@ bool reading_take_fields(struct reading *reading, char *line)
 			take_name(reading, &found, value.text);
 		else if (found.facts->field == FIELD_CAPABILITY)
 			take_capability(reading, found.facts->form, value.text);
+		for (char *bar = found.value;
+		     (bar = memchr(bar, '|', (size_t)((next.facts ? next.start : end) - bar)));
+		     bar++)
+			take_table_row(reading, bar);
 	}
 	return true;
 }

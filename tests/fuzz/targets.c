@@ -186,7 +186,7 @@ static void fuzz_metadata(struct reader input)
 	gate_init(&gate);
 	for (size_t i = COUNT_OF(members); i--;)
 		error_free(metadata_read(package, members[i], input));
-	assessment_init(&assessment, &file, &(target_list){ 0 });
+	assessment_init(&assessment, &file, targets());
 	check_file(&gate.check, &assessment);
 	check_package(&gate.check, package);
 }

@@ -48,7 +48,8 @@ static int describe_machine(const struct libcuda *cuda)
 	cuda->cuDeviceGetAttribute(&major, ATTRIBUTE_CAPABILITY_MAJOR, device);
 	cuda->cuDeviceGetAttribute(&minor, ATTRIBUTE_CAPABILITY_MINOR, device);
 	name[strcspn(name, "\"\\")] = '\0';
-	printf("\"gpu\": \"%s\", \"cc\": \"%d.%d\", \"cuda\": \"%d.%d\", \"observed\": true", name, major, minor, version / 1000, version % 1000 / 10);
+	printf("\"gpu\": \"%s\", \"cc\": \"%d.%d\", \"cuda\": \"%d.%d\", \"observed\": true", name,
+	       major, minor, version / 1000, version % 1000 / 10);
 	return 0;
 }
 
@@ -56,15 +57,20 @@ static int launch_marker(void *library, void *module, unsigned *ret_marker)
 {
 	unsigned long long memory = 0;
 	void *function = NULL, *arguments[] = { &memory };
-	int status = CALL(library, "cuModuleGetFunction", (void **, void *, const char *), &function, module, "mark");
+	int status = CALL(library, "cuModuleGetFunction", (void **, void *, const char *),
+			  &function, module, "mark");
 
 	if (!status)
-		status = CALL(library, "cuMemAlloc_v2", (unsigned long long *, size_t), &memory, sizeof(*ret_marker));
+		status = CALL(library, "cuMemAlloc_v2", (unsigned long long *, size_t), &memory,
+			      sizeof(*ret_marker));
 	if (!status)
-		status = CALL(library, "cuLaunchKernel", (void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *, void **, void **),
+		status = CALL(library, "cuLaunchKernel",
+			      (void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+			       unsigned, void *, void **, void **),
 			      function, 1, 1, 1, 1, 1, 1, 0, NULL, arguments, NULL);
 	if (!status)
-		status = CALL(library, "cuMemcpyDtoH_v2", (void *, unsigned long long, size_t), ret_marker, memory, sizeof(*ret_marker));
+		status = CALL(library, "cuMemcpyDtoH_v2", (void *, unsigned long long, size_t),
+			      ret_marker, memory, sizeof(*ret_marker));
 	return status;
 }
 
@@ -81,7 +87,8 @@ static int run_module(const struct libcuda *cuda, const char *image)
 		status = launch_marker(cuda->handle, module, &marker);
 	printf("\"status\": %d", status);
 	if (marker)
-		printf(", \"ran\": \"%s_%u%s\"", marker >= 10000 ? "compute" : "sm", marker % 10000 / 10, suffixes[marker % 10 % 3]);
+		printf(", \"ran\": \"%s_%u%s\"", marker >= 10000 ? "compute" : "sm",
+		       marker % 10000 / 10, suffixes[marker % 10 % 3]);
 	return 0;
 }
 
@@ -89,15 +96,20 @@ static int try_each_call(const struct libcuda *cuda, const char *image)
 {
 	void *module;
 
-	printf("\"cuModuleLoadData\": %d", CALL(cuda->handle, "cuModuleLoadData", (void **, const void *), &module, image));
-	printf(", \"cuModuleLoadFatBinary\": %d", CALL(cuda->handle, "cuModuleLoadFatBinary", (void **, const void *), &module, image));
+	printf("\"cuModuleLoadData\": %d",
+	       CALL(cuda->handle, "cuModuleLoadData", (void **, const void *), &module, image));
+	printf(", \"cuModuleLoadFatBinary\": %d", CALL(cuda->handle, "cuModuleLoadFatBinary",
+						       (void **, const void *), &module, image));
 	printf(", \"cuLibraryLoadData\": %d",
-	       CALL(cuda->handle, "cuLibraryLoadData", (void **, const void *, void *, void *, unsigned, void *, void *, unsigned), &module, image, NULL, NULL, 0, NULL, NULL, 0));
+	       CALL(cuda->handle, "cuLibraryLoadData",
+		    (void **, const void *, void *, void *, unsigned, void *, void *, unsigned),
+		    &module, image, NULL, NULL, 0, NULL, NULL, 0));
 	return 0;
 }
 
 /* The runtime must make the context here, as it does in a program. */
-static int run_beside_runtime(const struct libcuda *cuda, const char *path, const char *runtime_path)
+static int run_beside_runtime(const struct libcuda *cuda, const char *path,
+			      const char *runtime_path)
 {
 	static const char *const uses[] = { "launch", "attributes", "copy" };
 	void *runtime = dlopen(runtime_path, RTLD_NOW), *memory;

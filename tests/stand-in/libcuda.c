@@ -99,7 +99,8 @@ int cuCtxSetCurrent(void *context)
 	return 0;
 }
 
-int cuModuleLoadDataEx(void **module, const char *image, unsigned count, int *options, void **values)
+int cuModuleLoadDataEx(void **module, const char *image, unsigned count, int *options,
+		       void **values)
 {
 	const char *only = setting("STAND_IN_ONLY", "");
 	uint64_t body_size = 0;
@@ -107,7 +108,9 @@ int cuModuleLoadDataEx(void **module, const char *image, unsigned count, int *op
 	if (*only)
 		memcpy(&body_size, image + 8, sizeof(body_size));
 
-	int status = memmem(image, 16 + body_size, only, strlen(only)) ? act(setting("STAND_IN_LOAD", "0")) : 0;
+	int status = memmem(image, 16 + body_size, only, strlen(only)) ?
+			     act(setting("STAND_IN_LOAD", "0")) :
+			     0;
 	if (status == 218 || status == 222)
 		snprintf(values[0], (size_t)values[1], "ptxas fatal : the stand-in refuses");
 	*module = NULL;
