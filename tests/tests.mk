@@ -3,11 +3,15 @@
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 INTERNAL_OBJECTS := $(LIBRARY_OBJECTS) $(call objects_of,probe report)
 test_objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard $(1))))
-UNIT_OBJECTS := $(call test_objects,tests/unit/*.c tests/fuzz/targets.c)
+UNIT_OBJECTS := $(call test_objects,tests/unit/*.c tests/writer/writer.c tests/fuzz/targets.c)
+WRITER_OBJECTS := $(call test_objects,tests/writer/*.c)
 KIT_OBJECTS := $(call test_objects,tests/gpu-kit/runner.c src/probe/libcuda.c)
 
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(INTERNAL_OBJECTS)
 	$(LINK) -o $@ $^ $(LIBS) -lcmocka -ldl
+
+$(BUILD)/write-fatbin: $(WRITER_OBJECTS) $(call objects_of,base cuda)
+	$(LINK) -o $@ $^ $(LIBS)
 
 $(BUILD)/fuzzer: $(call test_objects,tests/fuzz/*.c) $(INTERNAL_OBJECTS)
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBS) -ldl
@@ -19,7 +23,7 @@ $(BUILD)/stand-in/libcuda.so.1: tests/stand-in/libcuda.c
 	@mkdir -p $(@D)
 	$(CC) -D_GNU_SOURCE -std=gnu11 -O1 -Wall -Wextra $(WERROR) -shared -fPIC -o $@ $<
 
-test-programs: all $(BUILD)/unit-tests $(BUILD)/gpu-runner $(BUILD)/stand-in/libcuda.so.1
+test-programs: all $(BUILD)/unit-tests $(BUILD)/write-fatbin $(BUILD)/gpu-runner $(BUILD)/stand-in/libcuda.so.1
 
 # $(call variant,NAME,SETTINGS,FILES) builds FILES in another way, under build/NAME.
 variant = $(MAKE) BUILD=$(BUILD)/$(1) $(2) $(addprefix $(BUILD)/$(1)/,$(3))
@@ -53,4 +57,4 @@ lint:
 
 .PHONY: test-programs check check-corpus check-packages bench fuzzer fuzz gpu-kit lint
 
--include $(UNIT_OBJECTS:.o=.d) $(KIT_OBJECTS:.o=.d)
+-include $(UNIT_OBJECTS:.o=.d) $(WRITER_OBJECTS:.o=.d) $(KIT_OBJECTS:.o=.d)

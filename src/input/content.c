@@ -105,16 +105,21 @@ static bool has_any_ending(const char *path, const char *const *endings)
 	return *endings;
 }
 
-bool content_name_is_binary(const char *path)
+static bool names_shared_library(const char *path)
 {
-	static const char *const endings[] = { ".o",   ".obj",	 ".a",	    ".dll", ".pyd",
-					       ".exe", ".cubin", ".fatbin", NULL };
-	const char *name = base_name(path);
+	static const char *const endings[] = { ".dll", ".pyd", NULL };
 
-	for (const char *at = name; (at = strstr(at, ".so")); at++)
+	for (const char *at = base_name(path); (at = strstr(at, ".so")); at++)
 		if (!at[3 + strspn(at + 3, ".0123456789")])
 			return true;
-	return has_any_ending(name, endings);
+	return has_any_ending(path, endings);
+}
+
+bool content_name_is_binary(const char *path)
+{
+	static const char *const endings[] = { ".o", ".obj", ".a", ".exe", ".cubin", ".fatbin", NULL };
+
+	return names_shared_library(path) || has_any_ending(path, endings);
 }
 
 static bool is_text(struct reader head)
@@ -174,7 +179,8 @@ struct error *content_check_other(const char *path, struct reader head, bool nam
 			"fatscan does not read 7z, RAR, SquashFS or SIF; unpack or mount it first");
 	if (named)
 		TRY(check_stump(head));
-	if (placeholder_in(head) && (must_be_known || is_code || (is_archive && head.size)))
+	/* Test suites keep empty files under every name but a library's. */
+	if (placeholder_in(head) && (must_be_known || (head.size ? is_code || is_archive : names_shared_library(path))))
 		return error_new(ERROR_DAMAGED, "not what its name says: it %s",
 				 placeholder_in(head));
 	if (must_be_known)
