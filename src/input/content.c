@@ -117,7 +117,9 @@ static bool names_shared_library(const char *path)
 
 bool content_name_is_binary(const char *path)
 {
-	static const char *const endings[] = { ".o", ".obj", ".a", ".exe", ".cubin", ".fatbin", NULL };
+	static const char *const endings[] = {
+		".o", ".obj", ".a", ".exe", ".cubin", ".fatbin", NULL
+	};
 
 	return names_shared_library(path) || has_any_ending(path, endings);
 }
@@ -180,7 +182,8 @@ struct error *content_check_other(const char *path, struct reader head, bool nam
 	if (named)
 		TRY(check_stump(head));
 	/* Test suites keep empty files under every name but a library's. */
-	if (placeholder_in(head) && (must_be_known || (head.size ? is_code || is_archive : names_shared_library(path))))
+	if (placeholder_in(head) &&
+	    (must_be_known || (head.size ? is_code || is_archive : names_shared_library(path))))
 		return error_new(ERROR_DAMAGED, "not what its name says: it %s",
 				 placeholder_in(head));
 	if (must_be_known)

@@ -8,7 +8,15 @@
 
 int main(void)
 {
-	static const char patterns[MAX_ANCHORS][ANCHOR_SIZE + 1] = { "abc", "\xff\x80z", "aab", "cba", "zzz", "b\xff" "a", "qrs", "c\x80\x80" };
+	static const char patterns[MAX_ANCHORS][ANCHOR_SIZE + 1] = { "abc",
+								     "\xff\x80z",
+								     "aab",
+								     "cba",
+								     "zzz",
+								     "b\xff"
+								     "a",
+								     "qrs",
+								     "c\x80\x80" };
 	static const char alphabet[] = "abcqrsz\xff\x80\x01\x72\x63";
 	struct anchors anchors = { 0 };
 	unsigned seed = 1, matches = 0;
@@ -23,7 +31,8 @@ int main(void)
 			bytes[i] = (uint8_t)alphabet[(seed >> 16) % sizeof(alphabet)];
 		for (size_t at = size; at--;) {
 			for (size_t i = 0; i < MAX_ANCHORS; i++)
-				if (reader_has(reader_of(bytes, size), at, patterns[i], ANCHOR_SIZE))
+				if (reader_has(reader_of(bytes, size), at, patterns[i],
+					       ANCHOR_SIZE))
 					expected = at;
 			if (anchors_find(&anchors, reader_of(bytes, size), at) != expected)
 				return 1;

@@ -28,16 +28,20 @@ TEST(a_bad_entry_keeps_earlier_entries_and_later_containers)
 {
 	size_t second = size_of("sm_80");
 
-	assert_string_equal(patched("sm_80 sm_86 | sm_90", second + 8, UINT64_MAX, 8).text, "sm_80 | sm_90; damaged");
-	assert_string_equal(patched("sm_80 sm_86 | sm_90", second + 4, 0, 4).text, "sm_80 | sm_90; damaged");
+	assert_string_equal(patched("sm_80 sm_86 | sm_90", second + 8, UINT64_MAX, 8).text,
+			    "sm_80 | sm_90; damaged");
+	assert_string_equal(patched("sm_80 sm_86 | sm_90", second + 4, 0, 4).text,
+			    "sm_80 | sm_90; damaged");
 }
 
 TEST(a_bad_container_header_loses_that_container)
 {
 	size_t second = size_of("sm_80");
 
-	assert_string_equal(patched("sm_80 | sm_86 | sm_90", second, 0x1234, 4).text, "sm_80 | sm_90; damaged");
-	assert_string_equal(patched("sm_80 | sm_86 | sm_90", second + 4, 2, 2).text, "sm_80 | sm_90; unsupported");
+	assert_string_equal(patched("sm_80 | sm_86 | sm_90", second, 0x1234, 4).text,
+			    "sm_80 | sm_90; damaged");
+	assert_string_equal(patched("sm_80 | sm_86 | sm_90", second + 4, 2, 2).text,
+			    "sm_80 | sm_90; unsupported");
 	assert_string_equal(patched("sm_80", 8, UINT64_MAX, 8).text, "sm_80; truncated");
 }
 
@@ -45,7 +49,8 @@ TEST(a_bad_payload_is_a_problem)
 {
 	assert_string_equal(patched("sm_80", FIRST_ENTRY + 64, 0, 4).text, "sm_80; damaged");
 	assert_string_equal(patched("zstd sm_80", FIRST_ENTRY + 64, 0, 4).text, "sm_80; damaged");
-	assert_string_equal(patched("lz4 compute_80", FIRST_ENTRY + 64, UINT64_MAX, 8).text, "compute_80; damaged");
+	assert_string_equal(patched("lz4 compute_80", FIRST_ENTRY + 64, UINT64_MAX, 8).text,
+			    "compute_80; damaged");
 	assert_string_equal(patched("lz4 claim=5000 sm_80", 0, 0, 0).text, "sm_80; damaged");
 	assert_string_equal(patched("zstd claim=5000 sm_80", 0, 0, 0).text, "sm_80; damaged");
 }
@@ -53,12 +58,14 @@ TEST(a_bad_payload_is_a_problem)
 TEST(absurd_sizes_are_refused)
 {
 	assert_string_equal(patched("zstd claim=999999999999 sm_80", 0, 0, 0).text, "sm_80; limit");
-	assert_string_equal(patched("zstd claim=18446744073709551615 sm_80", 0, 0, 0).text, "damaged");
+	assert_string_equal(patched("zstd claim=18446744073709551615 sm_80", 0, 0, 0).text,
+			    "damaged");
 }
 
 TEST(damage_makes_the_verdict_unknown)
 {
-	assert_string_equal(verdict_words("sm_80 | lz4 claim=5000 sm_90", "a100").text, "unknown damaged");
+	assert_string_equal(verdict_words("sm_80 | lz4 claim=5000 sm_90", "a100").text,
+			    "unknown damaged");
 }
 
 TEST(an_unknown_kind_is_listed_with_its_number)

@@ -38,7 +38,8 @@ static const char *expected_of(const char *id, const char *reported)
 	/* It loaded, and failed for another cause. */
 	if (same_text(id, "F27"))
 		return "jit";
-	return same_text(reported, "cudaErrorSymbolNotFound") ? "cudaErrorNoKernelImageForDevice" : reported;
+	return same_text(reported, "cudaErrorSymbolNotFound") ? "cudaErrorNoKernelImageForDevice" :
+								reported;
 }
 
 TEST(field_cases_are_predicted)
@@ -49,16 +50,19 @@ TEST(field_cases_are_predicted)
 
 	read_whole("testdata/rules/field-cases.tsv", &table);
 	for (char *rest = table.data, *row[COLUMNS]; next_row(&rest, row, COLUMNS); count++) {
-		struct label target = label_printf(*row[VARIABLE] == '-' ? "%s%.0s" : "%s %s", row[TARGET], row[VARIABLE]);
+		struct label target = label_printf(*row[VARIABLE] == '-' ? "%s%.0s" : "%s %s",
+						   row[TARGET], row[VARIABLE]);
 
-		assert_string_equal(label_printf("%s %s", row[ID], predict_case(row[BUILD], target.text)).text,
-				    label_printf("%s %s", row[ID], expected_of(row[ID], row[OUTCOME])).text);
+		assert_string_equal(
+			label_printf("%s %s", row[ID], predict_case(row[BUILD], target.text)).text,
+			label_printf("%s %s", row[ID], expected_of(row[ID], row[OUTCOME])).text);
 	}
 	assert_int_equal(count, 22);
 }
 
 /* Where driver 595 is not predicted to do as the linker does, and why. */
-static enum fit expected_fit(enum image_kind kind, struct arch image, struct arch target, bool taken)
+static enum fit expected_fit(enum image_kind kind, struct arch image, struct arch target,
+			     bool taken)
 {
 	bool same_gpu = image.sm == target.sm || (image.sm == SM_THOR_OLD && target.sm == SM_THOR);
 
@@ -78,17 +82,25 @@ TEST(candidates_on_driver_595_are_those_of_nvlink_13_2)
 
 	read_whole("testdata/rules/linker-candidates.tsv", &table);
 	for (char *rest = table.data, *row[2]; next_row(&rest, row, 2);) {
-		const char *targets = "75 80 86 87 88 89 90 90a 100 100a 103 103a 110 110a 120 120a 121 121a";
+		const char *targets =
+			"75 80 86 87 88 89 90 90a 100 100a 103 103a 110 110a 120 120a 121 121a";
 		enum image_kind kind = starts_with(row[0], "sm_") ? IMAGE_SASS : IMAGE_PTX;
 		struct arch image, target;
 
 		assert_true(arch_skip(&(const char *){ strchr(row[0], '_') + 1 }, &image));
 		for (; arch_skip(&targets, &target); targets = skip_spaces(targets), count++) {
-			bool taken = strstr(label_printf(" %s ", row[1]).text, label_printf(" %s ", arch_label("", target).text).text);
-			struct label pair = label_printf("%s on %s", row[0], arch_label("", target).text);
+			bool taken = strstr(label_printf(" %s ", row[1]).text,
+					    label_printf(" %s ", arch_label("", target).text).text);
+			struct label pair =
+				label_printf("%s on %s", row[0], arch_label("", target).text);
 
-			assert_string_equal(label_printf("%s: %d", pair.text, image_fit(kind, image, target.sm, VERSION(13, 2))).text,
-					    label_printf("%s: %d", pair.text, expected_fit(kind, image, target, taken)).text);
+			assert_string_equal(
+				label_printf("%s: %d", pair.text,
+					     image_fit(kind, image, target.sm, VERSION(13, 2)))
+					.text,
+				label_printf("%s: %d", pair.text,
+					     expected_fit(kind, image, target, taken))
+					.text);
 		}
 	}
 	assert_int_equal(count, 68 * 18);

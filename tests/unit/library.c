@@ -11,16 +11,22 @@ static struct fatscan_scan *open_first(const char *path, const struct fatscan_fi
 	return scan;
 }
 
-static struct label predict(const struct fatscan_file *const *files, size_t count, const char *text, const char *variable)
+static struct label predict(const struct fatscan_file *const *files, size_t count, const char *text,
+			    const char *variable)
 {
 	const struct fatscan_verdict *verdict;
 	struct fatscan_target *target;
 
-	assert_int_equal(fatscan_target_parse(text, (const char *const[]){ variable, NULL }, NULL, 0, &target), FATSCAN_OK);
-	assert_int_equal(count == 1 ? fatscan_predict(*files, target, &verdict) : fatscan_predict_set(files, count, target, &verdict), FATSCAN_OK);
+	assert_int_equal(fatscan_target_parse(text, (const char *const[]){ variable, NULL }, NULL,
+					      0, &target),
+			 FATSCAN_OK);
+	assert_int_equal(count == 1 ? fatscan_predict(*files, target, &verdict) :
+				      fatscan_predict_set(files, count, target, &verdict),
+			 FATSCAN_OK);
 	fatscan_target_free(target);
 
-	struct label words = label_printf("%s %s %zu", verdict->verdict, base_name(verdict->path), verdict->load_count);
+	struct label words = label_printf("%s %s %zu", verdict->verdict, base_name(verdict->path),
+					  verdict->load_count);
 	fatscan_verdict_free(verdict);
 	return words;
 }
@@ -42,7 +48,8 @@ TEST(payloads_and_kernels_last_until_the_next_pull)
 	assert_int_equal(count, 1);
 	assert_string_equal(kernels[0]->name, "scale(float*, float)");
 	assert_int_equal(fatscan_next(scan, &next, NULL), 0);
-	assert_int_equal(fatscan_payload(scan, container->images[0], &data, &count), FATSCAN_MISUSE);
+	assert_int_equal(fatscan_payload(scan, container->images[0], &data, &count),
+			 FATSCAN_MISUSE);
 	fatscan_close(scan);
 	fatscan_file_free(file);
 }
@@ -55,7 +62,8 @@ TEST(records_outlive_their_scan_and_are_judged_alone_or_together)
 	fatscan_close(open_first("testdata/nvcc/libgap-12.4.so", &files[1]));
 	assert_string_equal(files[0]->driver_floor, "525");
 	assert_string_equal(predict(files, 1, "h100@550", NULL).text, "native libdemo-12.4.so 3");
-	assert_string_equal(predict(files, 1, "h100@550", "CUDA_FORCE_PTX_JIT=1").text, "jit libdemo-12.4.so 3");
+	assert_string_equal(predict(files, 1, "h100@550", "CUDA_FORCE_PTX_JIT=1").text,
+			    "jit libdemo-12.4.so 3");
 	assert_string_equal(predict(files, 2, "a100@550", NULL).text, "partial libgap-12.4.so 0");
 	fatscan_file_free(files[0]);
 	fatscan_file_free(files[1]);
@@ -66,7 +74,11 @@ TEST(what_cannot_be_read_is_a_problem_and_an_unknown_verdict)
 	const struct fatscan_file *file;
 	struct fatscan_scan *scan;
 
-	assert_int_equal(fatscan_open_memory("cut", "\x7f" "ELF", 4, NULL, &scan), FATSCAN_OK);
+	assert_int_equal(fatscan_open_memory("cut",
+					     "\x7f"
+					     "ELF",
+					     4, NULL, &scan),
+			 FATSCAN_OK);
 	assert_int_equal(fatscan_next(scan, &file, NULL), 1);
 	assert_string_equal(file->problems[0]->kind, "truncated");
 	assert_string_equal(predict(&file, 1, "h100", NULL).text, "unknown cut 0");
@@ -84,7 +96,8 @@ TEST(misuse_is_refused)
 	assert_int_equal(fatscan_open(NULL, NULL, &scan), FATSCAN_MISUSE);
 	assert_int_equal(fatscan_open("x", &unknown_flag, &scan), FATSCAN_MISUSE);
 	assert_int_equal(fatscan_open("x", &(struct fatscan_options){ 0 }, &scan), FATSCAN_MISUSE);
-	assert_int_equal(fatscan_target_parse("h1000", NULL, error, sizeof(error), &target), FATSCAN_UNREADABLE);
+	assert_int_equal(fatscan_target_parse("h1000", NULL, error, sizeof(error), &target),
+			 FATSCAN_UNREADABLE);
 	assert_contains(error, "H100");
 }
 

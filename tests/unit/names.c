@@ -24,9 +24,12 @@ static struct label kept(char *text)
 TEST(names_stay_text_in_every_format)
 {
 	assert_string_equal(escaped("a\033[2J\n\xff", OUTPUT_TEXT).text, "a\\x1b[2J\\x0a\\xff");
-	assert_string_equal(escaped("caf\xc3\xa9\xe2\x80\xa8", OUTPUT_TEXT).text, "caf\xc3\xa9\\u2028");
-	assert_string_equal(escaped("<b a='\"&'>", OUTPUT_HTML).text, "&lt;b a=&#39;&#34;&amp;&#39;&gt;");
-	assert_string_equal(escaped("[a](b)|`c`<d>", OUTPUT_MARKDOWN).text, "\\[a\\](b)\\|\\`c\\`&lt;d&gt;");
+	assert_string_equal(escaped("caf\xc3\xa9\xe2\x80\xa8", OUTPUT_TEXT).text,
+			    "caf\xc3\xa9\\u2028");
+	assert_string_equal(escaped("<b a='\"&'>", OUTPUT_HTML).text,
+			    "&lt;b a=&#39;&#34;&amp;&#39;&gt;");
+	assert_string_equal(escaped("[a](b)|`c`<d>", OUTPUT_MARKDOWN).text,
+			    "\\[a\\](b)\\|\\`c\\`&lt;d&gt;");
 	assert_string_equal(escaped("=1+1\tx", OUTPUT_TSV).text, "\\x3d1+1\\x09x");
 }
 
@@ -46,14 +49,23 @@ TEST(a_key_drops_what_changes_between_builds)
 
 TEST(kernels_are_demangled_and_grouped_by_template)
 {
-	assert_string_equal(kept(demangle("_Z3addIfEvPT_S0_")).text, "void add<float>(float*, float)");
+	assert_string_equal(kept(demangle("_Z3addIfEvPT_S0_")).text,
+			    "void add<float>(float*, float)");
 	assert_string_equal(kept(demangle_template("_Z3addIfEvPT_S0_")).text, "add<>");
 	assert_string_equal(kept(demangle("plain")).text, "plain");
 }
 
 TEST(rule_34_the_kernel_module_has_two_wordings)
 {
-	assert_string_equal(kernel_module_number("NVRM version: NVIDIA UNIX x86_64 Kernel Module  535.183.01  Sun May 12\nGCC version: 12.2.0").text, "535.183.01");
-	assert_string_equal(kernel_module_number("NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  580.65.06  Release").text, "580.65.06");
+	assert_string_equal(
+		kernel_module_number(
+			"NVRM version: NVIDIA UNIX x86_64 Kernel Module  535.183.01  Sun May 12\nGCC version: 12.2.0")
+			.text,
+		"535.183.01");
+	assert_string_equal(
+		kernel_module_number(
+			"NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  580.65.06  Release")
+			.text,
+		"580.65.06");
 	assert_string_equal(kernel_module_number("GCC version: 12.2.0").text, "");
 }

@@ -24,9 +24,12 @@ static void invent(uint64_t *seed, struct text *ret_words, struct text *ret_fact
 			bool sass = random_below(seed, 2);
 			unsigned codec = random_below(seed, 3);
 			const char *version = sass ? PICK(seed, toolkits) : PICK(seed, isas);
-			struct label image = label_printf("%s_%s@%s", sass ? "sm" : "compute", PICK(seed, archs), version);
+			struct label image = label_printf("%s_%s@%s", sass ? "sm" : "compute",
+							  PICK(seed, archs), version);
 
-			text_printf(ret_words, " padding=%u %s %s", random_below(seed, 20) ? 0 : random_below(seed, 400000), codecs[codec], image.text);
+			text_printf(ret_words, " padding=%u %s %s",
+				    random_below(seed, 20) ? 0 : random_below(seed, 400000),
+				    codecs[codec], image.text);
 			text_printf(ret_facts, "%s %s ", codec_names[codec], image.text);
 		}
 		text_printf(ret_words, left ? " | " : " ");
@@ -39,8 +42,11 @@ static void facts_of(struct file *file, struct text *ret)
 	kernels_load(file, NULL, NULL, NULL);
 	vec_each(container, &file->containers) {
 		each_image(image, container)
-			text_printf(ret, "%s %s@%s ", codec_names[image->codec], image_label(image).text,
-				    version_label(image->kind == IMAGE_SASS ? image->toolkit : image->ptx_isa).text);
+			text_printf(ret, "%s %s@%s ", codec_names[image->codec],
+				    image_label(image).text,
+				    version_label(image->kind == IMAGE_SASS ? image->toolkit :
+									      image->ptx_isa)
+					    .text);
 		for (size_t i = 0; container->kernels && i < container->kernels->count; i++)
 			text_printf(ret, "%s\n", container->kernels->symbols[i]);
 	}
@@ -117,8 +123,10 @@ TEST(every_truncation_of_every_fixture_is_reported)
 			AUTO(file_free) struct file *file = scan_bytes(bytes.data, size, 1);
 
 			/* Eight bytes are a whole static library with no members. */
-			if (!file->problems.count != (size == bytes.size) && !(size == 8 && *bytes.data == '!'))
-				fail_msg("%s, %zu of %zu bytes: %zu problems", paths.gl_pathv[i], size, bytes.size, file->problems.count);
+			if (!file->problems.count != (size == bytes.size) &&
+			    !(size == 8 && *bytes.data == '!'))
+				fail_msg("%s, %zu of %zu bytes: %zu problems", paths.gl_pathv[i],
+					 size, bytes.size, file->problems.count);
 		}
 	}
 	globfree(&paths);
@@ -145,16 +153,20 @@ TEST(fuzz_findings_and_mutated_fixtures_are_survived)
 	size_t runs = 0;
 	glob_t paths;
 
-	assert_int_equal(glob("testdata/{fuzz/*,nvcc,recreated,machines,stored/*}/*", GLOB_BRACE, NULL, &paths), 0);
+	assert_int_equal(glob("testdata/{fuzz/*,nvcc,recreated,machines,stored/*}/*", GLOB_BRACE,
+			      NULL, &paths),
+			 0);
 	for (size_t i = 0; i < paths.gl_pathc; i++) {
 		SCOPED(text_deinit) struct text bytes = { 0 };
 
 		read_whole(paths.gl_pathv[i], &bytes);
 		for (int round = 0; round < 4; round++) {
-			for (const struct fuzz_target *target = fuzz_targets; target->name; target++, runs++)
+			for (const struct fuzz_target *target = fuzz_targets; target->name;
+			     target++, runs++)
 				target->run(reader_of(bytes.data, bytes.size));
 			for (int flips = 0; flips < 8; flips++)
-				bytes.data[random_below(&seed, (uint32_t)bytes.size)] = (char)random_below(&seed, 256);
+				bytes.data[random_below(&seed, (uint32_t)bytes.size)] =
+					(char)random_below(&seed, 256);
 		}
 	}
 	assert_true(runs > 1000);

@@ -2,7 +2,8 @@
 #include "predict/coverage.h"
 #include "test.h"
 
-#define EXPECT(library, target, verdict) assert_string_equal(verdict_words(library, target).text, verdict)
+#define EXPECT(library, target, verdict) \
+	assert_string_equal(verdict_words(library, target).text, verdict)
 #define NO_IMAGE "fails 209 no-image"
 
 TEST(rule_01_each_container_is_decided_alone)
@@ -80,7 +81,8 @@ TEST(rule_09_ties_go_to_the_first_sass_and_the_last_ptx)
 
 TEST(rule_10_there_is_no_second_try)
 {
-	EXPECT("compute_80@8.0 compute_90@8.8", "h100@535", "fails 222 ptx-too-new (no-second-try)");
+	EXPECT("compute_80@8.0 compute_90@8.8", "h100@535",
+	       "fails 222 ptx-too-new (no-second-try)");
 	EXPECT("compute_80 compute_90a", "b200@570", "jit compute_80 (suffix-skipped)");
 }
 
@@ -179,7 +181,8 @@ TEST(rule_24_the_jit_variables)
 {
 	EXPECT("sm_80 compute_80", "a100 CUDA_FORCE_PTX_JIT=1", "jit compute_80");
 	EXPECT("sm_80", "a100 CUDA_FORCE_JIT=1", NO_IMAGE " (setting-error)");
-	EXPECT("compute_80", "a100 CUDA_DISABLE_PTX_JIT=1", "fails 223 jit-disabled (setting-error)");
+	EXPECT("compute_80", "a100 CUDA_DISABLE_PTX_JIT=1",
+	       "fails 223 jit-disabled (setting-error)");
 	EXPECT("sm_80 compute_80", "a100 CUDA_FORCE_PTX_JIT=0 CUDA_FORCE_JIT=1", "native sm_80");
 	EXPECT("sm_80", "a100 CUDA_FORCE_JIT=1 CUDA_DISABLE_JIT=1", "unknown conflicting-settings");
 }
@@ -199,12 +202,15 @@ TEST(rule_25_when_loading_is_lazy)
 
 TEST(rule_26_how_far_a_failure_spreads)
 {
-	EXPECT("runtime=12.0 " ONE_BAD, "a100@535 CUDA_MODULE_LOADING=EAGER", "fails 222 ptx-too-new process");
-	EXPECT("runtime=12.0 static " ONE_BAD, "a100@535 CUDA_MODULE_LOADING=EAGER", "fails 222 ptx-too-new file");
+	EXPECT("runtime=12.0 " ONE_BAD, "a100@535 CUDA_MODULE_LOADING=EAGER",
+	       "fails 222 ptx-too-new process");
+	EXPECT("runtime=12.0 static " ONE_BAD, "a100@535 CUDA_MODULE_LOADING=EAGER",
+	       "fails 222 ptx-too-new file");
 	EXPECT("sm_80 | sm_90", "a100@535 CUDA_MODULE_LOADING=EAGER", "partial 209 no-image");
 }
 
-#define CUCIM(toolkit) "toolkit=" toolkit " runtime=" toolkit " kernel= input sm_60 compute_60 | link sm_60"
+#define CUCIM(toolkit) \
+	"toolkit=" toolkit " runtime=" toolkit " kernel= input sm_60 compute_60 | link sm_60"
 
 TEST(rule_27_the_cucim_case)
 {
@@ -229,7 +235,8 @@ TEST(embedded_code_counts_only_where_nothing_registered_has_kernels)
 
 TEST(a_gap_between_served_gpus_is_told_from_the_others)
 {
-	AUTO(file_free) struct file *file = library_of("sm_80 | sm_75 sm_90 | sm_75 | sm_90 | sm_90 | sm_90a | compute_80@8.8");
+	AUTO(file_free) struct file *file =
+		library_of("sm_80 | sm_75 sm_90 | sm_75 | sm_90 | sm_90 | sm_90a | compute_80@8.8");
 	struct target target = target_of("a100@535");
 	const size_t gaps[GAP_COUNT] = { 1, 1, 1, 2, 1 };
 	SCOPED(judge_deinit) struct judge judge;
@@ -243,7 +250,8 @@ TEST(a_gap_between_served_gpus_is_told_from_the_others)
 
 TEST(the_driver_floor_is_that_of_sass_and_jit_has_its_own)
 {
-	AUTO(file_free) struct file *file = library_of("toolkit=12.9 runtime=12.9 sm_75 compute_80");
+	AUTO(file_free) struct file *file =
+		library_of("toolkit=12.9 runtime=12.9 sm_75 compute_80");
 	SCOPED(judge_deinit) struct judge judge;
 
 	judge_init(&judge, file);

@@ -10,7 +10,8 @@ static struct label target_words(const char *text)
 
 	if (error)
 		return label_printf("%s", error->message);
-	return label_printf("%s %s", cc_label(target.sm).text, version_label(target.driver.cuda).text);
+	return label_printf("%s %s", cc_label(target.sm).text,
+			    version_label(target.driver.cuda).text);
 }
 
 TEST(gpus_are_known_as_nvidia_smi_and_people_spell_them)
@@ -49,12 +50,14 @@ static struct label list_words(const char *text, enum dialect dialect)
 {
 	SCOPED(arch_list_deinit) struct arch_list list = { 0 };
 	SCOPED(text_deinit) struct text words = { 0 };
-	AUTO(error_free) struct error *error = arch_list_parse(text, dialect, VERSION(12, 4), &list);
+	AUTO(error_free) struct error *error =
+		arch_list_parse(text, dialect, VERSION(12, 4), &list);
 
 	if (error)
 		return label_printf("%s", error->message);
 	vec_each(entry, &list.entries)
-		text_join(&words, " ", "%s:%s%s%s", arch_label("", entry->arch).text, entry->sass ? "S" : "", entry->ptx ? "P" : "", entry->lto ? "L" : "");
+		text_join(&words, " ", "%s:%s%s%s", arch_label("", entry->arch).text,
+			  entry->sass ? "S" : "", entry->ptx ? "P" : "", entry->lto ? "L" : "");
 	return label_printf("%s", text_string(&words));
 }
 
@@ -86,29 +89,37 @@ TEST(lists_are_read_in_every_spelling)
 
 TEST(a_wrong_list_points_at_the_word)
 {
-	assert_string_equal(list_words("80;86-rael", DIALECT_AUTO).text, "\"86-rael\" is not an architecture\n  80;86-rael\n     ^^^^^^^");
+	assert_string_equal(list_words("80;86-rael", DIALECT_AUTO).text,
+			    "\"86-rael\" is not an architecture\n  80;86-rael\n     ^^^^^^^");
 	assert_contains(list_words("85", DIALECT_AUTO).text, "any toolkit has built");
 	assert_contains(list_words("80a", DIALECT_AUTO).text, "has a suffix");
 	assert_contains(list_words("native", DIALECT_AUTO).text, "depends on the machine");
-	assert_contains(list_words("-gencode arch=compute_90,code=sm_80", DIALECT_AUTO).text, "is older than");
+	assert_contains(list_words("-gencode arch=compute_90,code=sm_80", DIALECT_AUTO).text,
+			"is older than");
 	assert_contains(list_words(" ; ", DIALECT_AUTO).text, "names no architecture");
 }
 
 TEST(any_list_survives_the_spellings_that_can_say_it)
 {
-	static const enum dialect exact[] = { DIALECT_CMAKE, DIALECT_NVCC, DIALECT_ARCH_LIST, DIALECT_CUPY, DIALECT_WHEELNEXT };
+	static const enum dialect exact[] = { DIALECT_CMAKE, DIALECT_NVCC, DIALECT_ARCH_LIST,
+					      DIALECT_CUPY, DIALECT_WHEELNEXT };
 
 	for (uint64_t round = 0, seed = 1; round < 500; round++) {
 		SCOPED(vec_deinit) arch_entries entries = { 0 };
 		SCOPED(text_deinit) struct text spelled = { 0 };
 
 		for (unsigned left = 1 + random_below(&seed, 6); left--;) {
-			struct arch arch = { arch_table[random_below(&seed, (uint32_t)arch_count)].sm, "\0af"[round % 3] };
+			struct arch arch = {
+				arch_table[random_below(&seed, (uint32_t)arch_count)].sm,
+				"\0af"[round % 3]
+			};
 			unsigned kinds = 1 + random_below(&seed, 3);
 
 			if (!arch_first_toolkit(arch))
 				arch.suffix = 0;
-			arch_entries_add(&entries, (struct arch_entry){ .arch = arch, .sass = kinds & 1, .ptx = kinds & 2 });
+			arch_entries_add(&entries, (struct arch_entry){ .arch = arch,
+									.sass = kinds & 1,
+									.ptx = kinds & 2 });
 		}
 		assert_true(arch_entries_spell(&entries, exact[round % COUNT_OF(exact)], &spelled));
 	}

@@ -35,7 +35,8 @@ struct file *scan_bytes(const void *data, size_t size, unsigned jobs)
 	root->data = data;
 	root->size = size;
 
-	struct scanner *scanner = scanner_new(&roots, &(struct scan_options){ .depth = DEPTH_IMAGES, .jobs = jobs });
+	struct scanner *scanner =
+		scanner_new(&roots, &(struct scan_options){ .depth = DEPTH_IMAGES, .jobs = jobs });
 	assert_true(scanner_next(scanner, 0, &result));
 	scanner_free(scanner);
 	return result.file;
@@ -70,12 +71,16 @@ struct file *library_of(const char *words)
 	source_free(TAKE(file->source));
 	file->format = strstr(words, "windows") ? FORMAT_PE : FORMAT_ELF;
 	file->linked = true;
-	if (runtime && skip_prefix(&runtime, "runtime=") && version_skip(&runtime, &file->runtime.version))
+	if (runtime && skip_prefix(&runtime, "runtime=") &&
+	    version_skip(&runtime, &file->runtime.version))
 		file->runtime.linkage = strstr(words, "static") ? LINKAGE_STATIC : LINKAGE_SHARED;
 	vec_each(container, &file->containers) {
 		const char *own = strsep(&rest, "|");
 
-		container->origin = strstr(own, "input") ? ORIGIN_RELOCATABLE : strstr(own, "stub") ? ORIGIN_LINK_STUB : strstr(own, "embedded") ? ORIGIN_EMBEDDED : ORIGIN_REGISTERED;
+		container->origin = strstr(own, "input")    ? ORIGIN_RELOCATABLE :
+				    strstr(own, "stub")	    ? ORIGIN_LINK_STUB :
+				    strstr(own, "embedded") ? ORIGIN_EMBEDDED :
+							      ORIGIN_REGISTERED;
 		container->device_link = strstr(own, "input") || strstr(own, "link");
 		container->managed = strstr(own, "managed");
 	}
@@ -109,7 +114,11 @@ struct label verdict_words(const char *library, const char *target_words)
 	struct load cause = verdict.cause;
 	text_printf(&words, "%s", verdict_names[verdict.kind]);
 	if (verdict.kind <= VERDICT_JIT)
-		text_printf(&words, " %s", image_label(&(cause.input ? cause.input : verdict.culprit)->images[cause.image]).text);
+		text_printf(
+			&words, " %s",
+			image_label(
+				&(cause.input ? cause.input : verdict.culprit)->images[cause.image])
+				.text);
 	if (cause.status)
 		text_printf(&words, " %d", cause.status);
 	if (cause.reason)

@@ -15,16 +15,15 @@
 
 void test_register(const char *name, CMUnitTestFunction function);
 
-#define TEST(name)                                                          \
-	static void name(void **state);                                     \
-	__attribute__((constructor)) static void register_##name(void)      \
-	{                                                                   \
-		test_register(#name, name);                                 \
-	}                                                                   \
+#define TEST(name)                                                     \
+	static void name(void **state);                                \
+	__attribute__((constructor)) static void register_##name(void) \
+	{                                                              \
+		test_register(#name, name);                            \
+	}                                                              \
 	static void name(__attribute__((unused)) void **state)
 
-#define assert_contains(text, part) \
-	(strstr(text, part) ? (void)0 : assert_string_equal(text, part))
+#define assert_contains(text, part) (strstr(text, part) ? (void)0 : assert_string_equal(text, part))
 
 /* Fails the test with the error's message, if there is one. */
 void assert_ok(struct error *error);

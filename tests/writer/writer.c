@@ -30,9 +30,12 @@ static size_t add_zeros(struct text *bytes, size_t count)
 	return at;
 }
 
-static Elf64_Shdr add_section(struct text *cubin, unsigned name, unsigned type, const void *data, size_t size)
+static Elf64_Shdr add_section(struct text *cubin, unsigned name, unsigned type, const void *data,
+			      size_t size)
 {
-	Elf64_Shdr section = { .sh_name = name, .sh_type = type, .sh_offset = cubin->size, .sh_size = size };
+	Elf64_Shdr section = {
+		.sh_name = name, .sh_type = type, .sh_offset = cubin->size, .sh_size = size
+	};
 
 	text_add(cubin, data, size);
 	add_zeros(cubin, -cubin->size & 7);
@@ -46,7 +49,11 @@ static void write_cubin(const struct style *style, unsigned sm, unsigned toolkit
 	const char *prefix = *style->kernel ? ".nv.constant0." : ".data";
 	AUTO(free) char *names = memory_printf("%c%s%s", 1, prefix, style->kernel);
 	size_t names_size = strlen(names) + 1;
-	const Elf64_Sym symbols[2] = { { 0 }, { .st_name = 1 + (unsigned)strlen(prefix), .st_info = STT_FUNC, .st_other = 0x10, .st_shndx = 4 } };
+	const Elf64_Sym symbols[2] = { { 0 },
+				       { .st_name = 1 + (unsigned)strlen(prefix),
+					 .st_info = STT_FUNC,
+					 .st_other = 0x10,
+					 .st_shndx = 4 } };
 	const struct {
 		Elf64_Nhdr header;
 		char owner[12];
@@ -58,14 +65,16 @@ static void write_cubin(const struct style *style, unsigned sm, unsigned toolkit
 	names[0] = '\0';
 	add_zeros(ret, sizeof(Elf64_Ehdr));
 	sections[1] = add_section(ret, 0, SHT_STRTAB, names, names_size);
-	sections[2] = add_section(ret, 0, SHT_SYMTAB, symbols, *style->kernel ? sizeof(symbols) : sizeof(*symbols));
+	sections[2] = add_section(ret, 0, SHT_SYMTAB, symbols,
+				  *style->kernel ? sizeof(symbols) : sizeof(*symbols));
 	sections[2].sh_link = 1;
 	sections[2].sh_entsize = sizeof(*symbols);
 	sections[3] = add_section(ret, 0, SHT_NOTE, &note, abi8 ? sizeof(note) : 0);
 	sections[4] = add_section(ret, 1, SHT_PROGBITS, code, style->padding + 64);
 
 	const Elf64_Ehdr header = {
-		.e_ident = { 0x7f, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB, EV_CURRENT, abi8 ? 0x41 : 0x33, abi8 ? 8 : 7 },
+		.e_ident = { 0x7f, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB, EV_CURRENT,
+			     abi8 ? 0x41 : 0x33, abi8 ? 8 : 7 },
 		.e_type = ET_EXEC,
 		.e_machine = 190,
 		.e_version = abi8 ? 1 : mark,
@@ -82,13 +91,15 @@ static void write_cubin(const struct style *style, unsigned sm, unsigned toolkit
 
 static void write_ptx(const struct style *style, struct arch arch, unsigned isa, struct text *ret)
 {
-	text_printf(ret, "\n.version %s\n.target %s\n.address_size 64\n", version_label(isa).text, arch_label("sm_", arch).text);
+	text_printf(ret, "\n.version %s\n.target %s\n.address_size 64\n", version_label(isa).text,
+		    arch_label("sm_", arch).text);
 	if (*style->kernel)
 		text_printf(ret, ".visible .entry %s()\n{\n\tret;\n}\n", style->kernel);
 	add_zeros(ret, 1);
 }
 
-static void add_payload(const struct style *style, const struct text *payload, size_t entry, struct text *ret)
+static void add_payload(const struct style *style, const struct text *payload, size_t entry,
+			struct text *ret)
 {
 	size_t room = 2 * payload->size + 128, size = payload->size;
 	AUTO(free) char *packed = memory_zeroed(room, 1);
@@ -114,7 +125,8 @@ static void add_entry(const struct style *style, unsigned kind, const char *rest
 	size_t entry = add_zeros(ret, 64);
 	struct arch arch;
 
-	if (!arch_skip(&rest, &arch) || (skip_prefix(&rest, "@") && !version_skip(&rest, &version)) || *rest)
+	if (!arch_skip(&rest, &arch) ||
+	    (skip_prefix(&rest, "@") && !version_skip(&rest, &version)) || *rest)
 		abort();
 	if (kind == 1)
 		write_ptx(style, arch, version, &payload);
@@ -124,10 +136,14 @@ static void add_entry(const struct style *style, unsigned kind, const char *rest
 		text_printf(&payload, "neither SASS nor PTX");
 	put(ret, entry, kind | 0x01010000, 4);
 	put(ret, entry + 4, 64, 4);
-	put(ret, entry + 24, kind == 1 ? version_minor(version) : 7 + (version >= VERSION(13, 0)), 2);
+	put(ret, entry + 24, kind == 1 ? version_minor(version) : 7 + (version >= VERSION(13, 0)),
+	    2);
 	put(ret, entry + 26, kind == 1 ? version_major(version) : 1, 2);
 	put(ret, entry + 28, arch.sm, 4);
-	put(ret, entry + 40, 0x11 | codec_flags[style->codec] | (arch.suffix == 'a') << 20 | (arch.suffix == 'f') << 21, 8);
+	put(ret, entry + 40,
+	    0x11 | codec_flags[style->codec] | (arch.suffix == 'a') << 20 |
+		    (arch.suffix == 'f') << 21,
+	    8);
 	add_payload(style, &payload, entry, ret);
 }
 
@@ -137,7 +153,9 @@ static void take_word(struct style *style, const char *word, struct text *ret)
 	static const struct {
 		const char *prefix;
 		unsigned kind;
-	} kinds[] = { { "compute_", 1 }, { "sm_", 2 }, { "lto_", 8 }, { "odd_", 0x20 }, { "tile_", 0x80 } };
+	} kinds[] = {
+		{ "compute_", 1 }, { "sm_", 2 }, { "lto_", 8 }, { "odd_", 0x20 }, { "tile_", 0x80 }
+	};
 
 	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
 		if (skip_prefix(&word, kinds[i].prefix)) {
