@@ -21,6 +21,7 @@ static const struct {
 	enum content content;
 } magics[] = {
 	MAGIC(0, ELFMAG, CONTENT_ELF),
+	MAGIC(0, "MZ\x90\0", CONTENT_PE), /* as linkers start one; host_pe_matches knows the rest */
 	MAGIC(0, CONTAINER_MAGIC, CONTENT_FATBIN),
 	MAGIC(0, "!<arch>\ndebian-binary", CONTENT_SERIAL_ARCHIVE),
 	MAGIC(0, "!<arch>\n", CONTENT_STATIC_ARCHIVE),

@@ -104,15 +104,16 @@ static size_t score(const struct spelling *given, const struct gpu *gpu)
 	}
 }
 
+/* 0 for a name that contains the given one. The same model number is as near as two typos. */
 static unsigned distance(const struct spelling *given, const struct gpu *gpu)
 {
 	struct spelling known = spell(gpu->name);
-
 	const char *model = given->text + strcspn(given->text, "0123456789");
+	unsigned edits = edit_distance(given->text, known.text);
 
-	return strstr(known.text, strlen(model) >= 4 ? model : given->text) ?
-		       0 :
-		       edit_distance(given->text, known.text);
+	if (strstr(known.text, given->text))
+		return 0;
+	return strlen(model) >= 4 && strstr(known.text, model) ? MIN(edits, 2) : edits;
 }
 
 static struct error *no_such_gpu(const char *name, const struct spelling *given)
