@@ -38,7 +38,11 @@ struct error *command_diff(struct run *run)
 		store_print(store_diff(&diff, lost_support), stdout);
 		return NULL;
 	}
-	page_say(&run->page, "From %s to %s", base_name(paths->at[0]), base_name(paths->at[1]));
+
+	const char *old = base_name(paths->at[0]), *new = base_name(paths->at[1]);
+	bool names_tell = *old && *new && !same_text(old, new);
+	page_say(&run->page, "From %s to %s", names_tell ? old : paths->at[0],
+		 names_tell ? new : paths->at[1]);
 	page_gap(&run->page);
 	report_diff(&run->page, &diff, lost_support);
 	return NULL;
