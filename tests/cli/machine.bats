@@ -1,0 +1,152 @@
+#!/usr/bin/env bats
+# Described machines, the stand-in driver, trial loads and the GPU kit.
+
+load helper
+
+targets() {
+	query '.targets[] | "\(.count)x\(.cc)@\(.driver // .cuda)"' machine "$@"
+}
+
+declare -gA DESCRIBED=(
+	[smi-470.txt]="1x7.5@470.82.01 1x8.0@470.82.01"
+	[smi-550.txt]="2x9.0@550.54.15"
+	[smi-610.txt]="1x12.0@610.43.02"
+	[cupy.txt]="1x7.5@12.2 1x8.9@12.2"
+	[collect-env.txt]="2x9.0@535.104.05"
+	[device-query.txt]="1x6.1@12.2 1x8.7@12.2"
+	[fleet.csv]="2x8.0@535.183.01 1x7.0@470.256.02 1x8.9@580.65.06"
+	[no-header.csv]="1x8.0@545.23.08 1x7.5@470.82.01"
+)
+
+@test "each form of description gives its targets, also when saved as JSON" {
+	for name in "${!DESCRIBED[@]}"; do
+		gives 0 fatscan machine "$MACHINES/$name"
+		is "$(targets "$MACHINES/$name")" "${DESCRIBED[$name]}"
+		is "$(fatscan machine --json "$MACHINES/$name" | targets -)" "${DESCRIBED[$name]}"
+	done
+}
+
+@test "each form reads the same as people paste it" {
+	# shellcheck disable=SC2016 # these are sed's
+	for edit in 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/^/> /' 's/^/    /' 'G' 's/.*/\L&/' 's/  */ /g' \
+		'1s/^/Hi, it fails for me. I built it with CUDA 11.8:\n```\n/; $s/$/\n```\nThanks/'; do
+		for name in "${!DESCRIBED[@]}"; do
+			echo "$name: $edit"
+			is "$(sed "$edit" "$MACHINES/$name" | targets -)" "${DESCRIBED[$name]}"
+		done
+	done
+}
+
+@test "a paste that lost its newlines is read" {
+	for name in smi-550.txt collect-env.txt; do
+		is "$(tr '\n' ' ' <"$MACHINES/$name" | targets -)" "${DESCRIBED[$name]}"
+	done
+}
+
+@test "CSV may have other separators and another order" {
+	for edit in 's/, /;/g' 's/, /\t/g' 's/, /","/g; s/.*/"&"/' 's/\(.*\), \(.*\), \(.*\)/\3,\1,\2/'; do
+		is "$(sed "$edit" "$MACHINES/fleet.csv" | targets -)" "${DESCRIBED[fleet.csv]}"
+	done
+}
+
+@test "what is missing is asked for and not guessed, and the other rows stand" {
+	grep -v 'Driver Version' "$MACHINES/smi-550.txt" >no-driver
+	gives 3 fatscan machine no-driver
+	says driver
+	sed 's/NVIDIA A100-SXM\.\.\./NVIDIA GeForce .../' "$MACHINES/smi-470.txt" >cut-name
+	gives 3 fatscan machine cut-name
+	says query-gpu T4
+	{ cat "$MACHINES/fleet.csv" && echo "NVIDIA H100 PCIe"; } >broken.csv
+	gives 3 fatscan machine broken.csv
+	is "$(targets broken.csv)" "${DESCRIBED[fleet.csv]}"
+	echo "it does not work" >chatter
+	gives 3 fatscan "$DEMO" --machine chatter
+}
+
+@test "several machines give one table of distinct targets" {
+	gives 1 fatscan "$DEMO" "$GAP" --machine "$MACHINES/fleet.csv" --machine "$MACHINES/smi-550.txt" --machine "$MACHINES/fleet.csv"
+	says "A100@535 V100@470 L40S@580 H100@550"
+}
+
+@test "this machine's mixed GPUs are the default targets, with its variables" {
+	export STAND_IN_INIT=0 STAND_IN_GPUS="NVIDIA H100 PCIe=90;Tesla V100=70;NVIDIA H100 PCIe=90"
+	is "$(targets)" "2x9.0@12.2 1x7.0@12.2"
+	is "$(query '.files[0].verdicts[].verdict' "$DEMO")" "native fails"
+	is "$(CUDA_FORCE_PTX_JIT=1 query '.files[0].verdicts[0].error' "$DEMO")" cudaErrorUnsupportedPtxVersion
+	CUDA_MODULE_LOADING=EAGER gives 0 fatscan machine
+	says stand-in/libcuda.so.1 "ISA 8.2" "eager, by CUDA_MODULE_LOADING"
+}
+
+@test "a driver in trouble is one line, and the report still comes" {
+	for pair in 34:stub "100:no GPU" "803:do not match" 804:forward-compatible crash:crashed hang:hung; do
+		STAND_IN_INIT=${pair%:*} run fatscan --timeout 1 "$DEMO"
+		says "${pair#*:}" sm_80
+		STAND_IN_INIT=${pair%:*} run fatscan machine --timeout 1
+		says "${pair#*:}"
+	done
+	CUDA_VISIBLE_DEVICES='' gives 0 fatscan machine
+	says CUDA_VISIBLE_DEVICES
+}
+
+@test "--verify shows agreement on each distinct GPU" {
+	STAND_IN_INIT=0 STAND_IN_GPUS="H100=90;T4=75;T4=75" gives 0 fatscan --verify "$DEMO"
+	says "on H100: 2 containers as predicted" "on T4: 2 containers as predicted"
+	STAND_IN_INIT=0 STAND_IN_GPUS=V100=70 STAND_IN_LOAD=209 gives 1 fatscan --verify "$DEMO"
+	never_says DIFFERS
+}
+
+@test "--verify makes a disagreement a finding, either way round, with the driver's log" {
+	STAND_IN_INIT=0 STAND_IN_LOAD=218 gives 1 fatscan --verify "$DEMO"
+	says DIFFERS "predicted native" cudaErrorInvalidPtx "JIT log"
+	STAND_IN_INIT=0 STAND_IN_GPUS=A100=80 gives 1 fatscan --verify "$GAP"
+	says DIFFERS "the driver loaded it"
+}
+
+@test "a crash or hang of the driver costs that container only" {
+	write-fatbin "kernel=first sm_90 | kernel=poison sm_90 | kernel=last sm_90" >three.fatbin
+	export STAND_IN_INIT=0 STAND_IN_ONLY=poison
+	is "$(STAND_IN_LOAD=crash query '.files[0].containers[].loads[0].trial.state' --verify three.fatbin)" "answered crashed answered"
+	is "$(STAND_IN_LOAD=hang query '.files[0].containers[].loads[0].trial.state' --verify --timeout 2 three.fatbin)" "answered hung answered"
+	STAND_IN_LOAD=crash gives 3 fatscan --verify three.fatbin
+	STAND_IN_LOAD=2 gives 3 fatscan --verify three.fatbin
+}
+
+@test "--verify says where a trial cannot tell, and exits 3 without a GPU" {
+	STAND_IN_INIT=0 STAND_IN_VERSION=12090 STAND_IN_LOAD=209 gives 0 fatscan --verify "$NVCC/librdc-ptx-12.9.so"
+	says "cannot tell" "rule 11"
+	gives 3 fatscan --verify "$DEMO"
+}
+
+# A kit of one case, since the whole one needs toolkits to build.
+make_small_kit() {
+	mkdir kit
+	cp "$ROOT/tests/gpu-kit/run" kit/run
+	cp "$BUILD/gpu-runner" kit/runner
+	write-fatbin "sm_80" >kit/ampere.fatbin
+	echo "G3 module:module ampere.fatbin -" >kit/cases
+	(cd kit && fatscan --json --on 9.0 ampere.fatbin | jq .files >files.json)
+}
+
+@test "the GPU kit says when there is no GPU" {
+	make_small_kit
+	gives 3 kit/run
+	says "no GPU"
+}
+
+@test "a replay of the kit's results fails when the driver did otherwise" {
+	make_small_kit
+	STAND_IN_INIT=0 STAND_IN_LOAD=209 kit/run right.json
+	gives 0 "$ROOT/scripts/replay-hardware" fatscan right.json
+	says "1 agrees"
+	STAND_IN_INIT=0 STAND_IN_LOAD=200 kit/run wrong.json
+	gives 1 "$ROOT/scripts/replay-hardware" fatscan wrong.json
+	says DISAGREES
+}
+
+@test "the rules agree with every result from hardware" {
+	results=("$ROOT"/testdata/hardware/*.json)
+	[[ -e ${results[0]} ]] || skip "there is none"
+	for file in "${results[@]}"; do
+		gives 0 "$ROOT/scripts/replay-hardware" fatscan "$file"
+	done
+}

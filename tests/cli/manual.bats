@@ -1,0 +1,151 @@
+#!/usr/bin/env bats
+# The manual, --help, the completions and the README against the tool.
+
+load helper
+
+COMMANDS=("" list extract check diff size archs machine)
+
+plain() {
+	sed -E "s/\\\\f[BIR]|\\\\&//g; s/\\\\-/-/g; s/\\\\\(aq/'/g; s/\\\\\(ti/~/g; s/\\\\e/\\\\/g" "$@"
+}
+
+# The files that the examples speak of.
+make_scene() {
+	cp "$RECREATED/libcucim.so" "$MACHINES/fleet.csv" .
+	cp "$MACHINES/smi-550.txt" nvidia-smi.txt
+	cp "$GAP" libgap.so
+	for path in libdemo.so cuda12/libdemo.so venv/lib/libdemo.so prefix/lib/libdemo.so software/solver/lib/libsolver.so; do
+		put "$DEMO" "$path"
+	done
+	put "$NVCC/libdemo-13.0.so" cuda13/libdemo.so
+	put "$NVCC/libdemo-13.0.so" software/render/lib/librender.so
+	make_wheel old demo_cu12 1.0 "$DEMO"
+	make_wheel dist demo_cu12 1.1 "$DEMO"
+	fatscan --json old >last-release.json
+	make_conda channel/linux-64/demo-1.1-cuda12_0.conda "$DEMO" "cuda-version >=12.4,<13"
+	export PREFIX=$PWD/prefix GITHUB_STEP_SUMMARY=summary.md PYTHON_PID=$BASHPID
+}
+
+# run_examples FILE: an example that shows its output must print just that, and any other must give an answer.
+run_examples() {
+	local line command='' expected='' count=0
+	while IFS= read -r line; do
+		if [[ $line == '> '* ]]; then
+			command+=$'\n'${line#> }
+		elif [[ $line == '$ '* || $line == .EE || $line == '```' ]]; then
+			if [[ $command ]]; then
+				echo "\$ $command"
+				status=0 count=$((count + 1))
+				eval "$command" >printed 2>&1 </dev/null || status=$?
+				if [[ $expected ]]; then diff <(printf %s "$expected") printed; else is "$status" 0; fi
+			fi
+			command='' expected=''
+			[[ $line != '$ '* ]] || command=${line#$ }
+		else
+			expected+=$line$'\n'
+		fi
+	done < <(plain "$1")
+	((count))
+}
+
+# example PAGE PATTERN: the example block whose first line matches.
+example() {
+	plain "$ROOT/man/$1" | awk -v first="$2" '/^\.EE/ { on = 0 } start && $0 ~ first { on = 1; text = "" } on { text = text $0 "\n" }
+		{ start = /^\.EX/ } END { printf "%s", text }'
+}
+
+options_in() {
+	grep -oE -- '(^|[^a-z-])--[a-z-]+' | grep -oE -- '--[a-z-]+' | sort -u
+}
+
+help_options() {
+	fatscan ${1:+"$1"} --help | grep -oE '^  (-., )?--[a-z-]+' | options_in
+}
+
+@test "every example in the manual runs, and prints what it shows" {
+	make_scene
+	for page in "$ROOT"/man/*.1 "$ROOT/man/fatscan-json.5"; do
+		run_examples "$page"
+	done
+}
+
+@test "the README's sample is the tool's output" {
+	ln -s "$ROOT/testdata" .
+	run_examples "$ROOT/README.md"
+}
+
+@test "the manual's Slurm array saves reports that can be judged" {
+	make_scene
+	mkdir reports
+	find channel -name '*.conda' >packages.txt
+	example fatscan.1 '^#!/bin/sh' >task
+	for task in 0 1; do SLURM_ARRAY_TASK_ID=$task sh task; done
+	gives 1 fatscan reports/*.json --on v100@470
+	says cudaErrorInsufficientDriver
+}
+
+@test "each command's page has the options of its --help, and no others" {
+	for command in "${COMMANDS[@]}"; do
+		plain "$ROOT/man/fatscan${command:+-$command}.1" | awk '/^\.SH/ { on = /OPTIONS/ } on' | options_in >documented
+		diff <(help_options "$command") documented
+	done
+}
+
+@test "bash and fish complete the options of --help" {
+	for command in "${COMMANDS[@]}"; do
+		# shellcheck disable=SC2016 # the inner shell expands it
+		bash -c 'source "$1"; COMP_WORDS=(fatscan $2 --); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _fatscan fatscan -- "${2:-fatscan}"
+			printf "%s\n" "${COMPREPLY[@]}"' bash "$BUILD/completions/fatscan.bash" "$command" | options_in >offered
+		diff <(help_options "$command") offered
+		HOME=$PWD fish --no-config -c "source $BUILD/completions/fatscan.fish; complete -C 'fatscan $command --'" | cut -f 1 | options_in >offered
+		diff <(help_options "$command") offered
+	done
+}
+
+@test "zsh completes the options of --help" {
+	for command in "${COMMANDS[@]}"; do
+		zsh -fc "_arguments() { print -l -- \"\$@\"; }; _alternative _describe _files() { :; }; words=(fatscan $command --); CURRENT=\$#words
+			_fatscan() { source $BUILD/completions/fatscan.zsh; }; _fatscan" | sed 's/\[.*//' | options_in >offered
+		diff <(help_options "$command") offered
+	done
+}
+
+@test "the manual has every JSON key, rule and assumption" {
+	make_scene
+	{
+		STAND_IN_INIT=0 STAND_IN_GPUS="A100=80" fatscan --json --kernels --verify "$NVCC" dist libcucim.so missing
+		fatscan --json --on h100@535 --on t4@470 "$NVCC"
+		fatscan check --json --arch 80 --write-baseline baseline.json libgap.so
+		cat baseline.json
+		fatscan diff --json cuda12 cuda13
+		fatscan size --json --by kernel --drop 80 libdemo.so
+		fatscan archs --json --toolkit 11.7 90
+		fatscan machine --json fleet.csv
+		fatscan extract --json -o images libdemo.so
+	} 2>/dev/null >documents || true
+	is "$(jq -s length documents)" 9
+	for key in $(jq -r '.. | objects | keys[]' documents | sort -u); do
+		grep -qF "\\fB${key//-/\\-}\\fR" "$ROOT/man/fatscan-json.5" || is "$key" documented
+	done
+	for table in audit/check.c:rule_names:check.1 predict/load.c:reason_names:json.5 predict/load.c:assumption_names:rules.7; do
+		IFS=: read -r file array page <<<"$table"
+		names=$(sed -n "/ $array\[/,/^};/p" "$ROOT/src/$file" | grep -oP '"\K[a-z-]+(?=")')
+		[[ $names ]]
+		for name in $names; do
+			grep -qF "\\fB${name//-/\\-}\\fR" "$ROOT/man/fatscan-$page" || is "$name" documented
+		done
+	done
+}
+
+@test "the library's example builds against an install, as C99 and C++, and runs" {
+	make -s -C "$ROOT" BUILD="$BUILD" install PREFIX="$PWD/prefix"
+	example libfatscan.3 '^#include' >verdicts.c
+	read -ra flags < <(PKG_CONFIG_PATH=prefix/lib/pkgconfig pkg-config --cflags --libs fatscan)
+	cc -std=c99 -pedantic -Wall -Wextra -Werror -o from-c verdicts.c "${flags[@]}"
+	c++ -std=c++11 -pedantic -Wall -Wextra -Werror -o from-c++ -x c++ verdicts.c "${flags[@]}"
+	for program in from-c from-c++; do
+		LD_LIBRARY_PATH=prefix/lib gives 0 "./$program" "RTX 3090@460" "$RECREATED/libcucim.so"
+		says "libcucim.so: fails cudaErrorUnsupportedPtxVersion"
+		LD_LIBRARY_PATH=prefix/lib gives 3 "./$program" h100 missing.so
+	done
+}

@@ -1,0 +1,169 @@
+#!/usr/bin/env bats
+# fatscan, list and extract on single files.
+
+load helper
+
+@test "a library without kernels breaks the process on an old driver, and both fixes are given" {
+	gives 1 fatscan "$RECREATED/libcucim.so" --on "RTX 3090@460"
+	says cudaErrorUnsupportedPtxVersion "has no kernels" "breaks other libraries' CUDA calls" "driver 495" "no nvcc in its build"
+	gives 0 fatscan "$RECREATED/libcucim.so" --on "RTX 3090@495"
+	gives 0 fatscan "$RECREATED/libcucim.so" --on p100@460
+}
+
+@test "one object that skips sm_80 makes a library partial, and -v names its kernels" {
+	gives 0 fatscan "$GAP" --on a100@580
+	says PARTIAL "1 of 2 containers" "skips this GPU" scale.cu
+	gives 1 fatscan -v --strict "$GAP" --on a100@580
+	says "scale(float*, float)"
+	never_says "add<"
+}
+
+@test "verdicts come in the order of the targets" {
+	is "$(query '.files[0].verdicts[] | .error // .verdict' "$DEMO" --on T4@535 --on b200 --on v100@535 --on sm_80@470 --on 8.6@cuda12.2)" \
+		"native jit cudaErrorNoKernelImageForDevice cudaErrorInsufficientDriver native"
+}
+
+@test "the shell's CUDA variables leave a described target alone, and --env does not" {
+	is "$(CUDA_FORCE_PTX_JIT=1 query '.files[0].verdicts[0].verdict' "$DEMO" --on h100)" native
+	is "$(query '.files[0].verdicts[0].verdict' "$DEMO" --on h100 --env CUDA_FORCE_PTX_JIT=1)" jit
+	gives 1 fatscan "$DEMO" --on b200 --env CUDA_DISABLE_PTX_JIT=1
+	says cudaErrorJitCompilationDisabled
+}
+
+@test "with no target, the summary says which GPUs are served and from which driver" {
+	gives 0 fatscan "$NVCC/libdemo-13.0.so"
+	says "7.5 (T4)" "580 or newer" "No code 7.0 (V100) and older"
+}
+
+@test "images have their kind, suffix, ISA, toolkit and compression" {
+	is "$(query '[.files[0].containers[].images[] | [.arch, .ptx_isa, .toolkit, .toolkit_inferred, .compression]] | sort[]' list "$NVCC/size-12.9.fatbin")" \
+		'["compute_70","8.8","12.9",true,"zstd"] ["sm_100a",null,"12.9",false,"zstd"] ["sm_120f",null,"12.9",false,"zstd"] ["sm_70",null,"12.9",false,"zstd"]'
+	is "$(query '[.files[0].containers[].images[].debug] | all' "$NVCC/debug-12.9.fatbin")" true
+}
+
+@test "other linkers and processors give the same origins" {
+	for name in libdemo liblld; do
+		is "$(query '.files[0].containers[] | .origin' "$NVCC/$name-12.4.so")" "link-stub registered registered"
+	done
+	for name in libaarch64 libpowerpc64le; do
+		is "$(query '.files[0].containers[] | select(.has_kernels).origin' "$NVCC/$name-12.4.so")" registered
+	done
+}
+
+@test "a static library names its members, and a Windows library its runtime" {
+	is "$(query '[.files[0].containers[].member | select(. != null)] | length' "$NVCC/libgap-12.4.a")" 2
+	gives 0 fatscan "$RECREATED/demo.dll"
+	says cudart64_
+}
+
+@test "a format is known by its content, also on standard input" {
+	cp "$DEMO" notes.txt
+	is "$(query '.files[0].format' notes.txt)" elf
+	is "$(query '.files[0].containers | length' - < <(cat "$DEMO"))" 3
+}
+
+@test "a sound file without device code says so and exits 0" {
+	gives 0 fatscan "$BUILD/write-fatbin" --on h100
+	says "no CUDA device code"
+}
+
+@test "PTX kept as a string is judged" {
+	{ cat "$NVCC/add-12.4.ptx" && printf '\0'; } >text
+	make_library librust.so .rodata text
+	is "$(query '.files[0] | .containers[0].origin, .verdicts[].verdict' librust.so --on h100@550 --on h100@535)" "embedded jit fails"
+	is "$(query '.files | length' --no-sweep librust.so)" 0
+}
+
+@test "embedded containers, bare cubins and zstd frames are found, and the best stands" {
+	{ write-fatbin 'sm_75 | sm_90' && cat "$NVCC/sm_90a-12.0.cubin" && zstd -c "$NVCC/sm_100a-12.9.cubin"; } >data
+	make_library libpick.so .data data
+	is "$(query '.files[0].containers[].images[].arch' libpick.so)" "sm_75 sm_90 sm_90a sm_100a"
+	gives 0 fatscan libpick.so --on h100@580
+	says NATIVE "4 embedded containers to pick from: 2 native"
+}
+
+@test "a file without section headers is swept, and is not fine under --no-sweep" {
+	put "$DEMO" bare.so
+	overwrite bare.so 40 '\0\0\0\0\0\0\0\0'
+	overwrite bare.so 60 '\0\0\0\0'
+	is "$(query '.files[0] | (.containers | length), .verdicts[0].verdict' bare.so --on a100)" "3 native"
+	gives 3 fatscan --no-sweep bare.so
+}
+
+@test "a link to NVRTC is noted" {
+	echo 'int f;' | cc -shared -Wl,-soname,libnvrtc.so.12 -o libnvrtc.so -x c -
+	put "$DEMO" libjit.so
+	patchelf --add-needed libnvrtc.so.12 libjit.so
+	gives 0 fatscan libjit.so
+	says NVRTC
+}
+
+@test "every row of TSV has the header's columns" {
+	for command in "" list size; do
+		fatscan $command --format tsv "$NVCC" >table || true
+		is "$(awk -F'\t' '{ print NF }' table | sort -u | wc -l)" 1
+		(($(wc -l <table) > 5))
+	done
+}
+
+@test "extract writes images that read as they did in the library" {
+	gives 0 fatscan extract -o out/put "$NVCC/concat-size-13.5.fatbin"
+	is "$(query '[.files[].containers[].images[] | [.arch, .toolkit]] | sort' out/put)" \
+		"$(query '[.files[].containers[].images[] | [.arch, .toolkit]] | sort' "$NVCC/concat-size-13.5.fatbin")"
+}
+
+@test "extract stays in its folder, whatever the members are called or links lead to" {
+	bsdtar -cf climb.tar -P -s '|.*|../../escape.so|' "$GAP"
+	mkdir -p a/b/out
+	echo kept >victim
+	ln -s "$PWD/victim" a/b/out/escape.so.1.sm_75.cubin
+	gives 0 fatscan extract -o a/b/out climb.tar climb.tar
+	is "$(find . -name 'escape*' -not -path './a/b/out/*')" ""
+	is "$(cat victim)" kept
+	[[ -f a/b/out/escape.so.1.sm_75.cubin && ! -L a/b/out/escape.so.1.sm_75.cubin ]]
+}
+
+@test "bad usage exits 2 and says what would do" {
+	gives 2 fatscan
+	gives 2 fatscan "$DEMO" --on h1000
+	says "unknown GPU" H100
+	gives 2 fatscan "$DEMO" --on "rtx 6000"
+	says ambiguous "RTX 6000 Ada"
+	gives 2 fatscan "$DEMO" --on h100@soon
+	gives 2 fatscan "$DEMO" --stirct
+	says "did you mean --strict"
+	gives 2 fatscan "$DEMO" --arch 80
+	says "fatscan check"
+	gives 2 fatscan "$DEMO" --format junit
+}
+
+@test "a saved report is judged as its input is" {
+	fatscan --json "$NVCC" >saved.json
+	for target in t4@470 a100@535 h100@580 rtx5090 orin@cuda12.6; do
+		is "$(query '.files, .summary' saved.json --on $target | sha256sum)" "$(query '.files, .summary' "$NVCC" --on $target | sha256sum)"
+	done
+}
+
+@test "what each release stored still opens" {
+	for folder in "$ROOT"/testdata/stored/*; do
+		fatscan --json --machine "$folder/machine.json" "$folder/report.json" >again.json || (($? == 1))
+		is "$(jq -c .targets again.json)" "$(jq -c .targets "$folder/machine.json")"
+		facts='[.files[] | [.path, .runtime, (.containers[] | del(.loads, .kernels))]], .packages'
+		jq -e --slurpfile old "$folder/report.json" "[$facts] | contains(\$old[0] | [$facts])" again.json
+		is "$(query '.findings | length > 0 and all(.waived_by == "baseline")' check --arch 80 --baseline "$folder/baseline.json" "$GAP")" true
+	done
+}
+
+@test "the library exports only the header's functions, with versions" {
+	diff <(grep -oP '\bfatscan_\w+(?=\([a-z])' "$ROOT/include/fatscan.h" | sort -u) \
+		<(nm -D --defined-only "$BUILD/libfatscan.so.1" | awk '$2 != "A" { print $3 }' | sed -E 's/@@FATSCAN_[0-9.]+$//; t; s/$/ has no version/' | sort)
+}
+
+@test "the vector search agrees with a plain one, on this processor and on aarch64" {
+	sources=(-O2 -D_GNU_SOURCE -I"$ROOT/src" "$ROOT/tests/anchors/main.c" "$ROOT/src/fatbin/anchor.c")
+	cc -o native "${sources[@]}"
+	matches=$(./native)
+	((matches > 100))
+	aarch64-linux-gnu-gcc -static -o other "${sources[@]}"
+	is "$(qemu-aarch64 ./other)" "$matches"
+}
