@@ -74,6 +74,9 @@ int main(int argc, char **argv)
 		       version_label(release_newest()->cuda).text);
 	else
 		status = run_command(&options);
+	/* An earlier failure's errno is gone; one more write brings it back. */
+	if (ferror(stdout))
+		putchar('\n');
 	errno = 0;
 	if (fflush(stdout) || ferror(stdout)) {
 		fprintf(stderr, "fatscan: cannot write the output%s%s\n", errno ? ": " : "",

@@ -9,6 +9,7 @@
 #define PARALLEL_MEMBER MIB
 /* Each costs a pass over the members before it. */
 #define MAX_REOPENINGS 32
+#define EMPTY_ZIP_SIZE 22
 
 static struct level *top(struct nest *nest)
 {
@@ -60,6 +61,9 @@ static struct error *open_level(struct level *level, struct reader head)
 		return NULL;
 	level->form = FORM_CUT_ZIP;
 	error_free(archive_reader_open(level->form, zip_source(level->zip), NULL, &level->reader));
+	/* With no members, the directory's end is all there is, and libarchive does not find it. */
+	if (reader_has_literal(head, 0, "PK\5\6") && zip_source(level->zip)->size == EMPTY_ZIP_SIZE)
+		return NULL;
 	return error_new(ERROR_TRUNCATED, "cut short: the zip file lacks the directory at its end");
 }
 

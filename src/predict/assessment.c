@@ -126,6 +126,10 @@ enum agreement judgement_agreement(const struct file *file, const struct judgeme
 	struct load predicted =
 		load_container(container, judgement->target, file->format == FORMAT_PE);
 
+	/* A device link of PTX alone is empty, so there is nothing to hand to the driver. */
+	if (container->origin == ORIGIN_REGISTERED && container->device_link &&
+	    !container->image_count)
+		return AGREEMENT_CANNOT_TELL;
 	if (trial->state != TRIAL_ANSWERED)
 		return trial->state == TRIAL_NOT_TRIED ? AGREEMENT_NOT_TRIED : AGREEMENT_NO_ANSWER;
 	/* Such as running out of memory, which says nothing about the container. */

@@ -11,6 +11,8 @@ static struct label predicted_words(struct load load)
 
 static struct label answer_words(const struct trial *trial)
 {
+	if (trial->state == TRIAL_NOT_TRIED)
+		return label_printf("there is nothing to hand to the driver");
 	if (trial->state != TRIAL_ANSWERED)
 		return label_printf("the driver %s",
 				    trial->state == TRIAL_HUNG ? "hung" : "crashed");

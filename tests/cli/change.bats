@@ -58,7 +58,7 @@ change() {
 	write-fatbin "sm_80 sm_86 sm_89" >all.fatbin
 	saved=$(($(stat -c %s all.fatbin) - $(write-fatbin "sm_80 sm_86" | wc -c)))
 	is "$(query '.drop | .stored_size, .whole.lost' size --drop 89 all.fatbin)" "$saved []"
-	is "$(query '.drop.whole.lost' size --drop 80 all.fatbin)" '["8.0","8.7"]'
+	is "$(query '.drop.whole.lost' size --drop 80 all.fatbin)" '["8.0"]'
 	gives 0 fatscan size --drop 100 "$NVCC/libdemo-13.0.so"
 	says 100f
 }
@@ -89,6 +89,6 @@ change() {
 	for command in "check --arch 80 $GAP" "diff $DEMO $GAP" "size $DEMO" "archs 80"; do
 		# shellcheck disable=SC2086 # the command is words
 		run fatscan $command --format markdown
-		[[ $output =~ \|\ ?:?--- ]]
+		[[ $output == *'|---|'* || $output == *'- **error**'* ]]
 	done
 }

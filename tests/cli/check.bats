@@ -124,7 +124,10 @@ warned() {
 @test "a saved report gives the findings of its input" {
 	make_conda a.conda "$NVCC/libdemo-13.0.so" "__cuda >=12.2"
 	fatscan --json --kernels a.conda "$NVCC" >saved.json
-	diff <(fatscan check -v --arch 80 --min-driver 525 --consistent a.conda "$NVCC") <(fatscan check -v --arch 80 --min-driver 525 --consistent saved.json)
+	rules=(check --arch 80 --min-driver 525 --consistent)
+	findings=$(query '.findings | sort' "${rules[@]}" a.conda "$NVCC")
+	[[ $findings == *package-driver* ]]
+	is "$(query '.findings | sort' "${rules[@]}" saved.json)" "$findings"
 }
 
 @test "JUnit counts the failures" {

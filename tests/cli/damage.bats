@@ -59,7 +59,7 @@ container_at() {
 	says 7z
 	{ printf '#!/bin/sh\nexit\n' && gzip -c "$DEMO"; } >cuda.run
 	gives 3 fatscan cuda.run
-	echo 'int f(void) { return 1; }' | gcc -flto -c -o lto.o -x c -
+	echo 'int __cudaRegisterFatBinary(void); int f(void) { return __cudaRegisterFatBinary(); }' | gcc -flto -c -o lto.o -x c -
 	gives 3 fatscan lto.o
 }
 

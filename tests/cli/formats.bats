@@ -77,7 +77,7 @@ need_browser() {
 @test "the page of a thousand files stays short and narrow, has its verdicts in words, and prints" {
 	need_browser
 	cp -r "$NVCC" tree
-	for number in {1..1000}; do printf 'tree/lib%d.so\0' "$number"; done | xargs -0 tee <"$DEMO" >/dev/null
+	tee tree/lib{1..1000}.so <"$DEMO" >/dev/null
 	fatscan --format html tree >page.html
 	is "$(inspect page.html "[
 		page.querySelectorAll('.grid tr').length < 40,

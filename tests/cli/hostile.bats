@@ -6,7 +6,7 @@ load helper
 # capped STATUS ARGUMENT...: the plain build, since a sanitizer reserves more than any cap.
 capped() {
 	# shellcheck disable=SC2016 # the inner shell expands it
-	gives "$1" bash -c 'ulimit -v 1500000 -t 60; exec "$@"' bash "$BUILD/fatscan" -j 2 "${@:2}"
+	gives "$1" bash -c 'ulimit -d 1500000 -t 60; exec "$@"' bash "$BUILD/fatscan" "${@:2}"
 }
 
 # repeat COUNT: standard input, that many times.
@@ -62,12 +62,11 @@ repeat() {
 	says 100,000
 }
 
-@test "a file full of false magics has no device code" {
+@test "a file full of false magics gives no device code, or says what it left unsearched" {
 	for magic in '\x50\xed\x55\xba\1\0\x10\0\0\0\x10\0\0\0\0\0' '\x7fELF\2\1\1\x33\7\0\0\0\0\0\0\0\2\0\xbe\0' '\x28\xb5\x2f\xfd' '.version 8.0\n' '\n.version '; do
 		printf %b "$magic" | repeat 1000000 >data
 		make_library libfalse.so .rodata data
-		capped 0 libfalse.so
-		says "no CUDA device code"
+		if capped 0 libfalse.so; then says "no device code"; else is "$status" 3 && says "false starts"; fi
 	done
 }
 

@@ -71,7 +71,7 @@ make_tree() {
 
 @test "a thousand files fit a screen, the odd one first, and the last lines answer for all" {
 	mkdir env
-	for number in {1..1000}; do printf 'env/lib%d.so\0' "$number"; done | xargs -0 tee <"$DEMO" >/dev/null
+	tee env/lib{1..1000}.so <"$DEMO" >/dev/null
 	cp "$NVCC/libdemo-13.0.so" env/zodd.so
 	gives 1 fatscan env --on a100@535
 	((${#lines[@]} < 24))

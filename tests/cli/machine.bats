@@ -4,16 +4,16 @@
 load helper
 
 targets() {
-	query '.targets[] | "\(.count)x\(.cc)@\(.driver // .cuda)"' machine "$@"
+	query '.targets[] | "\(.count)x\(.cc)@\(.driver)"' machine "$@"
 }
 
 declare -gA DESCRIBED=(
 	[smi-470.txt]="1x7.5@470.82.01 1x8.0@470.82.01"
 	[smi-550.txt]="2x9.0@550.54.15"
 	[smi-610.txt]="1x12.0@610.43.02"
-	[cupy.txt]="1x7.5@12.2 1x8.9@12.2"
+	[cupy.txt]="1x7.5@535 1x8.9@535"
 	[collect-env.txt]="2x9.0@535.104.05"
-	[device-query.txt]="1x6.1@12.2 1x8.7@12.2"
+	[device-query.txt]="1x6.1@535 1x8.7@535"
 	[fleet.csv]="2x8.0@535.183.01 1x7.0@470.256.02 1x8.9@580.65.06"
 	[no-header.csv]="1x8.0@545.23.08 1x7.5@470.82.01"
 )
@@ -70,7 +70,7 @@ declare -gA DESCRIBED=(
 
 @test "this machine's mixed GPUs are the default targets, with its variables" {
 	export STAND_IN_INIT=0 STAND_IN_GPUS="NVIDIA H100 PCIe=90;Tesla V100=70;NVIDIA H100 PCIe=90"
-	is "$(targets)" "2x9.0@12.2 1x7.0@12.2"
+	is "$(targets)" "2x9.0@535 1x7.0@535"
 	is "$(query '.files[0].verdicts[].verdict' "$DEMO")" "native fails"
 	is "$(CUDA_FORCE_PTX_JIT=1 query '.files[0].verdicts[0].error' "$DEMO")" cudaErrorUnsupportedPtxVersion
 	CUDA_MODULE_LOADING=EAGER gives 0 fatscan machine

@@ -64,14 +64,14 @@ load helper
 
 @test "a sound file without device code says so and exits 0" {
 	gives 0 fatscan "$BUILD/write-fatbin" --on h100
-	says "no CUDA device code"
+	says "no device code"
 }
 
 @test "PTX kept as a string is judged" {
 	{ cat "$NVCC/add-12.4.ptx" && printf '\0'; } >text
 	make_library librust.so .rodata text
 	is "$(query '.files[0] | .containers[0].origin, .verdicts[].verdict' librust.so --on h100@550 --on h100@535)" "embedded jit fails"
-	is "$(query '.files | length' --no-sweep librust.so)" 0
+	is "$(query '.files[0].containers | length' --no-sweep librust.so)" 0
 }
 
 @test "embedded containers, bare cubins and zstd frames are found, and the best stands" {

@@ -49,8 +49,7 @@ TEST(a_key_drops_what_changes_between_builds)
 
 TEST(kernels_are_demangled_and_grouped_by_template)
 {
-	assert_string_equal(kept(demangle("_Z3addIfEvPT_S0_")).text,
-			    "add<float>(float*, float)");
+	assert_string_equal(kept(demangle("_Z3addIfEvPT_S0_")).text, "add<float>(float*, float)");
 	assert_string_equal(kept(demangle_template("_Z3addIfEvPT_S0_")).text, "add<>");
 	assert_string_equal(kept(demangle("plain")).text, "plain");
 }
