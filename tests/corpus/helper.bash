@@ -1,0 +1,24 @@
+# The real packages of scripts/corpus.tsv, scanned by the plain build.
+# shellcheck shell=bash disable=SC2034,SC2154 # bats sets and reads these variables
+
+# shellcheck source=tests/cli/helper.bash
+source "$BATS_TEST_DIRNAME/../cli/helper.bash"
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	PATH=$BUILD:$PATH
+}
+
+# tree NAME, package NAME: fetch it if need be, and print the path of the unpacked or the packed one.
+tree() {
+	echo "$("$ROOT/scripts/fetch-corpus" "$1")/$1/tree"
+}
+
+package() {
+	find "$(dirname "$(tree "$1")")" -maxdepth 1 -type f -not -name '.*'
+}
+
+# library NAME PATTERN
+library() {
+	find "$(tree "$1")" -type f -name "$2"
+}
