@@ -11,7 +11,8 @@ DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
 ZSHDIR ?= $(DATADIR)/zsh/site-functions
 
-BUILD ?= build
+# Not from the environment, where conda's compilers put a BUILD of their own.
+BUILD := build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 PACKAGES := libelf liblz4 libzstd zlib jansson libarchive

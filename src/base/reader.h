@@ -72,7 +72,7 @@ static inline bool reader_equals(struct reader reader, const char *text)
 static inline size_t reader_find(struct reader reader, size_t from, const void *bytes, size_t size)
 {
 	struct reader rest = reader_from(reader, from);
-	const uint8_t *match = memmem(rest.data, rest.size, bytes, size);
+	const uint8_t *match = rest.data ? memmem(rest.data, rest.size, bytes, size) : NULL;
 
 	return match ? (size_t)(match - reader.data) : NOT_FOUND;
 }
@@ -85,7 +85,7 @@ static inline struct reader reader_string(struct reader reader, uint64_t at)
 {
 	struct reader rest = reader_from(reader, at);
 
-	return reader_of(rest.data, strnlen((const char *)rest.data, rest.size));
+	return reader_of(rest.data, rest.data ? strnlen((const char *)rest.data, rest.size) : 0);
 }
 
 static inline char *reader_copy(struct reader reader, struct arena *arena)

@@ -84,6 +84,7 @@ struct error *zip_spool_member(struct zip *zip, size_t index, struct source **re
 
 	TRY(zip_reader_after(zip, index, &reader));
 	TRY(archive_reader_next(reader, &member));
+	// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is set when there is no error
 	TRY(stream_open_member(reader->archive, member.size, &stream));
 	TRY(stream_spool(stream, ret));
 	pthread_mutex_lock(&zip->lock);

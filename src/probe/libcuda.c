@@ -51,7 +51,7 @@ int libcuda_load(const struct libcuda *cuda, const void *image, char *log, unsig
 {
 	int options[] = { JIT_ERROR_LOG_BUFFER, JIT_ERROR_LOG_BUFFER_SIZE };
 	/* The interface passes integers in pointers. */
-	void *values[] = { log, (void *)(uintptr_t)log_size };
+	void *values[] = { log, (void *)(uintptr_t)log_size }; // NOLINT(performance-no-int-to-ptr)
 
 	log[0] = '\0';
 

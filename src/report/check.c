@@ -56,6 +56,7 @@ static size_t print_findings(struct page *page, const struct check *check, enum 
 		struct entry *entry = folds ? index_item(&messages, &entries, finding->message,
 							 strlen(finding->message)) :
 					      vec_push(&entries);
+		// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a known key has its item
 		if (!entry->count++)
 			entry->first = finding;
 		count++;

@@ -79,6 +79,8 @@ static void add_row(struct table *table, const struct page *page, const struct d
 	const struct unit *before = change->before ? change->before : change->after,
 			  *after = change->after ? change->after : change->before;
 
+	if (!after)
+		return;
 	table_text(table, page->verbose || strlen(after->inner_path) <= 44 ?
 				  after->inner_path :
 				  words_head(base_name(after->inner_path), 44).text);

@@ -149,6 +149,8 @@ static void explain_no_image(const struct case_file *facts)
 	const struct verdict *verdict = facts->verdict;
 	size_t count = verdict_counted(verdict);
 
+	if (!facts->container)
+		return;
 	if (verdict->cause.input)
 		say(facts,
 		    "The device link has no SASS for this GPU, and its input %s has nothing that fits:",

@@ -21,7 +21,7 @@ json_t *store_string(const char *text)
 	json_t *string = text ? json_string(text) : json_null();
 	uint32_t point;
 
-	if (string)
+	if (string || !text)
 		return string;
 	while (*text) {
 		size_t length = utf8_length(text, &point);

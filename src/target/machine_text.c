@@ -153,7 +153,7 @@ static bool resolve(struct reading *reading, const struct sighting *sighting, st
 		 gpu && gpu->sm == ret->sm && !strstr(name, "...") ? gpu->name : name);
 	if (gpu && strstr(name, "...") && strcasestr(name, gpu->name))
 		snprintf(ret->gpu, sizeof(ret->gpu), "%s", gpu->name);
-	if (strstr(name, "...") && !ret->sm) {
+	if (sighting->name && strstr(name, "...") && !ret->sm) {
 		if (!is_completed_elsewhere(reading, sighting))
 			reading_complain(
 				reading,

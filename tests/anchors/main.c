@@ -8,15 +8,9 @@
 
 int main(void)
 {
-	static const char patterns[MAX_ANCHORS][ANCHOR_SIZE + 1] = { "abc",
-								     "\xff\x80z",
-								     "aab",
-								     "cba",
-								     "zzz",
-								     "b\xff"
-								     "a",
-								     "qrs",
-								     "c\x80\x80" };
+	static const char patterns[MAX_ANCHORS][ANCHOR_SIZE + 1] = { "abc", "\xff\x80z", "aab",
+								     "cba", "zzz",	 "b\377a",
+								     "qrs", "c\x80\x80" };
 	static const char alphabet[] = "abcqrsz\xff\x80\x01\x72\x63";
 	struct anchors anchors = { 0 };
 	unsigned seed = 1, matches = 0;

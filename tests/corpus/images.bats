@@ -13,7 +13,7 @@ theirs() {
 		$1 == "code" { isa = $4; gsub(/[][]/, "", isa); sub(/,/, ".", isa) }
 		$1 == "compressed" && arch { packed = 1 }
 		/has debug info/ { debug = 1 }
-		$1 == "identifier" { name = $3 }
+		$1 == "identifier" { name = $0; sub(/^[^=]*= */, "", name) }
 		$1 == "ptxasOptions" { sub(/^[^=]*= */, ""); options = $0 }
 		END { flush() }' | tidy
 }

@@ -15,6 +15,7 @@
 #include <string.h>
 #include <unistd.h>
 
+// NOLINTBEGIN(misc-unused-parameters): the signatures are the driver's
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
@@ -142,3 +143,4 @@ int cuMemcpyDtoH_v2(unsigned *to, unsigned long long from, size_t size)
 	*to = (unsigned)number(setting("STAND_IN_MARKER", "0"));
 	return 0;
 }
+// NOLINTEND(misc-unused-parameters)
