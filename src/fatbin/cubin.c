@@ -122,6 +122,8 @@ struct error *cubin_probe(struct unpacker *unpacker, struct image *image, bool *
 
 	TRY(payload_view(unpacker, image, 0, size, &bytes));
 	TRY(read_header(bytes, image));
+
+	bool names_lead = reader_has_literal(bytes, CUBIN_HEADER_SIZE, "\0.shstrtab\0");
 	for (bool needs_toolkit = image->elf_abi >= 8;;) {
 		bool is_last_view = at + bytes.size >= image->unpacked_size;
 
@@ -129,7 +131,9 @@ struct error *cubin_probe(struct unpacker *unpacker, struct image *image, bool *
 			image->toolkit = find_toolkit(bytes);
 		needs_toolkit = needs_toolkit && !image->toolkit;
 		needs_kernels = needs_kernels && !names_a_kernel(bytes, is_last_view);
-		if (is_last_view || (!needs_toolkit && !needs_kernels))
+		/* Where the names lead, they have ended by the time that a note shows. */
+		if (is_last_view ||
+		    (!needs_toolkit && (!needs_kernels || (names_lead && image->elf_abi >= 8))))
 			break;
 		at += bytes.size - OVERLAP;
 		size = MIN(size * 4, 128 * KIB);

@@ -80,6 +80,15 @@ static enum answer probe_kernels(const struct look *look, struct image *image)
 	return has_kernels ? ANSWER_YES : ANSWER_NO;
 }
 
+/* Only all of a PTX text shows that it has no kernels. The SASS made from it shows that early. */
+static struct image *cheaper_twin(const struct container *container, struct image *ptx)
+{
+	each_image(image, container)
+		if (can_read(image, IMAGE_SASS) && arch_equal(image->arch, ptx->arch))
+			return image;
+	return ptx;
+}
+
 /*
  * The smallest image is the cheapest to ask. Where it has no kernels, the largest may: source can
  * leave them out for old architectures.
@@ -99,6 +108,8 @@ static enum answer find_kernels(const struct look *look)
 		struct image *image =
 			pick_by_size(look->container, candidates[i].kind, candidates[i].order);
 
+		if (image && image->kind == IMAGE_PTX && look->inspection->depth != DEPTH_BYTES)
+			image = cheaper_twin(look->container, image);
 		if (!image || image == asked)
 			continue;
 

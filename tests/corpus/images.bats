@@ -65,6 +65,12 @@ agree_on() {
 	is "$(query '.files[0] | .problems, ([.containers[] | select(.origin != "embedded").images[]] | length)' "$(library cupy-cuda80 'libcudnn*')")" "[] 1092"
 }
 
+@test "the quick look for kernels agrees with the symbol tables" {
+	for name in cublas cudnn cusolver nccl cupy-cuda80 cudatoolkit-11; do
+		is "$(query '[.files[].containers[] | select(.has_kernels != null) | .has_kernels == (.kernels != [])] | unique' --kernels "$(tree "$name")")" "[true]"
+	done
+}
+
 @test "each package gives the inventory of its tree" {
 	for name in cupy-{9,12,13,14} cudatoolkit-11 cucim-21.10 torch cupy-cuda13x{,-aarch64,-windows}; do
 		inventory "$(tree "$name")" >unpacked
