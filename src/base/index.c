@@ -8,7 +8,11 @@ static uint64_t hash_of(const void *key, size_t size)
 	uint64_t hash = size;
 
 	for (size_t at = 0; at < size; at += 8) {
-		hash = (hash ^ reader_integer(bytes, at, MIN(8, size - at))) * 0x9e3779b97f4a7c15;
+		/* A constant size makes the read one instruction. */
+		uint64_t word = size - at >= 8 ? reader_u64(bytes, at) :
+						 reader_integer(bytes, at, size - at);
+
+		hash = (hash ^ word) * 0x9e3779b97f4a7c15;
 		hash ^= hash >> 29;
 	}
 	return hash ^ hash >> 32;

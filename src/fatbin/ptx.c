@@ -49,18 +49,37 @@ static struct reader next_token(struct lexer *lexer)
 	return reader_slice(lexer->text, start, lexer->at - start);
 }
 
-/* Nearly all of a module lies within braces, so this loop sets the speed. */
+#define SHAPES_BODY(c) (((c) == '{') | ((c) == '}') | ((c) == '/') | ((c) == '"'))
+
+/* Nearly all of a module lies within braces, so this search sets the speed. */
+static size_t find_structure(struct reader text, size_t at)
+{
+	uint8_t block __attribute__((vector_size(16)));
+	uint64_t halves[2];
+
+	for (; range_fits(at, sizeof(block), text.size); at += sizeof(block)) {
+		memcpy(&block, text.data + at, sizeof(block));
+
+		__auto_type marks = SHAPES_BODY(block);
+		memcpy(halves, &marks, sizeof(halves));
+
+		size_t half = !halves[0];
+		if (halves[half])
+			return at + half * 8 + (size_t)__builtin_ctzll(le64toh(halves[half])) / 8;
+	}
+	while (at < text.size && !SHAPES_BODY(text.data[at]))
+		at++;
+	return at;
+}
+
 static void skip_body(struct lexer *lexer)
 {
-	static const bool matters[256] = { ['{'] = true, ['}'] = true, ['/'] = true, ['"'] = true };
 	const uint8_t *bytes = lexer->text.data;
 	size_t size = lexer->text.size;
 
 	for (size_t depth = 1; depth;) {
-		size_t at = lexer->at;
+		size_t at = find_structure(lexer->text, lexer->at);
 
-		while (at < size && !matters[bytes[at]])
-			at++;
 		lexer->at = at;
 		if (at == size) {
 			lexer->cut = true;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "input/nest.h"
+#include "input/spool.h"
 #include "input/walk.h"
 
 struct input {
@@ -29,7 +30,7 @@ void root_list_deinit(struct root_list *list)
 	arena_deinit(&list->arena);
 }
 
-struct input *input_new(const struct root_list *roots)
+struct input *input_new(const struct root_list *roots, struct workers *workers)
 {
 	struct input *input = memory_zeroed(1, sizeof(*input));
 	struct stat status;
@@ -37,6 +38,7 @@ struct input *input_new(const struct root_list *roots)
 	if (roots->excluded_folder && !stat(roots->excluded_folder, &status))
 		walk_first_visit(&input->walk, &status);
 	input->list = roots;
+	input->nest.workers = workers;
 	input->nest.examined = &input->examined;
 	return input;
 }
@@ -95,7 +97,7 @@ static struct error *open_pipe(struct input *input, struct item *item, int fd)
 		nest_enter(&input->nest, item, TAKE(stream));
 		return TAKE(item->error);
 	}
-	TRY(stream_spool(stream, &item->source));
+	TRY(spool(stream, input->nest.workers, &item->source));
 	return sort_source(input, item, NULL);
 }
 

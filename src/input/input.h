@@ -2,6 +2,7 @@
  * thread-safe. */
 #pragma once
 
+#include "base/workers.h"
 #include "input/item.h"
 
 /* A path, "-" for standard input, or memory under a name. */
@@ -26,7 +27,7 @@ void root_list_deinit(struct root_list *list);
 struct input;
 
 /* Borrows @roots. */
-struct input *input_new(const struct root_list *roots);
+struct input *input_new(const struct root_list *roots, struct workers *workers);
 bool input_next(struct input *input, struct item *ret);
 /* How many files have been looked at so far, whatever they held. */
 uint64_t input_examined(const struct input *input);

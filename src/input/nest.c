@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "input/metadata.h"
+#include "input/spool.h"
 
 /* Below this, handing a member to another thread costs more than unpacking it. */
 #define PARALLEL_MEMBER MIB
@@ -119,7 +120,7 @@ static struct error *read_metadata(struct nest *nest, const char *name, struct s
 	while (!owner->package)
 		owner--;
 	stream->limit = MIN(stream->limit, MAX_METADATA_SIZE);
-	TRY(stream_spool(stream, &source));
+	TRY(spool(stream, nest->workers, &source));
 
 	SCOPED(window_deinit) struct window window = { .source = source };
 	TRY(window_view(&window, 0, source->size, &bytes));
@@ -137,7 +138,7 @@ static struct error *enter_member(struct nest *nest, const struct member *member
 	level->has_data |= starts_with(member->name, "data.tar");
 	/* A zip file's directory is at its end, so it cannot be streamed. */
 	if (item->content == CONTENT_ZIP)
-		TRY(stream_spool(*stream, &item->source));
+		TRY(spool(*stream, nest->workers, &item->source));
 	TRY(enter(nest, item, item->source ? NULL : TAKE(*stream), part_of));
 	top(nest)->is_control = is_control;
 	return NULL;
@@ -171,7 +172,7 @@ static struct error *open_member(struct nest *nest, const struct member *member,
 		return content_check_other(item->path, (*stream)->head, false);
 	}
 	if (level->form != FORM_ZIP || member->size < PARALLEL_MEMBER)
-		return stream_spool(*stream, &item->source);
+		return spool(*stream, nest->workers, &item->source);
 	item->zip = zip_hold(level->zip);
 	item->zip_index = level->reader->members_read - 1;
 	return NULL;

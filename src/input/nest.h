@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/workers.h"
 #include "input/item.h"
 
 #define MAX_NESTING 8
@@ -31,6 +32,7 @@ struct nest {
 	size_t root_size;
 	enum reach reach;
 	uint64_t member_count, unpacked_size;
+	struct workers *workers;
 	uint64_t *examined; /* counts files, scanned or not */
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "input/archive.h"
+#include "input/spool.h"
 
 /* The symbol index lists members by offset, and so shows an archive that was cut between two. */
 static struct error *check_index(const struct source *archive, const struct member *index)
@@ -34,7 +35,7 @@ static struct error *spool_member(struct archive_reader *reader, const struct me
 	AUTO(stream_free) struct stream *stream = NULL;
 
 	TRY(stream_open_member(reader->archive, member->size, &stream));
-	return stream_spool(stream, ret);
+	return spool(stream, NULL, ret);
 }
 
 struct error *static_archive_visit(const struct source *source, member_visitor *visit,

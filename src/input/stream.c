@@ -2,14 +2,12 @@
 
 #include <archive.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "base/text.h"
 
 #define PIPE_BUFFER_SIZE (64 * KIB)
-#define SPOOL_IN_MEMORY (8 * MIB)
 
 struct error *archive_failure(struct archive *archive)
 {
@@ -129,74 +127,5 @@ struct error *stream_drain(struct stream *stream)
 	do
 		TRY(stream_next(stream, &piece));
 	while (piece.size);
-	return NULL;
-}
-
-/* Not /tmp, which is often memory. */
-static const char *spool_folder(void)
-{
-	const char *folder = getenv("TMPDIR");
-
-	return folder && *folder ? folder : "/var/tmp";
-}
-
-static struct error *open_unnamed(int *ret)
-{
-	*ret = open(spool_folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-	/* NFS and Lustre have no O_TMPFILE. */
-	if (*ret < 0 && (errno == EOPNOTSUPP || errno == EISDIR)) {
-		AUTO(free) char *path = memory_printf("%s/fatscan-XXXXXX", spool_folder());
-
-		*ret = mkostemp(path, O_CLOEXEC);
-		if (*ret >= 0)
-			unlink(path);
-	}
-	return *ret < 0 ? error_from_errno("create it") : NULL;
-}
-
-static struct error *at_spool(struct error *error)
-{
-	return error_at(error, "it needs a temporary file in %s (TMPDIR chooses the folder)",
-			spool_folder());
-}
-
-/* Moves @source from memory to a file, and adds @piece and the rest of the stream. */
-static struct error *spool_to_file(struct stream *stream, struct source *source,
-				   struct reader piece)
-{
-	TRY(at_spool(open_unnamed(&source->fd)));
-	TRY(at_spool(write_fully(source->fd, source->owned, source->size)));
-	free(TAKE(source->owned));
-	while (piece.size) {
-		TRY(at_spool(write_fully(source->fd, piece.data, piece.size)));
-		source->size += piece.size;
-		TRY(stream_next(stream, &piece));
-	}
-	return NULL;
-}
-
-struct error *stream_spool(struct stream *stream, struct source **ret)
-{
-	AUTO(source_free) struct source *source = source_new_memory(NULL, 0);
-	size_t capacity = 0;
-
-	for (struct reader piece;;) {
-		TRY(stream_next(stream, &piece));
-		if (!piece.size)
-			break;
-		if (source->size + piece.size > SPOOL_IN_MEMORY) {
-			TRY(spool_to_file(stream, source, piece));
-			break;
-		}
-
-		uint8_t *buffer = source->owned;
-		TRY(buffer_reserve(
-			&buffer, &capacity,
-			MAX(source->size + piece.size, MIN(stream->limit, SPOOL_IN_MEMORY))));
-		memcpy(buffer + source->size, piece.data, piece.size);
-		source->data = source->owned = buffer;
-		source->size += piece.size;
-	}
-	*ret = TAKE(source);
 	return NULL;
 }

@@ -1,6 +1,6 @@
 /*
  * Bytes that can be read only once and in order: an archive's member, or a pipe. The head is read
- * on opening, to see what they are; spooling makes a source of them.
+ * on opening, to see what they are.
  */
 #pragma once
 
@@ -36,8 +36,6 @@ DEFINE_AUTO(stream_free)
 MUST_CHECK struct error *stream_next(struct stream *stream, struct reader *ret);
 /* Reads to the end, where a zip member's checksum is compared. */
 MUST_CHECK struct error *stream_drain(struct stream *stream);
-/* Keeps a small stream in memory, and a large one in a temporary file that has no name. */
-MUST_CHECK struct error *stream_spool(struct stream *stream, struct source **ret);
 
 /* libarchive's last error as ours. */
 MUST_CHECK struct error *archive_failure(struct archive *archive);

@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "input/spool.h"
+
 struct zip {
 	atomic_uint holders;
 	struct source *source;
@@ -86,7 +88,7 @@ struct error *zip_spool_member(struct zip *zip, size_t index, struct source **re
 	TRY(archive_reader_next(reader, &member));
 	// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is set when there is no error
 	TRY(stream_open_member(reader->archive, member.size, &stream));
-	TRY(stream_spool(stream, ret));
+	TRY(spool(stream, NULL, ret));
 	pthread_mutex_lock(&zip->lock);
 	*vec_push(&zip->idle) = TAKE(reader);
 	pthread_mutex_unlock(&zip->lock);

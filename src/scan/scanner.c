@@ -122,7 +122,7 @@ struct scanner *scanner_new(const struct root_list *roots, const struct scan_opt
 	scanner->options = *options;
 	scanner->options.jobs = jobs;
 	scanner->workers.idle = (int)jobs;
-	scanner->input = input_new(roots);
+	scanner->input = input_new(roots, &scanner->workers);
 	pthread_mutex_init(&scanner->input_lock, NULL);
 	pthread_mutex_init(&scanner->lock, NULL);
 	pthread_cond_init(&scanner->ready, NULL);

@@ -140,6 +140,7 @@ make_tree() {
 	cp -r "$NVCC" tree
 	write-fatbin "zstd padding=40000 $(printf 'sm_75 sm_80 compute_80 | %.0s' {1..300}) sm_90" >data
 	make_library tree/libmany.so .rodata data
+	{ cat "$DEMO" && head -c 12M /dev/zero; } >tree/libspooled.so
 	bsdtar -caf tree.zip tree && bsdtar -caf tree.tar.zst tree
 	for command in "--json --kernels --on a100" "size --by kernel -v" "check --arch 80"; do
 		for jobs in 1 2 7; do
