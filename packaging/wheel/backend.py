@@ -17,7 +17,7 @@ SUMMARY = "Predict which GPUs and drivers will load a CUDA binary"
 
 def _version() -> str:
     header = Path("include/fatscan.h").read_text(encoding="utf-8")
-    return re.findall(r'define FATSCAN_VERSION "(.+)"', header)[0]
+    return header.split('#define FATSCAN_VERSION "')[1].split('"')[0]
 
 
 def _metadata() -> str:

@@ -129,7 +129,7 @@ static void take_name(struct reading *reading, const struct found *found, char *
 {
 	const struct passage *before = latest(reading);
 	enum text_form form = found->facts->form;
-	char *uuid = strstr(value, "(UUID"), *tag = strcasestr(value, "(SM");
+	char *uuid = strcasestr(value, "(UUID"), *tag = strcasestr(value, "(SM");
 	struct arch arch = { 0 };
 
 	if (tag)
@@ -142,7 +142,7 @@ static void take_name(struct reading *reading, const struct found *found, char *
 
 	/* Logs say "GPU 0: out of memory" too. */
 	bool is_name = reading_find_gpu(reading, value) || arch.sm ||
-		       starts_with(value, "NVIDIA ") || starts_with(value, "Tesla ");
+		       !strncasecmp(value, "NVIDIA ", 7) || !strncasecmp(value, "Tesla ", 6);
 	if (!*value || (!is_name && (form == TEXT_COLLECT_ENV || form == TEXT_SMI)))
 		return;
 
@@ -181,12 +181,11 @@ static bool take_table_row(struct reading *reading, char *line)
 	if (!second || !skip_number(&name, &index) || !is_space(*name))
 		return false;
 
-	static const char *const modes[] = { "On", "Off", "N/A", "WDDM", "TCC", "MCDM" };
 	struct label cell = label_printf("%.*s", (int)MIN(second - name, 90), name);
 	char *text = trim(cell.text), *mode = strrchr(text, ' ');
 	/* Rows of processes and of MIG devices start with a number too, but no name follows it. */
-	if (!mode || name_index(modes, COUNT_OF(modes), mode + 1) < 0 || !is_letter(*text) ||
-	    starts_with(text, "N/A"))
+	if (!mode || !strcasestr(" On Off N/A WDDM TCC MCDM ", label_printf("%s ", mode).text) ||
+	    !is_letter(*text) || !strncasecmp(text, "N/A", 3))
 		return false;
 	*mode = '\0';
 	passage_of(reading, TEXT_SMI, false);

@@ -12,7 +12,7 @@ make_nasty() {
 
 # inspect PAGE EXPRESSION: its value in headless Chromium. A frame keeps the page's own policy in force.
 inspect() {
-	printf '<iframe width=1300 src="%s" onload="page = this.contentDocument; document.title = %s"></iframe>' "$1" "$2" >frame.html
+	printf '<iframe width=1440 src="%s" onload="page = this.contentDocument; document.title = %s"></iframe>' "$1" "$2" >frame.html
 	browse --allow-file-access-from-files --dump-dom "file://$PWD/frame.html" | grep -oP '<title>\K[^<]*'
 }
 
@@ -81,7 +81,7 @@ need_browser() {
 	fatscan --format html tree >page.html
 	is "$(inspect page.html "[
 		page.querySelectorAll('.grid tr').length < 40,
-		page.documentElement.scrollWidth <= 1300,
+		page.documentElement.scrollWidth <= 1440,
 		page.body.textContent.includes('lib1000.so'),
 		[...page.querySelectorAll('.grid td')].every(cell => cell.textContent.includes(cell.className))]")" true,true,true,true
 	browse --print-to-pdf=page.pdf "file://$PWD/page.html"

@@ -142,6 +142,8 @@ make_tree() {
 	make_library tree/libmany.so .rodata data
 	{ cat "$DEMO" && head -c 12M /dev/zero; } >tree/libspooled.so
 	bsdtar -caf tree.zip tree && bsdtar -caf tree.tar.zst tree
+	# Without a zone, glibc reloads it for each zip member, under a lock that the sanitizer cannot see.
+	export TZ=UTC0
 	for command in "--json --kernels --on a100" "size --by kernel -v" "check --arch 80"; do
 		for jobs in 1 2 7; do
 			# shellcheck disable=SC2086 # the command is words
@@ -164,6 +166,7 @@ make_tree() {
 	head -c 20M big.tar >&8
 	[[ $(readlink "/proc/$scanner/fd/"*) == *"$PWD/spool"* ]]
 	kill -KILL $scanner
+	wait $scanner 2>/dev/null || true
 	exec 8>&-
 	is "$(ls -A spool)" ""
 }

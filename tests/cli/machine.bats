@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Described machines, the stand-in driver, trial loads and the GPU kit.
+# shellcheck disable=SC2030,SC2031 # what a test exports is meant for it alone
 
 load helper
 
@@ -28,7 +29,7 @@ declare -gA DESCRIBED=(
 
 @test "each form reads the same as people paste it" {
 	# shellcheck disable=SC2016 # these are sed's
-	for edit in 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/^/> /' 's/^/    /' 'G' 's/.*/\L&/' 's/  */ /g' \
+	for edit in 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/^/> /' 's/^/    /' 'G' 's/.*/\L&/' 's/.*/\U&/' 's/  */ /g' \
 		'1s/^/Hi, it fails for me. I built it with CUDA 11.8:\n```\n/; $s/$/\n```\nThanks/'; do
 		for name in "${!DESCRIBED[@]}"; do
 			echo "$name: $edit"

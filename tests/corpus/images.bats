@@ -82,11 +82,11 @@ agree_on() {
 @test "the toolkit table agrees with every nvcc" {
 	echo '__global__ void k() {}' >k.cu
 	for version in 12.{0,1,2,4,6,8,9} 13.{0,1,2,3,4,5}; do
-		nvcc=$("$ROOT/scripts/fetch-nvcc" "$version")
+		compiler=$("$ROOT/scripts/fetch-nvcc" "$version")
 		echo "$version"
-		diff <("$nvcc" --help | sed -n '/^--gpu-code/,/^--gen/p' | sed -n '/Allowed values/,$p' | grep -oP "'sm_\K\w+" | sort -u) \
+		diff <("$compiler" --help | sed -n '/^--gpu-code/,/^--gen/p' | sed -n '/Allowed values/,$p' | grep -oP "'sm_\K\w+" | sort -u) \
 			<(fatscan archs --toolkit "$version" --json | jq -r '.entries[].arch' | sort -u)
-		"$nvcc" -allow-unsupported-compiler -fatbin -o k.fatbin k.cu 2>/dev/null
+		"$compiler" -allow-unsupported-compiler -fatbin -o k.fatbin k.cu 2>/dev/null
 		gives 0 fatscan archs --toolkit "$version"
 		says "$(query '.files[0].containers[0].images[] | select(.kind == "ptx") | "PTX ISA \(.ptx_isa) and builds \(.arch | sub("compute"; "sm")) by default"' k.fatbin)" default
 	done
