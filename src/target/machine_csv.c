@@ -137,6 +137,9 @@ static bool infer_columns(struct reading *reading, const struct row *row, struct
 			known = reading_find_gpu(reading, cell);
 		}
 	}
+	/* A driver's full number in a cell of its own marks a row, though its GPU is unknown. */
+	if (!ret->name && !ret->capability && best_dots == 2 && row->count > 1)
+		ret->name = ret->driver == 1 ? 2 : 1;
 	if (ret->name ? !ret->driver && !(branded && (known || ret->capability)) :
 			!ret->driver || !ret->capability)
 		return false;

@@ -233,12 +233,26 @@ static void complain_of_nothing(struct reading *reading, bool mismatch)
 			"it names no GPU and no driver in a form that fatscan knows; this prints both: " QUERY);
 }
 
+/* A CI server's log keeps them. */
+static void drop_colour_codes(char *text)
+{
+	for (const char *from = text; (*text = *from);) {
+		size_t size = starts_with(from, "\033[") ? 2 + strspn(from + 2, "0123456789;") : 0;
+
+		if (size && from[size] == 'm')
+			from += size + 1;
+		else
+			from++, text++;
+	}
+}
+
 void machine_from_text(char *text, struct machine *ret, complaint_list *complaints)
 {
 	struct reading reading = { .machine = ret, .complaints = complaints };
 	struct csv_columns columns = { 0 };
 	bool mismatch = strstr(text, "Driver/library version mismatch");
 
+	drop_colour_codes(text);
 	/* Text copied from a web page has these for its runs of spaces. */
 	for (char *at = text; (at = strstr(at, NO_BREAK_SPACE));)
 		memset(at, ' ', strlen(NO_BREAK_SPACE));

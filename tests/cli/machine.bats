@@ -29,7 +29,7 @@ declare -gA DESCRIBED=(
 
 @test "each form reads the same as people paste it" {
 	# shellcheck disable=SC2016 # these are sed's
-	for edit in 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/^/> /' 's/^/    /' 'G' 's/.*/\L&/' 's/.*/\U&/' 's/  */ /g' \
+	for edit in 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/^/> /' 's/^/    /' 'G' 's/.*/\L&/' 's/.*/\U&/' 's/  */ /g' 's/.*/\x1b[1;32m&\x1b[0m/' \
 		'1s/^/Hi, it fails for me. I built it with CUDA 11.8:\n```\n/; $s/$/\n```\nThanks/'; do
 		for name in "${!DESCRIBED[@]}"; do
 			echo "$name: $edit"
@@ -60,6 +60,9 @@ declare -gA DESCRIBED=(
 	{ cat "$MACHINES/fleet.csv" && echo "NVIDIA H100 PCIe"; } >broken.csv
 	gives 3 fatscan machine broken.csv
 	is "$(targets broken.csv)" "${DESCRIBED[fleet.csv]}"
+	sed 's/GRID T4-4C/Graphics Device/' "$MACHINES/no-header.csv" >unknown.csv
+	gives 3 fatscan machine unknown.csv
+	says "Graphics Device" A100
 	echo "it does not work" >chatter
 	gives 3 fatscan "$DEMO" --machine chatter
 }
