@@ -8,7 +8,8 @@
  * values. What is not known is NULL.
  *
  * The library never prints, forks, loads libcuda or runs what it scans. One scan is for one thread
- * at a time; records and targets may be read from any number.
+ * at a time; records and targets may be read from any number. If a small allocation fails, it
+ * aborts.
  */
 #ifndef FATSCAN_H
 #define FATSCAN_H
@@ -81,7 +82,7 @@ struct fatscan_file {
 	size_t struct_size;
 	const char *path; /* "pkg.whl!dir/lib.so" within a package */
 	const char *format;
-	const char *machine;
+	const char *host_arch; /* "x86-64" */
 	const char *runtime; /* the CUDA runtime's version, as a lower bound */
 	const char *driver_floor; /* the oldest driver branch on which some GPU loads it */
 	uint64_t size;

@@ -2,15 +2,23 @@
 
 void feed_init(struct feed *feed, const struct root_list *roots, const struct scan_options *options)
 {
-	*feed = (struct feed){ .scanner = scanner_new(roots, options) };
+	*feed = (struct feed){ .scanner = scanner_new(roots, options),
+			       .keeps_plain_files = options->keeps_plain_files };
 }
 
 static bool next_from_report(struct feed *feed, struct scan_result *ret)
 {
-	*ret = (struct scan_result){ .file = report_next_file(&feed->report,
-							      feed->report_file->path) };
-	if (!ret->file)
-		ret->package = report_next_package(&feed->report);
+	const char *path = feed->report_file->path;
+
+	*ret = (struct scan_result){ .file = report_next_file(&feed->report, path) };
+	if (!ret->file && feed->keeps_plain_files)
+		ret->file = report_next_plain_file(&feed->report, path);
+
+	struct error *error = ret->file ? NULL : report_next_package(&feed->report, &ret->package);
+	if (error) {
+		ret->file = file_new(path);
+		file_add_problem(ret->file, error);
+	}
 	if (ret->file || ret->package)
 		return true;
 	report_close(&feed->report);

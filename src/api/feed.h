@@ -7,6 +7,7 @@
 
 struct feed {
 	struct scanner *scanner;
+	bool keeps_plain_files;
 	struct report_reader report;
 	struct file *report_file; /* the report being read */
 	uint64_t examined_in_reports;

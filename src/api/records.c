@@ -90,7 +90,7 @@ struct file_record *file_record_new(struct file *file)
 		.struct_size = sizeof(record->public),
 		.path = file->path,
 		.format = file_format_names[file->format],
-		.machine = file->machine,
+		.host_arch = file->machine,
 		.runtime = version_string(file->runtime.version, arena),
 		.driver_floor = branch_string(coverage_of(&judge).floor, arena),
 		.size = file->size,

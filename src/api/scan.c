@@ -132,11 +132,6 @@ static int finish_call(struct fatscan_scan *scan, struct error *error)
 	return error ? FATSCAN_UNREADABLE : FATSCAN_OK;
 }
 
-static struct error *no_source(void)
-{
-	return error_new(ERROR_UNSUPPORTED, "a saved report does not hold the images themselves");
-}
-
 int fatscan_payload(struct fatscan_scan *scan, const struct fatscan_image *image,
 		    const void **ret_data, size_t *ret_size)
 {
@@ -148,7 +143,7 @@ int fatscan_payload(struct fatscan_scan *scan, const struct fatscan_image *image
 
 	struct error *error = scan->source ?
 				      payload_whole(&scan->unpacker, record->image, &payload) :
-				      no_source();
+				      error_no_source();
 	*ret_data = payload.data;
 	*ret_size = payload.size;
 	return finish_call(scan, error_at_image(error, record->container, record->image));
@@ -169,7 +164,7 @@ int fatscan_kernels(struct fatscan_scan *scan, const struct fatscan_container *c
 	if (!record->container->kernels)
 		error = scan->source ? kernels_of_container(&scan->unpacker, record->container,
 							    &scan->kernels, &list) :
-				       no_source();
+				       error_no_source();
 
 	const struct fatscan_kernel **kernels =
 		arena_zeroed(&scan->kernels, list.count, sizeof(void *));

@@ -56,7 +56,7 @@ bool check_runs_rule(const struct check *check, enum rule rule)
 	}
 }
 
-static struct finding place_of(struct check *check, const char *path, const char *inner_path)
+struct finding check_place_at(struct check *check, const char *path, const char *inner_path)
 {
 	AUTO(free) char *key = path_key(inner_path);
 	const char *copy = arena_string(&check->arena, path), *mark = strchr(copy, '!'),
@@ -74,13 +74,19 @@ static struct finding place_of(struct check *check, const char *path, const char
 struct finding check_place(struct check *check, const struct assessment *assessment)
 {
 	const struct file *file = assessment->file;
-	struct finding place = place_of(check, file->path, file_inner_path(file));
+	struct finding place = check_place_at(check, file->path, file_inner_path(file));
 	const char *key = file_is_stray_image(file) && assessment->has_kernels ?
 				  STRAY_KEY :
 				  assessment->variant_key;
 
 	if (key) {
-		++*index_item(&check->variant_keys, &check->variant_sizes, key, strlen(key));
+		struct variants *variants =
+			index_item(&check->variant_keys, &check->variants, key, strlen(key));
+
+		variants->file_count++;
+		if (check->options.min_driver)
+			variants->on_min_driver |=
+				rules_served_on(assessment, check->options.min_driver);
 		place.variant_key = arena_string(&check->arena, key);
 	}
 	return place;
@@ -92,6 +98,7 @@ void check_report(struct check *check, struct finding finding, enum rule rule,
 	if (!check_runs_rule(check, rule))
 		return;
 	finding.rule = rule;
+	finding.gpus = evidence->gpus;
 	if (rule == RULE_DEBUG_CODE || rule == RULE_DEFAULT_ARCH || rule == RULE_NO_PTX)
 		finding.severity = SEVERITY_WARNING;
 	if (rule == RULE_JIT_DRIVER)
@@ -142,7 +149,7 @@ static void check_consistency(struct check *check)
 			text_join(&subject, " ", "%s",
 				  row == ARCH_LATER ? "later" : cc_label(gpu_sm(row)).text);
 
-		struct finding finding = place_of(check, unit->path, unit->inner_path);
+		struct finding finding = check_place_at(check, unit->path, unit->inner_path);
 		const struct unit *other = serving[__builtin_ctzll(lacks)];
 		finding.subject = subject.data;
 		check_report(
@@ -206,7 +213,10 @@ static void mind_variants(struct check *check)
 		if (variant_can_make_good(finding) &&
 		    index_find(&check->variant_keys, finding->variant_key,
 			       strlen(finding->variant_key), &number) &&
-		    count_shortfall(&shortfalls, finding, false) < check->variant_sizes.at[number])
+		    count_shortfall(&shortfalls, finding, false) <
+			    check->variants.at[number].file_count &&
+		    !(finding->rule == RULE_MIN_DRIVER &&
+		      finding->gpus & ~check->variants.at[number].on_min_driver))
 			continue;
 		check->findings.at[kept++] = *finding;
 	}
@@ -215,17 +225,38 @@ static void mind_variants(struct check *check)
 	vec_deinit(&shortfalls.counts);
 }
 
+static void apply_waivers(struct check *check, size_t from)
+{
+	for (size_t i = from; i < check->findings.count; i++) {
+		struct finding *finding = &check->findings.at[i];
+
+		finding->waived_by = waivers_match(check->options.waivers, finding);
+		if (!finding->waived_by && check->options.writes_baseline &&
+		    finding_suits_baseline(finding))
+			finding->waived_by = WAIVED_BY_BASELINE;
+	}
+}
+
 void check_finish(struct check *check)
 {
 	tally_finish(&check->tally);
 	if (check->options.consistent)
 		check_consistency(check);
-	if (!check->tally.units_with_kernels && !check->tally.files_with_problems)
-		check_report(check, place_of(check, "", ""), RULE_NO_DEVICE_CODE,
-			     &(struct evidence){ 0 });
 	mind_variants(check);
-	vec_each(finding, &check->findings)
-		finding->waived_by = waivers_match(check->options.waivers, finding);
+	apply_waivers(check, 0);
+	if (!check->tally.units_with_kernels && !check_is_undecided(check)) {
+		size_t count = check->findings.count;
+
+		check_report(check, check_place_at(check, "", ""), RULE_NO_DEVICE_CODE,
+			     &(struct evidence){ 0 });
+		apply_waivers(check, count);
+	}
+}
+
+void check_add_unread(struct check *check, const char *text)
+{
+	check_report(check, check_place_at(check, "", ""), RULE_UNREADABLE,
+		     &(struct evidence){ .text = text });
 }
 
 size_t check_count(const struct check *check, enum severity severity)
@@ -252,7 +283,7 @@ void check_deinit(struct check *check)
 		vec_deinit(&file->archs);
 	vec_deinit(&check->packaged);
 	vec_deinit(&check->findings);
-	vec_deinit(&check->variant_sizes);
+	vec_deinit(&check->variants);
 	index_deinit(&check->variant_keys);
 	tally_deinit(&check->tally);
 	arena_deinit(&check->arena);

@@ -40,28 +40,57 @@ static struct change change_between(const struct unit *before, const struct unit
 	return change;
 }
 
+/* A set of variants may shrink to one file, or grow from one. */
+static char *key_of(const struct unit *unit)
+{
+	AUTO(free) char *variants = variant_key_of(unit->inner_path);
+
+	return path_key(variants ? variants : unit->inner_path);
+}
+
 /* Files that share a key, as builds for several Pythons do, pair in their order. */
 static char *pairing_key(const struct unit *unit, struct index *seen, size_t *counts)
 {
-	AUTO(free) char *key = path_key(unit->inner_path);
+	AUTO(free) char *key = key_of(unit);
 	size_t number;
 
 	index_add(seen, key, strlen(key), &number);
 	return memory_printf("%zu %s", counts[number]++, key);
 }
 
+static int compare_paths(const void *a, const void *b)
+{
+	const struct unit *const *first = a, *const *second = b;
+	int order = strcmp((*first)->path, (*second)->path);
+
+	return order ? order : COMPARE(*first, *second);
+}
+
+/* Files without device code take part: one that is still there, but was built without CUDA, has
+ * lost every GPU. */
 static void pair_side(struct diff *diff, struct index *pairs, const struct tally *tally,
 		      bool is_after)
 {
+	SCOPED(vec_deinit) VEC(const struct unit *) units = { 0 };
 	SCOPED(index_deinit) struct index seen = { 0 };
-	AUTO(free) size_t *counts = memory_zeroed(tally->units.count, sizeof(*counts));
 
-	vec_each(unit, &tally->units) {
-		AUTO(free) char *key = pairing_key(unit, &seen, counts);
+	vec_each(unit, &tally->units)
+		*vec_push(&units) = unit;
+	vec_each(unit, &tally->plain_files)
+		*vec_push(&units) = unit;
+	vec_sort(&units, compare_paths);
+
+	AUTO(free) size_t *counts = memory_zeroed(units.count, sizeof(*counts));
+	vec_each(unit, &units) {
+		AUTO(free) char *key = pairing_key(*unit, &seen, counts);
+		size_t number;
+
+		if ((*unit)->is_plain && !index_find(pairs, key, strlen(key), &number))
+			continue;
+
 		struct change *change = index_item(pairs, &diff->files, key, strlen(key));
-
-		*change = is_after ? change_between(change->before, unit) :
-				     change_between(unit, NULL);
+		*change = is_after ? change_between(change->before, *unit) :
+				     change_between(*unit, NULL);
 	}
 }
 
@@ -81,16 +110,6 @@ void diff_init(struct diff *diff, const struct tally *before, const struct tally
 	}
 	pair_side(diff, &pairs, before, false);
 	pair_side(diff, &pairs, after, true);
-	/* A file that is still there, but was built without CUDA, has lost every GPU. */
-	vec_each(plain, &after->plain_files) {
-		AUTO(free) char *name = path_key(plain->inner_path);
-		AUTO(free) char *key = memory_printf("0 %s", name);
-		size_t number;
-
-		if (index_find(&pairs, key, strlen(key), &number) && !diff->files.at[number].after)
-			diff->files.at[number] =
-				change_between(diff->files.at[number].before, plain);
-	}
 }
 
 static bool is_loss(const struct change *change, bool strict)

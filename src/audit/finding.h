@@ -53,6 +53,7 @@ struct finding {
 	const char *source;
 	const char *subject; /* words, separated by spaces: architectures, a target, a version */
 	size_t container_count;
+	uint64_t gpus;
 	const char *variant_key;
 	const char *waived_by; /* the --ignore pattern, or "baseline" */
 	/* In words. */

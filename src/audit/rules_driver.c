@@ -62,7 +62,12 @@ static void check_min_driver(struct check *check, const struct assessment *asses
 
 	vec_each(shape, &judge->shapes)
 		has_sass |= shape->counts && container_has(shape->example, IMAGE_SASS);
-	each_gpu(row, gpus_discrete() & ~ARCH_BIT(ARCH_LATER)) {
+
+	/* A Jetson takes others' SASS only on late drivers, so it is judged only by a file meant
+	 * for it. */
+	uint64_t by_sass = assessment->coverage.native | assessment->coverage.partial;
+	each_gpu(row, (by_sass && !(by_sass & gpus_discrete()) ? by_sass : gpus_discrete()) &
+			      ~ARCH_BIT(ARCH_LATER)) {
 		struct target target = target_for_gpu(gpu_sm(row));
 		struct verdict newest = judge_target(judge, &target, NULL);
 
@@ -93,6 +98,20 @@ static void check_min_driver(struct check *check, const struct assessment *asses
 		evidence.gpus = assessment->coverage.jit;
 		check_report(check, finding, RULE_JIT_DRIVER, &evidence);
 	}
+}
+
+uint64_t rules_served_on(const struct assessment *assessment, const struct driver *driver)
+{
+	uint64_t served = 0;
+
+	each_gpu(row, coverage_served(&assessment->coverage)) {
+		struct target target = target_for_gpu(gpu_sm(row));
+
+		target.driver = *driver;
+		if (judge_target(&assessment->judge, &target, NULL).kind < VERDICT_UNKNOWN)
+			served |= ARCH_BIT(row);
+	}
+	return served;
 }
 
 void rules_driver(struct check *check, const struct assessment *assessment,

@@ -52,17 +52,27 @@ static uint64_t promised_gpus(const struct promises *promises)
 	return gpus;
 }
 
+/* The version is part of the subject, so that a baseline does not waive a later, higher one. */
+static void report_version(struct check *check, struct finding finding, enum rule rule,
+			   const struct evidence *evidence)
+{
+	struct label subject = label_printf(
+		"%s %s%s", rule == RULE_PACKAGE_TOOLKIT ? "toolkit" : "driver",
+		evidence->of_runtime ? "runtime" : "cuda", version_label(evidence->found).text);
+
+	finding.subject = subject.text;
+	check_report(check, finding, rule, evidence);
+}
+
 static void check_driver(struct check *check, const struct packaged_file *file,
 			 const struct promises *promises)
 {
 	struct evidence evidence = { .text = promises->driver_claim,
 				     .promised = promises->driver,
 				     .found = file->code_floor };
-	struct finding finding = file->place;
 
-	finding.subject = "driver";
 	if (file->code_floor > promises->driver) {
-		check_report(check, finding, RULE_PACKAGE_DRIVER, &evidence);
+		report_version(check, file->place, RULE_PACKAGE_DRIVER, &evidence);
 		return;
 	}
 	evidence.by_ptx = true;
@@ -74,11 +84,11 @@ static void check_driver(struct check *check, const struct packaged_file *file,
 		}
 	}
 	if (evidence.gpus) {
-		check_report(check, finding, RULE_PACKAGE_DRIVER, &evidence);
+		report_version(check, file->place, RULE_PACKAGE_DRIVER, &evidence);
 	} else if (file->coverage.jit_floor > promises->driver) {
 		evidence.found = file->coverage.jit_floor;
 		evidence.gpus = file->coverage.jit;
-		check_report(check, finding, RULE_JIT_DRIVER, &evidence);
+		report_version(check, file->place, RULE_JIT_DRIVER, &evidence);
 	}
 }
 
@@ -97,7 +107,6 @@ static bool check_toolkit(struct check *check, const struct packaged_file *file,
 	bool has_shared_runtime =
 		file->runtime.linkage == LINKAGE_SHARED && !file->runtime.inferred;
 
-	finding.subject = "toolkit";
 	if (has_shared_runtime && !allows_major(promise, file->runtime.version)) {
 		evidence.found = file->runtime.version;
 		evidence.of_runtime = true;
@@ -113,7 +122,7 @@ static bool check_toolkit(struct check *check, const struct packaged_file *file,
 	}
 	if (promise->is_advisory)
 		finding.severity = SEVERITY_NOTE;
-	check_report(check, finding, RULE_PACKAGE_TOOLKIT, &evidence);
+	report_version(check, finding, RULE_PACKAGE_TOOLKIT, &evidence);
 	return finding.severity == SEVERITY_ERROR;
 }
 
@@ -169,6 +178,14 @@ void check_package(struct check *check, const struct package *package)
 		if (file->has_kernels)
 			check_archs(check, file, &promises);
 		vec_deinit(&file->archs);
+	}
+	/* One wheel of a release that was built without CUDA must not hide behind the others. */
+	if (kept == check->packaged.count && check->options.archs) {
+		struct finding finding =
+			check_place_at(check, package->path, base_name(package->path));
+
+		finding.severity = SEVERITY_WARNING;
+		check_report(check, finding, RULE_NO_DEVICE_CODE, &(struct evidence){ 0 });
 	}
 	check->packaged.count = kept;
 }

@@ -89,7 +89,7 @@ static bool covers(const struct accepted *accepted, const struct finding *findin
 bool finding_suits_baseline(const struct finding *finding)
 {
 	return finding->severity != SEVERITY_NOTE && finding->rule != RULE_UNREADABLE &&
-	       finding->rule != RULE_UNDECIDED;
+	       finding->rule != RULE_UNDECIDED && finding->rule != RULE_NO_DEVICE_CODE;
 }
 
 const char *waivers_match(struct waivers *waivers, const struct finding *finding)

@@ -40,5 +40,5 @@ void waivers_deinit(struct waivers *waivers);
 
 /* An unknown name is an error that suggests the nearest. */
 MUST_CHECK struct error *rule_from_name(const char *name, enum rule *ret);
-/* What could not be read or decided does not go into a baseline, and notes need not. */
+/* What could not be read, decided or found does not go into a baseline, and notes need not. */
 bool finding_suits_baseline(const struct finding *finding);

@@ -20,7 +20,7 @@ static struct error *read_selection(const struct options *options, uint32_t *ret
 		TRY(error_at(rule_from_name(name, &rule), "--select"));
 		*ret |= 1U << rule;
 	}
-	return NULL;
+	return names.size && !*ret ? error_new(ERROR_USAGE, "--select names no rule") : NULL;
 }
 
 static struct error *read_waivers(const struct options *options, struct waivers *ret)
@@ -40,9 +40,11 @@ static struct error *read_waivers(const struct options *options, struct waivers 
 /* A gate that checks nothing must not look like one that passed. */
 static struct error *check_usage(const struct options *options, const struct check *check)
 {
-	if (!check->options.archs && (check->options.exact || check->options.accept_jit ||
-				      option_given(options, OPTION_FROM)))
-		return error_new(ERROR_USAGE, "--exact, --accept-jit and --from go with --arch");
+	if (!check->options.archs &&
+	    (check->options.exact || check->options.accept_jit ||
+	     option_given(options, OPTION_FROM) || option_given(options, OPTION_TOOLKIT)))
+		return error_new(ERROR_USAGE,
+				 "--exact, --accept-jit, --from and --toolkit go with --arch");
 	for (enum rule rule = 0; rule < RULE_COUNT; rule++)
 		if (check->options.selected >> rule & 1 && !check_runs_rule(check, rule))
 			return error_new(
@@ -52,7 +54,7 @@ static struct error *check_usage(const struct options *options, const struct che
 	return NULL;
 }
 
-static struct error *write_baseline(const char *path, struct check *check)
+static struct error *write_baseline(const char *path, const struct check *check)
 {
 	FILE *out = fopen(path, "we");
 
@@ -63,10 +65,14 @@ static struct error *write_baseline(const char *path, struct check *check)
 	bool failed = ferror(out);
 	if (fclose(out) || failed)
 		return error_at(error_from_errno("write it"), "%s", path);
-	vec_each(finding, &check->findings)
-		if (finding_suits_baseline(finding) && !finding->waived_by)
-			finding->waived_by = WAIVED_BY_BASELINE;
 	return NULL;
+}
+
+static void warn_of_unread(struct run *run, const struct check *check)
+{
+	vec_each(finding, &check->findings)
+		if (finding->rule == RULE_UNREADABLE && *finding->path && !finding->waived_by)
+			run_warn(run, "%s: %s", finding->path, finding->message);
 }
 
 static struct error *run_and_report(struct run *run, struct check *check)
@@ -77,7 +83,14 @@ static struct error *run_and_report(struct run *run, struct check *check)
 	TRY(check_usage(run->options, check));
 	TRY(run_gather_roots(run));
 	run->reports_problems = true;
+	/* A CI server shows the report, and not the exit status or standard error. */
+	if (run->status == EXIT_UNDECIDED)
+		check_add_unread(
+			check,
+			"--machine or --deps was not understood in full; standard error has the cause");
 	audit_run(run, check);
+	if (option_given(run->options, OPTION_QUIET))
+		warn_of_unread(run, check);
 	if (baseline)
 		TRY(write_baseline(baseline, check));
 	if (check_count(check, SEVERITY_ERROR) && !warn_only)
@@ -110,6 +123,7 @@ struct error *command_check(struct run *run)
 		.consistent = option_given(given, OPTION_CONSISTENT),
 		.has_targets =
 			option_given(given, OPTION_ON) || option_given(given, OPTION_MACHINE),
+		.writes_baseline = option_given(given, OPTION_WRITE_BASELINE),
 		.waivers = &waivers,
 		.describe = describe_finding,
 	};

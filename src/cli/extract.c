@@ -91,7 +91,7 @@ static void record(struct extraction *extraction, const char *name, const struct
 			json_pack("{s:o, s:o, s:I, s:I, s:s, s:I}", "output", store_string(path),
 				  "path", store_string(file->path), "container", (json_int_t)number,
 				  "image", (json_int_t)(image - container->images), "arch",
-				  image_label(image).text, "size", (json_int_t)size));
+				  image_label(image).text, "unpacked_size", (json_int_t)size));
 	} else if (page->format == OUTPUT_TSV) {
 		table_text(&extraction->table, path);
 		table_text(&extraction->table, file->path);
@@ -143,13 +143,8 @@ static void extract_container(struct extraction *extraction, struct unpacker *un
 
 static void extract_file(struct extraction *extraction, struct file *file)
 {
-	if (!file->source) {
-		file_add_problem(file,
-				 error_new(ERROR_UNSUPPORTED,
-					   "a saved report does not hold the images themselves"));
-		return;
-	}
-	if (!succeeded(inspect_check_ratio(file)))
+	if (file_add_problem(file, file->source ? NULL : error_no_source()) ||
+	    !succeeded(inspect_check_ratio(file)))
 		return;
 
 	SCOPED(unpacker_deinit) struct unpacker unpacker = UNPACKER(file->source);
@@ -181,6 +176,20 @@ static void report(struct extraction *extraction)
 	}
 }
 
+/* The output's directory is never scanned, lest what is written be read again. */
+static struct error *check_apart(const struct root_list *roots, const char *folder)
+{
+	struct stat output, input;
+
+	vec_each(root, &roots->roots)
+		if (!stat(folder, &output) && !stat(root->path, &input) &&
+		    input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+			return error_new(ERROR_USAGE,
+					 "%s is to be scanned, so -o needs another directory",
+					 root->path);
+	return NULL;
+}
+
 struct error *command_extract(struct run *run)
 {
 	struct extraction extraction = { .run = run,
@@ -189,10 +198,11 @@ struct error *command_extract(struct run *run)
 	if (!extraction.folder)
 		return error_new(ERROR_USAGE, "name the directory to write into with -o DIR");
 	TRY(run_gather_roots(run));
+	TRY(check_apart(&run->roots, extraction.folder));
 	TRY(open_folder(extraction.folder, &extraction.fd));
 	run->roots.excluded_folder = extraction.folder;
 	extraction.written = json_array();
-	table_headings(&extraction.table, "output|path|container|arch|size");
+	table_headings(&extraction.table, "output|path|container_number|arch|unpacked_size");
 	for (run_start(run, DEPTH_VERDICT); !extraction.failure && run_next(run);)
 		if (run->assessed && run->assessment.file->containers.count)
 			extract_file(&extraction, run->assessment.file);

@@ -59,7 +59,7 @@ static const struct option_facts {
 	[OPTION_ACCEPT_JIT] = { "accept-jit", 0, NULL, IN(CHECK),
 				"PTX may stand in for missing SASS" },
 	[OPTION_MIN_DRIVER] = { "min-driver", 0, "DRIVER", IN(CHECK),
-				"everything loads on this driver" },
+				"the GPUs that this driver serves load their SASS on it" },
 	[OPTION_CONSISTENT] = { "consistent", 0, NULL, IN(CHECK), "all files serve the same GPUs" },
 	[OPTION_SELECT] = { "select", 0, "RULES", IN(CHECK),
 			    "run only these rules, separated by commas" },
@@ -94,8 +94,7 @@ static const struct option_facts {
 	[OPTION_JSON] = { "json", 0, NULL, ALL, "the same as --format json" },
 	[OPTION_COLOR] = { "color", 0, "auto|always|never", ALL, "when to use colour" },
 	[OPTION_VERBOSE] = { "verbose", 'v', NULL, ALL, "leave nothing out" },
-	[OPTION_QUIET] = { "quiet", 'q', NULL, ALL,
-			   "print only errors; the exit status tells the rest" },
+	[OPTION_QUIET] = { "quiet", 'q', NULL, ALL, "print no text report; the exit status tells" },
 	[OPTION_HELP] = { "help", 'h', NULL, ALL, "print this help" },
 	[OPTION_VERSION] = { "version", 0, NULL, ALL, "print the version" },
 };

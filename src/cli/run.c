@@ -170,7 +170,9 @@ void run_start(struct run *run, enum depth depth)
 		.depth = option_given(run->options, OPTION_DEEP) ? DEPTH_BYTES : depth,
 		.no_sweep = option_given(run->options, OPTION_NO_SWEEP),
 		.jobs = option_number(run->options, OPTION_JOBS, 0),
-		.keeps_plain_files = run->options->command == COMMAND_DIFF,
+		.keeps_plain_files =
+			run->options->command == COMMAND_DIFF ||
+			(run->options->command <= COMMAND_LIST && run->page.format == OUTPUT_JSON),
 		/* A child may have to be started between two files. */
 		.no_lookahead = option_given(run->options, OPTION_VERIFY),
 	};

@@ -5,6 +5,7 @@
 #include "report/file.h"
 #include "report/machine.h"
 #include "report/overview.h"
+#include "report/summary_tsv.h"
 
 /* The JIT compiler can take minutes over a large module. */
 #define TRIAL_TIMEOUT_S 120

@@ -56,7 +56,8 @@ const struct gpu gpu_table[] = {
 	{ "RTX 5070 Ti", 120 }, { "RTX 5080", 120 }, { "RTX 5090", 120 },
 	{ "RTX PRO 2000 Blackwell", 120 }, { "RTX PRO 4000 Blackwell", 120 },
 	{ "RTX PRO 4500 Blackwell", 120 }, { "RTX PRO 5000 Blackwell", 120 },
-	{ "RTX PRO 6000 Blackwell", 120 },
+	{ "RTX PRO 6000 Blackwell", 120 }, { "RTX PRO 2000", 120 }, { "RTX PRO 4000", 120 },
+	{ "RTX PRO 4500", 120 }, { "RTX PRO 5000", 120 }, { "RTX PRO 6000", 120 },
 	{ "GB10", 121 }, { "DGX Spark", 121 },
 };
 /* clang-format on */

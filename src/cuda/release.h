@@ -20,6 +20,7 @@ extern const size_t release_count;
 #define CUDA_MINOR_COMPATIBILITY VERSION(11, 0)
 #define CUDA_PTX_VERSION_ERROR VERSION(11, 1) /* before it, error 222 was 218 */
 #define CUDA_LAZY_LOADING VERSION(11, 7)
+#define CUDA_LAZY_MODULES VERSION(11, 8) /* before it, only their kernels waited */
 #define CUDA_LAZY_BY_DEFAULT VERSION(12, 2)
 #define CUDA_LAZY_BY_DEFAULT_ON_WINDOWS VERSION(12, 3)
 #define CUDA_ZSTD VERSION(12, 4)

@@ -40,7 +40,8 @@ static const struct {
 	MAGIC(0, "\x02\x21\x4c\x18", CONTENT_SERIAL_ARCHIVE), /* lz4 -l */
 	MAGIC(0, "LZIP\1", CONTENT_SERIAL_ARCHIVE),
 	MAGIC(0, "\xed\xab\xee\xdb", CONTENT_SERIAL_ARCHIVE), /* rpm */
-	MAGIC(0, "0707010", CONTENT_SERIAL_ARCHIVE), /* cpio */
+	MAGIC(0, "0707010", CONTENT_SERIAL_ARCHIVE), /* cpio, in its new format and its old */
+	MAGIC(0, "070707", CONTENT_SERIAL_ARCHIVE),
 	MAGIC(0, "7z\xbc\xaf\x27\x1c", CONTENT_FOREIGN_ARCHIVE),
 	MAGIC(0, "Rar!\x1a\x07", CONTENT_FOREIGN_ARCHIVE),
 	MAGIC(0, "hsqs", CONTENT_FOREIGN_ARCHIVE),
@@ -150,6 +151,21 @@ static bool is_linker_script(struct reader head)
 				 reader_find_literal(head, 0, "GROUP") != NOT_FOUND);
 }
 
+/* Mach-O, WebAssembly, and the "._" companions that macOS leaves. */
+static bool is_other_systems(struct reader head)
+{
+	return reader_has_literal(head, 1, "\xfa\xed\xfe") ||
+	       reader_has_literal(head, 0, "\xca\xfe\xba\xbe") ||
+	       reader_has_literal(head, 0, "\0asm") || reader_has_literal(head, 0, "\0\5\x16\7");
+}
+
+static struct error *refuse_installer(void)
+{
+	return error_new(
+		ERROR_UNSUPPORTED,
+		"it is a script with a packed payload, which fatscan does not run; unpack it first");
+}
+
 static struct error *check_stump(struct reader head)
 {
 	if (!head.size)
@@ -172,9 +188,11 @@ struct error *content_check_other(const char *path, struct reader head, bool nam
 						".deb",	     ".rpm",	NULL };
 	static const char *const others[] = { ".tar", ".ptx", NULL };
 	bool is_code = content_name_is_binary(path), is_archive = has_any_ending(path, archives);
-	bool must_be_known = has_any_ending(path, packages) ||
-			     (named && (is_archive || has_any_ending(path, others) ||
-					(is_code && !is_linker_script(head))));
+	bool must_be_known =
+		has_any_ending(path, packages) ||
+		(names_shared_library(path) && !is_text(head) && !is_other_systems(head)) ||
+		(named && (is_archive || has_any_ending(path, others) ||
+			   (is_code && !is_linker_script(head))));
 
 	if (content_of(head) == CONTENT_FOREIGN_ARCHIVE)
 		return error_new(
@@ -182,6 +200,9 @@ struct error *content_check_other(const char *path, struct reader head, bool nam
 			"fatscan does not read 7z, RAR, SquashFS or SIF; unpack or mount it first");
 	if (named)
 		TRY(check_stump(head));
+	else if (ends_with(path, ".run") && reader_has_literal(head, 0, "#!") &&
+		 reader_find_literal(head, 0, "akeself") != NOT_FOUND)
+		return refuse_installer();
 	/* Test suites keep empty files under every name but a library's. */
 	if (placeholder_in(head) &&
 	    (must_be_known || (head.size ? is_code || is_archive : names_shared_library(path))))
@@ -196,7 +217,7 @@ struct error *content_check_other(const char *path, struct reader head, bool nam
 	return NULL;
 }
 
-bool content_is_installer(struct reader head, struct reader tail)
+struct error *content_check_installer(struct reader head, struct reader tail)
 {
-	return reader_has_literal(head, 0, "#!") && !is_text(tail);
+	return reader_has_literal(head, 0, "#!") && !is_text(tail) ? refuse_installer() : NULL;
 }

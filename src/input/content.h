@@ -35,6 +35,6 @@ bool content_may_hold_code(enum content content);
  * format, or not what its name says. */
 MUST_CHECK struct error *content_check_other(const char *path, struct reader head, bool named);
 /* A script with a packed payload after it, such as a .run file. */
-bool content_is_installer(struct reader head, struct reader tail);
+MUST_CHECK struct error *content_check_installer(struct reader head, struct reader tail);
 /* Whether the name is that of a library or image. */
 bool content_name_is_binary(const char *path);

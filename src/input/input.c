@@ -12,6 +12,7 @@ struct input {
 	size_t roots_taken;
 	size_t root_size; /* of the directory being walked */
 	struct walk walk;
+	struct walk named; /* only remembers files */
 	struct nest nest;
 	uint64_t examined;
 };
@@ -43,6 +44,15 @@ struct input *input_new(const struct root_list *roots, struct workers *workers)
 	return input;
 }
 
+/* A named file is judged more strictly than one that was come across, so a walk does not stand for
+ * it. */
+static bool is_first_visit(struct input *input, const struct item *item, const struct stat *status)
+{
+	bool first = walk_first_visit(&input->walk, status);
+
+	return item->reach == REACH_NAMED ? walk_first_visit(&input->named, status) : first;
+}
+
 /* With @status, a file that was met before is passed over. */
 static struct error *sort_source(struct input *input, struct item *item, const struct stat *status)
 {
@@ -57,7 +67,7 @@ static struct error *sort_source(struct input *input, struct item *item, const s
 		       reader_find_literal(head, 0, "\"fatscan\":") != NOT_FOUND &&
 		       reader_find_literal(head, 0, "\"machine\":") != NOT_FOUND);
 	/* Only files that are scanned are remembered, so the rest cost no memory. */
-	if (wanted && status && !walk_first_visit(&input->walk, status)) {
+	if (wanted && status && !is_first_visit(input, item, status)) {
 		source_free(TAKE(item->source));
 		return NULL;
 	}
@@ -179,6 +189,7 @@ uint64_t input_examined(const struct input *input)
 
 void input_free(struct input *input)
 {
+	walk_deinit(&input->named);
 	nest_deinit(&input->nest);
 	walk_deinit(&input->walk);
 	free(input);

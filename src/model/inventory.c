@@ -93,12 +93,15 @@ bool file_is_loose_image(const struct file *file)
 	       file->format == FORMAT_PTX;
 }
 
-bool file_has_kernels(const struct file *file)
+bool file_is_plain(const struct file *file)
 {
-	vec_each(container, &file->containers)
-		if (container->has_kernels == ANSWER_YES)
-			return true;
-	return false;
+	return !file->containers.count && !file->problems.count && file->reach != REACH_NAMED &&
+	       !file->links_nvrtc && !file->links_nvjitlink;
+}
+
+struct error *error_no_source(void)
+{
+	return error_new(ERROR_UNSUPPORTED, "a saved report does not hold the images themselves");
 }
 
 bool file_registers_kernels(const struct file *file)

@@ -172,7 +172,10 @@ bool file_add_problem(struct file *file, struct error *error);
 /* Whether a scan has run into MAX_IMAGES_PER_FILE. */
 bool file_is_full(const struct file *file);
 bool file_is_loose_image(const struct file *file);
-bool file_has_kernels(const struct file *file);
+/* Whether it was only come across, and there is nothing to say of it. */
+bool file_is_plain(const struct file *file);
+/* For a file that came from a saved report, when its bytes are needed. */
+MUST_CHECK struct error *error_no_source(void);
 /* Whether any container other than an embedded one has kernels. */
 bool file_registers_kernels(const struct file *file);
 uint64_t file_device_code_size(const struct file *file);

@@ -19,13 +19,13 @@ static size_t variant_token_size(const char *text)
 	return is_letter(*at) ? 0 : (size_t)(at - text);
 }
 
-static char *variant_key_of(const struct file *file)
+char *variant_key_of(const char *path)
 {
-	const char *name = base_name(file->path);
+	const char *name = base_name(path);
 	struct text key = { 0 };
 	bool found = false;
 
-	text_add(&key, file->path, (size_t)(name - file->path));
+	text_add(&key, path, (size_t)(name - path));
 	for (const char *at = name; *at;) {
 		size_t size = at == name || !is_letter(at[-1]) ? variant_token_size(at) : 0;
 
@@ -86,7 +86,7 @@ void assessment_init(struct assessment *assessment, struct file *file, const tar
 	find_toolkits(assessment);
 	if (assessment->has_kernels && !file_is_loose_image(file) &&
 	    (file->reach == REACH_DIRECTORY || file->reach == REACH_PACKAGE))
-		assessment->variant_key = variant_key_of(file);
+		assessment->variant_key = variant_key_of(file->path);
 }
 
 void assessment_deinit(struct assessment *assessment)

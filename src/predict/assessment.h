@@ -46,6 +46,10 @@ static inline bool container_counts(const struct judge *judge, const struct cont
  */
 bool file_is_stray_image(const struct file *file);
 
+/* @path with '*' for each word like cu12 in its last part, or NULL if it has none. The caller frees
+ * it. */
+char *variant_key_of(const char *path);
+
 enum agreement {
 	AGREEMENT_NOT_TRIED,
 	AGREEMENT_AGREES,

@@ -23,6 +23,7 @@ const char *const reason_names[REASON_COUNT] = {
 	"newer-than-tables",
 	"conflicting-settings",
 	"shared-inputs",
+	"newer-toolkit",
 	"link-stub",
 	"nothing-to-load",
 };
@@ -30,7 +31,7 @@ const char *const reason_names[REASON_COUNT] = {
 const char *const assumption_names[ASSUMPTION_COUNT] = {
 	NULL,	       "no-second-try",	  "suffix-skipped", "doubtful-loads-too", "orin-isolated",
 	"orin-shares", "thor-alias",	  "newer-major",    "unchosen-zstd",	  "setting-error",
-	"no-device",   "runtime-version", "spread",	    "no-other-link",
+	"no-device",   "runtime-version", "spread",	    "no-spread",	  "no-other-link",
 };
 
 struct attempt {

@@ -117,7 +117,10 @@ void tally_add(struct tally *tally, const struct assessment *assessment)
 		if (tally->keeps_units)
 			*vec_push(&tally->units) = unit;
 	} else if (tally->keeps_units) {
-		join_unit(vec_push(&tally->plain_files), assessment, &tally->arena);
+		struct unit unit = { .is_plain = true };
+
+		join_unit(&unit, assessment, &tally->arena);
+		*vec_push(&tally->plain_files) = unit;
 	}
 }
 

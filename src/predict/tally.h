@@ -19,7 +19,7 @@ struct unit {
 	const char *path; /* for variants, with '*' for the token */
 	const char *inner_path;
 	size_t file_count;
-	bool has_kernels, lacks_device_link;
+	bool has_kernels, lacks_device_link, is_plain;
 	struct coverage coverage;
 	uint64_t device_code_size;
 	unsigned oldest_toolkit, newest_toolkit;

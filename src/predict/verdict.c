@@ -149,8 +149,8 @@ static bool loads_eagerly(const struct file *file, const struct target *target)
 {
 	unsigned cuda = target->driver.cuda;
 
-	if (cuda < CUDA_LAZY_LOADING ||
-	    (file->runtime.version && file->runtime.version < CUDA_LAZY_LOADING))
+	if (cuda < CUDA_LAZY_MODULES ||
+	    (file->runtime.version && file->runtime.version < CUDA_LAZY_MODULES))
 		return true;
 	if (target->settings.loading != LOADING_DEFAULT)
 		return target->settings.loading == LOADING_EAGER;
@@ -223,6 +223,8 @@ enum gap gap_of(const struct container *container, struct load load, unsigned sm
 
 	if (load.reason != REASON_NO_IMAGE)
 		return GAP_NEEDS_DRIVER;
+	if (load.input)
+		container = load.input;
 	each_image(image, container) {
 		if (image->arch.suffix)
 			return GAP_SPECIALISED;
@@ -313,6 +315,19 @@ static enum verdict_kind kind_from_counts(const struct judge *judge, const struc
 					  VERDICT_NONE;
 }
 
+/* A program that picks among embedded images may well refuse a driver older than its own toolkit.
+ */
+static bool was_linked_by_newer_toolkit(const struct judge *judge, const struct target *target)
+{
+	vec_each(shape, &judge->shapes)
+		each_image(image, shape->example)
+			if (shape->example->origin == ORIGIN_LINK_STUB &&
+			    !driver_runs_toolkit(&target->driver, image->toolkit,
+						 judge->file->format == FORMAT_PE))
+				return true;
+	return false;
+}
+
 static void override(struct verdict *verdict, struct load cause, const struct container *culprit)
 {
 	verdict->kind = cause.outcome == OUTCOME_FAILS ? VERDICT_FAILS : VERDICT_UNKNOWN;
@@ -353,6 +368,12 @@ struct verdict judge_target(const struct judge *judge, const struct target *targ
 	} else if (may_spread >= 0 && verdict.kind != VERDICT_UNKNOWN &&
 		   verdict.kind != VERDICT_FAILS) {
 		override(&verdict, loads[may_spread], judge->shapes.at[may_spread].example);
+	} else if (judge->by_embedded && verdict.kind <= VERDICT_JIT &&
+		   was_linked_by_newer_toolkit(judge, target)) {
+		override(&verdict, load_of(OUTCOME_UNKNOWN, REASON_NEWER_TOOLKIT, CUDA_OK), NULL);
+	} else if (verdict.kind == VERDICT_PARTIAL && verdict.cause.reason == REASON_NO_IMAGE &&
+		   !verdict.cause.assumption && file->linked && loads_eagerly(file, target)) {
+		verdict.cause.assumption = ASSUME_NO_SPREAD;
 	}
 	return verdict;
 }

@@ -103,9 +103,7 @@ struct error *trials_run(struct trials *trials, struct assessment *assessment)
 	SCOPED(window_deinit) struct window window = { .source = file->source };
 
 	if (file->containers.count && !file->source)
-		return error_new(
-			ERROR_UNSUPPORTED,
-			"cannot verify a saved report, which does not hold the images themselves");
+		return error_at(error_no_source(), "--verify");
 	for (size_t i = 0; i < trials->count; i++)
 		assessment->judgements[i].trials = arena_zeroed(
 			&assessment->arena, file->containers.count, sizeof(struct trial));

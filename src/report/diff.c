@@ -11,7 +11,7 @@ struct shift_part {
 #define SHIFT_PARTS(shift) {									\
 	{ "Lost", "", "lost", (shift)->lost },							\
 	{ "Partly", ": lost for some containers", "partly lost", (shift)->partly_lost },	\
-	{ "Driver", ": a newer one is needed", "newer driver for", (shift)->needs_newer_driver },	\
+	{ "GPUs", ": they need a newer driver than before", "newer driver for", (shift)->needs_newer_driver },	\
 	{ "To JIT", ": demoted from SASS", "demoted to JIT", (shift)->demoted },		\
 	{ "Gained", "", "gained", (shift)->gained },						\
 	{ "To SASS", "", "now native", (shift)->promoted },					\

@@ -24,6 +24,8 @@ static const char *const assumption_words[ASSUMPTION_COUNT] = {
 		"the runtime is as new as the file's code and strings suggest; it has no version mark (rule 23)",
 	[ASSUME_SPREAD] =
 		"this error spreads at start-up as cudaErrorUnsupportedPtxVersion is known to (rule 26)",
+	[ASSUME_NO_SPREAD] =
+		"a container without code for the GPU does no harm at start-up (rule 26)",
 	[ASSUME_NO_OTHER_LINK] = "no other library supplies the device link",
 };
 
@@ -190,6 +192,8 @@ static void explain_cause(const struct case_file *facts)
 			"The GPU or driver is newer than this fatscan's tables; a newer fatscan may know it.",
 		[REASON_CONFLICTING_SETTINGS] =
 			"What the driver does when JIT is both forced and disabled is not documented.",
+		[REASON_NEWER_TOOLKIT] =
+			"Some of its embedded code would load, but the toolkit that linked it is too new for this driver.",
 		[REASON_SHARED_INPUTS] =
 			"Some -rdc inputs would load and some not, and the file does not tell which device link uses which.",
 	};

@@ -108,7 +108,8 @@ void report_list(struct page *page, const struct assessment *assessment, bool wi
 
 void list_tsv_headings(struct table *table, const target_list *targets, bool with_kernels)
 {
-	table_headings(table, "path|container|section|offset|origin|has_kernels|member|source");
+	table_headings(table,
+		       "path|container_number|section|offset|origin|has_kernels|member|source");
 	table_headings(
 		table,
 		with_kernels ?

@@ -39,6 +39,3 @@ void overview_deinit(struct overview *overview);
 
 /* "7.5 and later", "9.0, partly", "no kernels" */
 struct phrase words_serves(const struct assessment *assessment);
-/* A row for each file and target. */
-void summary_tsv_headings(struct table *table);
-void summary_tsv_add(struct table *table, const struct assessment *assessment);

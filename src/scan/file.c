@@ -156,10 +156,7 @@ static struct error *scan_unknown(const struct scan *scan)
 	scan_host(scan, CONTENT_OTHER);
 	TRY(window_peek(&start, 0, HEAD_SIZE, &head));
 	TRY(window_peek(&end, file->size - MIN(file->size, HEAD_SIZE), HEAD_SIZE, &tail));
-	if (content_is_installer(head, tail))
-		return error_new(
-			ERROR_UNSUPPORTED,
-			"it is a script with a packed payload, which fatscan does not run; unpack it first");
+	TRY(content_check_installer(head, tail));
 	return content_check_other(file->path, head, true);
 }
 

@@ -42,9 +42,7 @@ static struct scan_result process(struct scanner *scanner, struct item *item)
 
 		if (!file->containers.count)
 			source_free(TAKE(file->source));
-		if (file->containers.count || file->problems.count || file->reach == REACH_NAMED ||
-		    file->links_nvrtc || file->links_nvjitlink ||
-		    scanner->options.keeps_plain_files)
+		if (!file_is_plain(file) || scanner->options.keeps_plain_files)
 			result.file = file;
 		else
 			file_free(file);

@@ -55,10 +55,10 @@ static json_t *finding_json(const struct finding *finding)
 	store_set_string(object, "path", *finding->path ? finding->path : NULL);
 	store_set_string(object, "source", finding->source);
 	store_set_string(object, "subject", finding->subject);
-	store_set_number(object, "containers", finding->container_count);
+	store_set_number(object, "container_count", finding->container_count);
 	store_set_string(object, "message", finding->message);
 	store_set_string(object, "fix", finding->fix);
-	store_set(object, "kernels", kernels);
+	store_set(object, "kernel_names", kernels);
 	store_set_number(object, "kernel_count", finding->kernel_count);
 	store_set_string(object, "waived_by", finding->waived_by);
 	return object;
@@ -72,7 +72,7 @@ static json_t *accepted_json(const struct accepted *accepted)
 	store_path(object, "file", accepted->file);
 	store_set_string(object, "source", accepted->source);
 	store_set_string(object, "subject", accepted->subject);
-	store_set_number(object, "containers", accepted->container_count);
+	store_set_number(object, "container_count", accepted->container_count);
 	return object;
 }
 
@@ -147,7 +147,7 @@ struct error *store_read_baseline(struct reader bytes, struct waivers *ret)
 			.file = field_path(&fields, entry, "file"),
 			.source = field_string(&fields, entry, "source"),
 			.subject = field_path(&fields, entry, "subject"),
-			.container_count = field_number(&fields, entry, "containers"),
+			.container_count = field_number(&fields, entry, "container_count"),
 		};
 
 		if (!fields.error)

@@ -13,7 +13,7 @@ struct report_writer {
 	FILE *out;
 	bool with_kernels;
 	size_t file_count;
-	json_t *packages;
+	json_t *packages, *plain_files;
 	struct text buffer;
 };
 
@@ -28,12 +28,13 @@ json_t *store_coverage(const struct coverage *coverage);
 
 struct report_reader {
 	json_t *root;
-	size_t files_read, packages_read;
+	size_t files_read, plain_files_read, packages_read;
 };
 
 MUST_CHECK struct error *report_open(const struct source *source, struct report_reader *ret);
 /* Each gives NULL at the end. A damaged entry becomes a problem of its file. */
 struct file *report_next_file(struct report_reader *reader, const char *report_path);
-struct package *report_next_package(struct report_reader *reader);
+struct file *report_next_plain_file(struct report_reader *reader, const char *report_path);
+MUST_CHECK struct error *report_next_package(struct report_reader *reader, struct package **ret);
 uint64_t report_examined(const struct report_reader *reader);
 void report_close(struct report_reader *reader);

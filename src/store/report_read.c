@@ -118,13 +118,9 @@ static void read_facts(struct fields *fields, const json_t *object, struct file 
 {
 	const json_t *runtime = json_object_get(object, "runtime"),
 		     *problems = field_array(fields, object, "problems");
-	const char *root =
-		json_object_get(object, "root") ? field_path(fields, object, "root") : file->path;
 
-	file->root_size = starts_with(file->path, root) ? strlen(root) : strlen(file->path);
-	file->reach = field_enum(fields, object, "reach", reach_names, REACH_NAMED);
 	file->format = field_enum(fields, object, "format", file_format_names, FORMAT_ELF);
-	file->machine = field_string(fields, object, "machine");
+	file->machine = field_string(fields, object, "host_arch");
 	file->size = field_number(fields, object, "size");
 	file->linked = field_bool(fields, object, "linked");
 	file->device_link_missing = field_bool(fields, object, "device_link_missing");
@@ -145,6 +141,18 @@ static void read_facts(struct fields *fields, const json_t *object, struct file 
 	}
 }
 
+static void read_place(struct fields *fields, const json_t *object, struct file *file)
+{
+	const char *path = field_path(fields, object, "path");
+
+	file->path = *path ? path : file->path;
+
+	const char *root =
+		json_object_get(object, "root") ? field_path(fields, object, "root") : file->path;
+	file->root_size = starts_with(file->path, root) ? strlen(root) : strlen(file->path);
+	file->reach = field_enum(fields, object, "reach", reach_names, REACH_NAMED);
+}
+
 struct file *report_next_file(struct report_reader *reader, const char *report_path)
 {
 	const json_t *object =
@@ -156,10 +164,10 @@ struct file *report_next_file(struct report_reader *reader, const char *report_p
 
 	struct file *file = file_new(report_path);
 	struct fields fields = { .arena = &file->arena };
-	const char *path = field_path(&fields, object, "path");
-	const json_t *containers = field_array(&fields, object, "containers");
 
-	file->path = *path ? path : file->path;
+	read_place(&fields, object, file);
+
+	const json_t *containers = field_array(&fields, object, "containers");
 	read_facts(&fields, object, file);
 	for (size_t i = 0; i < json_array_size(containers) && !fields.error; i++) {
 		struct container container = read_container(&fields, json_array_get(containers, i),
@@ -176,11 +184,30 @@ struct file *report_next_file(struct report_reader *reader, const char *report_p
 	return file;
 }
 
-struct package *report_next_package(struct report_reader *reader)
+struct file *report_next_plain_file(struct report_reader *reader, const char *report_path)
+{
+	const json_t *object = json_array_get(json_object_get(reader->root, "plain_files"),
+					      reader->plain_files_read);
+
+	if (!object)
+		return NULL;
+	reader->plain_files_read++;
+
+	struct file *file = file_new(report_path);
+	struct fields fields = { .arena = &file->arena };
+
+	read_place(&fields, object, file);
+	file_add_problem(file, error_at(fields.error, "plain file %zu of report %s",
+					reader->plain_files_read, report_path));
+	return file;
+}
+
+struct error *report_next_package(struct report_reader *reader, struct package **ret)
 {
 	const json_t *object =
 		json_array_get(json_object_get(reader->root, "packages"), reader->packages_read);
 
+	*ret = NULL;
 	if (!object)
 		return NULL;
 	reader->packages_read++;
@@ -200,8 +227,11 @@ struct package *report_next_package(struct report_reader *reader)
 			package_add_claim(package, kind,
 					  json_string_value(json_array_get(claims, i)));
 	}
-	error_free(fields.error);
-	return package;
+	if (fields.error)
+		package_free(package);
+	else
+		*ret = package;
+	return error_at(fields.error, "package %zu", reader->packages_read);
 }
 
 uint64_t report_examined(const struct report_reader *reader)

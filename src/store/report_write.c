@@ -196,17 +196,24 @@ static json_t *runtime_json(const struct runtime *runtime)
 			 store_version(runtime->version), "inferred", runtime->inferred);
 }
 
-static json_t *file_json(const struct assessment *assessment)
+static json_t *place_json(const struct file *file)
 {
-	const struct file *file = assessment->file;
-	json_t *object = json_object(), *verdicts = json_array(), *problems = json_array();
+	json_t *object = json_object();
 	AUTO(free) char *root = memory_printf("%.*s", (int)file->root_size, file->path);
 
 	store_path(object, "path", file->path);
 	store_path(object, "root", root);
 	store_set_string(object, "reach", reach_names[file->reach]);
+	return object;
+}
+
+static json_t *file_json(const struct assessment *assessment)
+{
+	const struct file *file = assessment->file;
+	json_t *object = place_json(file), *verdicts = json_array(), *problems = json_array();
+
 	store_set_string(object, "format", file_format_names[file->format]);
-	store_set_string(object, "machine", file->machine);
+	store_set_string(object, "host_arch", file->machine);
 	store_set_number(object, "size", file->size);
 	store_set_number(object, "device_code_size", file_device_code_size(file));
 	store_set_bool(object, "linked", file->linked);
@@ -237,12 +244,17 @@ void report_begin(struct report_writer *writer, const target_list *targets,
 	emit(writer, "", document, true);
 	fputs(",\n\"files\": [", writer->out);
 	writer->packages = json_array();
+	writer->plain_files = json_array();
 }
 
 void report_add_file(struct report_writer *writer, const struct assessment *assessment)
 {
 	const struct file *file = assessment->file;
 
+	if (file_is_plain(file)) {
+		json_array_append_new(writer->plain_files, place_json(file));
+		return;
+	}
 	emit(writer, writer->file_count++ ? ",\n " : "\n ", file_json(assessment), true);
 	fputs(", \"containers\": [", writer->out);
 	vec_each(container, &file->containers)
@@ -284,10 +296,10 @@ static json_t *variants_json(const struct tally *tally)
 			json_array_append_new(verdicts,
 					      json_pack("{s:s, s:o}", "verdict",
 							verdict_names[unit->standings[i].kind],
-							"loading", loading));
+							"loadable", loading));
 		}
 		json_array_append_new(array, json_pack("{s:o, s:I, s:o}", "variant_key",
-						       store_string(unit->path), "files",
+						       store_string(unit->path), "file_count",
 						       (json_int_t)unit->file_count, "verdicts",
 						       verdicts));
 	}
@@ -316,6 +328,7 @@ static json_t *summary_json(const struct tally *tally)
 void report_end(struct report_writer *writer, const struct tally *tally, uint64_t examined)
 {
 	emit(writer, "],\n\"packages\": ", TAKE(writer->packages), false);
+	emit(writer, ",\n\"plain_files\": ", TAKE(writer->plain_files), false);
 	emit(writer, ",\n\"examined\": ", json_integer((json_int_t)examined), false);
 	emit(writer, ",\n\"summary\": ", summary_json(tally), false);
 	fputs("}\n", writer->out);

@@ -33,6 +33,26 @@ struct error *driver_parse(const char *text, struct driver *ret)
 		text, release_table[0].branch, version_label(release_table[0].cuda).text);
 }
 
+/* Product names end in numbers that mean nothing here, so the driver of "t4:470" would pass for
+ * one. */
+static struct error *check_stray_driver(const char *name)
+{
+	size_t end = strlen(name) - ends_with(name, ")"), start = end;
+	struct driver driver;
+
+	while (start && (is_digit(name[start - 1]) || name[start - 1] == '.'))
+		start--;
+	if (!start || start == end || is_alnum(name[start - 1]))
+		return NULL;
+
+	struct label gpu = label_printf("%.*s", (int)MIN(start - 1, 80), name);
+	struct label number = label_printf("%.*s", (int)MIN(end - start, 20), name + start);
+	if (!gpu_find(gpu.text) || !succeeded(driver_parse(number.text, &driver)))
+		return NULL;
+	return error_new(ERROR_USAGE, "a driver follows an @; did you mean \"%s@%s\"?",
+			 trim(gpu.text), number.text);
+}
+
 struct error *target_parse(const char *text, struct target *ret)
 {
 	AUTO(free) char *copy = memory_string(text);
@@ -42,6 +62,8 @@ struct error *target_parse(const char *text, struct target *ret)
 	*ret = (struct target){ .count = 1, .device = -1, .driver_assumed = !driver };
 	TRY(capability_from_text(name, &ret->sm));
 	if (!ret->sm) {
+		if (!driver)
+			TRY(check_stray_driver(name));
 		TRY(gpu_from_name(name, &gpu));
 		ret->sm = gpu->sm;
 		snprintf(ret->gpu, sizeof(ret->gpu), "%s", gpu->name);

@@ -39,6 +39,24 @@ change() {
 	put "$BUILD/libfatscan.so.1" new/libdemo.so
 	gives 1 fatscan diff old new
 	gives 3 fatscan diff old missing
+	cp "$DEMO" old/libkept.so && cp "$DEMO" new/libkept.so
+	fatscan --json new >new.json
+	gives 1 fatscan diff old new.json
+}
+
+@test "diff names the one wheel of a release that lost its code" {
+	for python in 311 312; do
+		make_wheel old demo "1.$python" "$DEMO"
+		make_wheel new demo "2.$python" "$([[ $python == 311 ]] && echo "$BUILD/libfatscan.so.1" || echo "$DEMO")"
+	done
+	is "$(query '.files[] | select(.lost != []).new.path' diff old new)" 'new/demo-2.311-py3-none-linux_x86_64.whl!demo/libdemo.so'
+	is "$(query '.findings[] | .severity, .rule, .path' check --arch 80 new)" "warning no-device-code new/demo-2.311-py3-none-linux_x86_64.whl"
+}
+
+@test "diff sees a variant dropped" {
+	put "$DEMO" old/lib_cuda124.so
+	for path in {old,new}/{lib_cuda130,other}.so; do put "$NVCC/libdemo-13.0.so" "$path"; done
+	gives 1 fatscan diff old new
 }
 
 @test "every grouping of size adds up to the device code" {

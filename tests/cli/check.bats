@@ -98,6 +98,11 @@ warned() {
 	gives 0 fatscan check empty
 	is "$(broken --arch 80 empty)" no-device-code
 	is "$(broken --on a100 --select load-fails empty)" no-device-code
+	gives 1 fatscan check --arch 80 --write-baseline accepted.json empty
+	: >empty/libstub.so
+	is "$(broken --arch 80 --ignore libstub.so empty)" no-device-code
+	gives 2 fatscan check --select , "$DEMO"
+	gives 2 fatscan check --toolkit 12.4 "$DEMO"
 	gives 2 fatscan check --select arch-missing "$DEMO"
 	gives 2 fatscan check --select no-pxt "$DEMO"
 	says no-ptx
@@ -108,7 +113,8 @@ warned() {
 	says waived scale.cu 'libother*'
 	gives 1 fatscan check --arch 80 --ignore 'libgap*:no-ptx' "$GAP"
 	gives 0 fatscan check --arch 80 --warn-only "$GAP"
-	gives 3 fatscan check --warn-only missing.so
+	gives 3 fatscan check -q --warn-only missing.so
+	says "No such file"
 }
 
 @test "a baseline survives a rebuild, and does not waive what is new" {
@@ -119,6 +125,26 @@ warned() {
 	gives 0 fatscan check --arch "80;90" --baseline accepted.json two
 	gives 1 fatscan check --arch "80;90" --baseline accepted.json worse
 	is "$(query '.unused_baseline[].rule' check --arch "80;90" --baseline accepted.json "$DEMO")" arch-missing
+}
+
+@test "a baseline's warning about a toolkit does not waive a later error" {
+	make_wheel one demo 1.0+cu121 "$DEMO"
+	make_wheel two demo 1.1+cu121 "$NVCC/libdemo-13.0.so"
+	gives 0 fatscan check --write-baseline accepted.json one
+	says package-toolkit
+	is "$(broken --baseline accepted.json two)" package-toolkit
+}
+
+@test "under --min-driver, each GPU needs a variant that loads, and a Jetson's code is judged" {
+	write-fatbin sm_80 >old && write-fatbin "sm_75@13.0 sm_80@13.0" >new && write-fatbin "sm_75 sm_80" >both
+	mkdir pkg
+	make_library pkg/lib_cu13.so .nv_fatbin new
+	make_library pkg/lib_cu12.so .nv_fatbin old
+	is "$(broken --min-driver 525 pkg)" min-driver
+	make_library pkg/lib_cu12.so .nv_fatbin both
+	is "$(broken --min-driver 525 pkg)" ""
+	write-fatbin "zstd sm_87" >orin.fatbin
+	is "$(broken --min-driver cuda12.2 orin.fatbin)" min-driver
 }
 
 @test "a saved report gives the findings of its input" {
@@ -133,4 +159,6 @@ warned() {
 @test "JUnit counts the failures" {
 	fatscan check --format junit --arch 80 "$GAP" "$DEMO" >junit.xml || true
 	is "$(xmllint --xpath 'concat(count(//testcase/failure), " ", sum(//testsuite/@failures))' junit.xml)" "1 1"
+	echo chatter | fatscan check --format junit --machine - "$DEMO" >junit.xml || true
+	is "$(xmllint --xpath 'count(//testcase/error)' junit.xml)" 1
 }

@@ -39,7 +39,8 @@ container_at() {
 	head -c 9000 /dev/zero >zeros/liba.so
 	printf 'version https://git-lfs.github.com/spec/v1\noid sha256:0\n' >pointer/liba.so
 	echo '<html>Not found</html>' >page/a.whl
-	for pair in "empty:is empty" "zeros:zeros" "pointer:Git LFS" "page:web page"; do
+	put "$DEMO" magic/liba.so && overwrite magic/liba.so 0 '\1'
+	for pair in "magic:no format" "empty:is empty" "zeros:zeros" "pointer:Git LFS" "page:web page"; do
 		gives 3 fatscan "${pair%:*}"
 		says "${pair#*:}"
 	done
@@ -59,6 +60,8 @@ container_at() {
 	says 7z
 	{ printf '#!/bin/sh\nexit\n' && gzip -c "$DEMO"; } >cuda.run
 	gives 3 fatscan cuda.run
+	sed '1a# made with Makeself' cuda.run | put /dev/stdin downloads/cuda.run
+	gives 3 fatscan downloads
 	echo 'int __cudaRegisterFatBinary(void); int f(void) { return __cudaRegisterFatBinary(); }' | gcc -flto -c -o lto.o -x c -
 	gives 3 fatscan lto.o
 }
@@ -138,6 +141,8 @@ container_at() {
 	gives 3 fatscan cut.json --on a100
 	jq '.files[0].containers[1].images[0].arch = 7' saved.json >odd.json
 	gives 3 fatscan odd.json --on a100
+	jq '.packages = [{path: "a.whl", version: 7}]' saved.json >package.json
+	gives 3 fatscan check package.json
 	jq '.schema = 99' saved.json >later.json
 	gives 3 fatscan later.json
 	says 99

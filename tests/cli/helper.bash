@@ -44,9 +44,13 @@ is() {
 	[[ $1 == "$2" ]] || { printf 'got:      %s\nexpected: %s\n' "$1" "$2" && false; }
 }
 
-# query FILTER ARGUMENT...: what jq makes of fatscan's JSON, on one line.
+# query FILTER ARGUMENT...: what jq makes of fatscan's JSON, on one line. A run that gave no answer prints
+# something that no test expects, and that equals no other run's.
 query() {
-	fatscan "${@:2}" --json 2>/dev/null | jq -rc "$1" | paste -sd ' '
+	local json code=0
+	json=$(fatscan "${@:2}" --json 2>/dev/null) || code=$?
+	[[ $json && $code == [013] ]] && json=$(jq -rc "$1" <<<"$json") || json="no answer: status $code in $BASHPID"
+	paste -sd ' ' <<<"$json"
 }
 
 # inventory PATH: what is in each file, whatever the way to it.

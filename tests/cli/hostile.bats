@@ -66,7 +66,7 @@ repeat() {
 	for magic in '\x50\xed\x55\xba\1\0\x10\0\0\0\x10\0\0\0\0\0' '\x7fELF\2\1\1\x33\7\0\0\0\0\0\0\0\2\0\xbe\0' '\x28\xb5\x2f\xfd' '.version 8.0\n' '\n.version '; do
 		printf %b "$magic" | repeat 1000000 >data
 		make_library libfalse.so .rodata data
-		if capped 0 libfalse.so; then says "no device code"; else is "$status" 3 && says "false starts"; fi
+		if capped 0 libfalse.so; then says "no device code"; else is "$status" 3; says "false starts"; fi
 	done
 }
 

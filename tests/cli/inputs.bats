@@ -15,7 +15,7 @@ make_tree() {
 
 @test "every kind of archive gives the inventory of its tree" {
 	make_tree
-	for name in a.tar a.tar.gz a.tar.bz2 a.tar.xz a.tar.zst a.tar.lz4 a.tar.lzma a.tar.Z a.zip a.jar; do
+	for name in a.tar a.tar.gz a.tar.bz2 a.tar.xz a.tar.zst a.tar.lz4 a.tar.lzma a.tar.Z a.zip a.jar a.cpio; do
 		bsdtar -caf "$name" tree
 		diff expected <(inventory "$name")
 		diff expected <(inventory - < <(cat "$name"))
@@ -74,7 +74,7 @@ make_tree() {
 	tee env/lib{1..1000}.so <"$DEMO" >/dev/null
 	cp "$NVCC/libdemo-13.0.so" env/zodd.so
 	gives 1 fatscan env --on a100@535
-	((${#lines[@]} < 24))
+	(($(wc -l <<<"$output") <= 24))
 	[[ ${lines[2]} == *zodd.so* ]]
 	says "999 alike" "set by zodd.so" "1 fails, 1,000 native"
 }
@@ -83,7 +83,7 @@ make_tree() {
 	put "$DEMO" pkg/libdemo_cuda124.so
 	put "$NVCC/libdemo-13.0.so" pkg/libdemo_cuda130.so
 	gives 0 fatscan pkg --on a100@535
-	is "$(query '.summary.variants[0].verdicts[0].loading[]' pkg --on a100@535)" libdemo_cuda124.so
+	is "$(query '.summary.variants[0].verdicts[0].loadable[]' pkg --on a100@535)" libdemo_cuda124.so
 	gives 0 fatscan check pkg --on a100@535
 	gives 1 fatscan pkg/libdemo_cuda130.so --on a100@535
 	gives 1 fatscan pkg --on a100@470
@@ -94,6 +94,7 @@ make_tree() {
 	put "$NVCC/sm_90a-12.0.cubin" pkg/hopper.cubin
 	gives 0 fatscan pkg --on a100
 	gives 1 fatscan pkg/hopper.cubin --on a100
+	gives 1 fatscan pkg pkg/hopper.cubin --on a100
 }
 
 @test "a saved report in a directory is passed over, with a note" {
@@ -147,7 +148,7 @@ make_tree() {
 	for command in "--json --kernels --on a100" "size --by kernel -v" "check --arch 80"; do
 		for jobs in 1 2 7; do
 			# shellcheck disable=SC2086 # the command is words
-			TSAN_OPTIONS=exitcode=99 setarch -R "$BUILD/threads/fatscan" $command -j $jobs tree tree.zip tree.tar.zst >"$jobs" 2>&1 || (($? < 4))
+			TSAN_OPTIONS=exitcode=99 setarch -R "$BUILD/threads/fatscan" $command -j $jobs tree tree.zip tree.tar.zst >"$jobs" 2>&1 || [[ $? == [13] ]]
 		done
 		grep -q . 1
 		cmp 1 2

@@ -83,8 +83,9 @@ declare -gA DESCRIBED=(
 
 @test "a driver in trouble is one line, and the report still comes" {
 	for pair in 34:stub "100:no GPU" "803:do not match" 804:forward-compatible crash:crashed hang:hung; do
-		STAND_IN_INIT=${pair%:*} run fatscan --timeout 1 "$DEMO"
-		says "${pair#*:}" sm_80
+		STAND_IN_INIT=${pair%:*} gives 0 fatscan --timeout 1 "$DEMO"
+		says sm_80
+		[[ ${lines[-1]} == *"${pair#*:}"* ]]
 		STAND_IN_INIT=${pair%:*} run fatscan machine --timeout 1
 		says "${pair#*:}"
 	done

@@ -82,6 +82,18 @@ load helper
 	says NATIVE "4 embedded containers to pick from: 2 native"
 }
 
+@test "embedded code that loads proves nothing on a driver older than the toolkit that linked the file" {
+	write-fatbin sm_80 >data
+	make_library libpick.so .data data
+	fatscan --json libpick.so "$DEMO" | jq '.files[0].containers += [.files[1].containers[0] | .images[0].toolkit = "13.0"] | del(.files[1])' >saved.json
+	is "$(query '.files[0] | .serves.driver_floor, (.verdicts[] | .reason // .verdict)' saved.json --on a100@535 --on a100@580)" "580 newer-toolkit native"
+}
+
+@test "a gap is told from a device link's inputs, and harmless only by assumption under eager loading" {
+	is "$(query '.files[0].containers[].loads[0].gap' "$NVCC/librdc-ptx-12.9.so" --on 7.0)" "starts-later starts-later"
+	is "$(query '.files[0].verdicts[].assumption' "$GAP" --on a100@525 --on a100@535)" "no-spread null"
+}
+
 @test "a file without section headers is swept, and is not fine under --no-sweep" {
 	put "$DEMO" bare.so
 	overwrite bare.so 40 '\0\0\0\0\0\0\0\0'
@@ -129,6 +141,12 @@ load helper
 	says "unknown GPU" H100
 	gives 2 fatscan "$DEMO" --on "rtx 6000"
 	says ambiguous "RTX 6000 Ada"
+	for target in t4:470 "t4 470" t4-470 "T4 (470)"; do
+		gives 2 fatscan "$DEMO" --on "$target"
+		says 4@470
+	done
+	gives 0 fatscan "$DEMO" --on "RTX PRO 6000" --on "NVIDIA A100-PG509-200" --on "RTX 3090"
+	gives 2 fatscan extract -o . .
 	gives 2 fatscan "$DEMO" --on h100@soon
 	gives 2 fatscan "$DEMO" --stirct
 	says "did you mean --strict"

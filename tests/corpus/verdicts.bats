@@ -26,6 +26,7 @@ load helper
 @test "NVIDIA's libraries raise no alarm on six GPUs" {
 	for name in cublas cudnn cufft curand cusolver cusparse nccl; do
 		gives 0 fatscan "$(tree "$name")" --on={t4,a100,l4,h100,b200,rtx5090}@580
+		says "of device code" "RTX 5090 (12.0)"
 	done
 }
 
@@ -45,6 +46,8 @@ load helper
 @test "cuFFT is judged by its embedded containers" {
 	gives 0 fatscan "$(library cufft libcufft.so.12)" --on a100@580
 	says 23,983 NATIVE "357 native, 7,772 by JIT, 3,126 that cannot load"
+	gives 3 fatscan "$(library cufft libcufft.so.12)" --on h100@535
+	says UNKNOWN "too new for this driver"
 }
 
 @test "cudatoolkit is scanned within 256 MiB, and leaves nothing behind" {

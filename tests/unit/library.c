@@ -138,7 +138,7 @@ TEST(record_layouts_are_those_of_the_first_release)
 	AT(file, struct_size, 0);
 	AT(file, path, 8);
 	AT(file, format, 16);
-	AT(file, machine, 24);
+	AT(file, host_arch, 24);
 	AT(file, runtime, 32);
 	AT(file, driver_floor, 40);
 	AT(file, size, 48);
