@@ -206,7 +206,8 @@ TEST(rule_26_how_far_a_failure_spreads)
 	       "fails 222 ptx-too-new process");
 	EXPECT("runtime=12.0 static " ONE_BAD, "a100@535 CUDA_MODULE_LOADING=EAGER",
 	       "fails 222 ptx-too-new file");
-	EXPECT("sm_80 | sm_90", "a100@535 CUDA_MODULE_LOADING=EAGER", "partial 209 no-image");
+	EXPECT("sm_80 | sm_90", "a100@535 CUDA_MODULE_LOADING=EAGER",
+	       "partial 209 no-image (no-spread)");
 }
 
 #define CUCIM(toolkit) \
