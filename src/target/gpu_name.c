@@ -119,12 +119,15 @@ static unsigned distance(const struct spelling *given, const struct gpu *gpu)
 static struct error *no_such_gpu(const char *name, const struct spelling *given)
 {
 	SCOPED(text_deinit) struct text near = { 0 };
+	AUTO(free) unsigned *distances = memory_zeroed(gpu_count, sizeof(*distances));
 	size_t count = 0, containing = 0;
 
+	for (size_t i = 0; i < gpu_count; i++)
+		distances[i] = distance(given, &gpu_table[i]);
 	for (unsigned wanted = 0;
 	     wanted <= 2 + strlen(given->text) / 3 && count < 2 && given->text[0]; wanted++) {
 		for (size_t i = gpu_count; i-- && count < MAX_SUGGESTIONS;) {
-			if (distance(given, &gpu_table[i]) != wanted)
+			if (distances[i] != wanted)
 				continue;
 			text_join(&near, ", ", "%s (%s)", gpu_table[i].name,
 				  cc_label(gpu_table[i].sm).text);
