@@ -80,6 +80,17 @@ static inline size_t reader_find(struct reader reader, size_t from, const void *
 #define reader_find_literal(reader, from, literal) \
 	reader_find(reader, from, literal, sizeof(literal) - 1)
 
+/* As reader_find(), and several times as fast where few bytes equal text[rare]. */
+static inline size_t reader_find_by_rare_byte(struct reader reader, size_t from, const char *text,
+					      size_t size, size_t rare)
+{
+	for (size_t at = from + rare; (at = reader_find(reader, at, text + rare, 1)) != NOT_FOUND;
+	     at++)
+		if (reader_has(reader, at - rare, text, size))
+			return at - rare;
+	return NOT_FOUND;
+}
+
 /* The text at @at, up to its NUL or the reader's end. */
 static inline struct reader reader_string(struct reader reader, uint64_t at)
 {

@@ -65,11 +65,22 @@ struct arch cubin_header_arch(struct reader head)
 			      (char)(flags & ABI7_FLAG_A && (flags & 0xff) >= 90 ? 'a' : 0) };
 }
 
+/* Both searches run mostly through mangled names, which hold few Vs and few dots. */
+static size_t find_note_owner(struct reader bytes, size_t from)
+{
+	return reader_find_by_rare_byte(bytes, from, NOTE_OWNER, sizeof(NOTE_OWNER) - 1, 1);
+}
+
+static size_t find_kernel_section(struct reader bytes, size_t from)
+{
+	return reader_find_by_rare_byte(bytes, from, KERNEL_SECTION, strlen(KERNEL_SECTION), 0);
+}
+
 /* The notes lie well before the section table that locates them, so they are found by their owner.
  */
 static unsigned find_toolkit(struct reader bytes)
 {
-	for (size_t at = 12; (at = reader_find_literal(bytes, at, NOTE_OWNER)) != NOT_FOUND; at++) {
+	for (size_t at = 12; (at = find_note_owner(bytes, at)) != NOT_FOUND; at++) {
 		uint32_t type = reader_u32(bytes, at - 4);
 		struct reader note = reader_slice(bytes, at + 12, reader_u32(bytes, at - 8));
 
@@ -86,8 +97,7 @@ static unsigned find_toolkit(struct reader bytes)
 
 static bool names_a_kernel(struct reader bytes, bool is_last_view)
 {
-	for (size_t at = 0; (at = reader_find_literal(bytes, at, KERNEL_SECTION)) != NOT_FOUND;
-	     at++) {
+	for (size_t at = 0; (at = find_kernel_section(bytes, at)) != NOT_FOUND; at++) {
 		struct reader name = reader_from(bytes, at + strlen(KERNEL_SECTION));
 
 		if ((is_last_view || name.size > strlen(DUMMY_KERNEL)) &&

@@ -146,6 +146,30 @@ TEST(ptx_that_is_cut_within_a_kernel_is_reported)
 	}
 }
 
+TEST(a_search_by_any_byte_finds_what_a_plain_one_does)
+{
+	static const char text[] = "abab";
+	uint64_t seed = 1;
+	size_t found = 0;
+	char bytes[24];
+
+	for (int round = 0; round < 5000; round++) {
+		struct reader reader = reader_of(bytes, random_below(&seed, sizeof(bytes) + 1));
+		size_t from = random_below(&seed, sizeof(bytes) + 2);
+
+		for (size_t i = 0; i < sizeof(bytes); i++)
+			bytes[i] = text[random_below(&seed, 2)];
+
+		size_t expected = reader_find_literal(reader, from, text);
+		for (size_t rare = 0; rare < strlen(text); rare++)
+			assert_int_equal(
+				reader_find_by_rare_byte(reader, from, text, strlen(text), rare),
+				expected);
+		found += expected != NOT_FOUND;
+	}
+	assert_true(found > 500);
+}
+
 /* The targets abort where one of their invariants breaks. */
 TEST(fuzz_findings_and_mutated_fixtures_are_survived)
 {
