@@ -3,6 +3,8 @@
 #define PATH_WIDTH 44
 /* With more targets than this, their columns are numbered and a key follows. */
 #define MAX_NAMED_COLUMNS 4
+#define MAX_EXPLAINED 10
+#define MAX_EXPLAINED_ON_SCREEN 2
 
 struct phrase words_serves(const struct assessment *assessment)
 {
@@ -42,11 +44,25 @@ static int oddness_of(const struct assessment *assessment, enum verdict_kind wor
 		   assessment->coverage.harmful_below ? 3 : assessment->has_kernels);
 }
 
+static void add_troubles(struct fold *fold, const struct assessment *assessment,
+			 enum verdict_kind kind)
+{
+	for (size_t i = 0; i < assessment->target_count && fold->troubles.count < MAX_EXPLAINED;
+	     i++) {
+		if (fold->verdicts[i] != kind)
+			continue;
+
+		struct trouble *trouble = vec_push(&fold->troubles);
+		*trouble = (struct trouble){ .target = i };
+		explanation_init(&trouble->explanation, assessment, &assessment->judgements[i]);
+	}
+}
+
 static void start_fold(struct overview *overview, struct fold *fold,
 		       const struct assessment *assessment)
 {
 	const struct file *file = assessment->file;
-	const struct judgement *worst = NULL;
+	enum verdict_kind worst = VERDICT_NONE;
 	struct arena *arena = &overview->arena;
 
 	*fold = (struct fold){
@@ -64,20 +80,17 @@ static void start_fold(struct overview *overview, struct fold *fold,
 		.has_problems = file->problems.count,
 		.is_stray = file_is_stray_image(file),
 		.verdicts = arena_zeroed(arena, assessment->target_count, sizeof(*fold->verdicts)),
-		.worst = VERDICT_NONE,
 	};
 	for (size_t i = 0; i < assessment->target_count; i++) {
 		fold->verdicts[i] = assessment->judgements[i].verdict.kind;
 		if (fold->verdicts[i] != VERDICT_NONE &&
-		    (!worst || fold->verdicts[i] > fold->worst)) {
-			worst = &assessment->judgements[i];
-			fold->worst = fold->verdicts[i];
-		}
+		    (worst == VERDICT_NONE || fold->verdicts[i] > worst))
+			worst = fold->verdicts[i];
 	}
-	fold->oddness = oddness_of(assessment, fold->worst);
-	if (worst && fold->worst >= VERDICT_UNKNOWN && !fold->has_problems && !fold->is_stray) {
-		fold->target = worst->target;
-		explanation_init(&fold->explanation, assessment, worst);
+	fold->oddness = oddness_of(assessment, worst);
+	if (!fold->has_problems && !fold->is_stray) {
+		add_troubles(fold, assessment, VERDICT_FAILS);
+		add_troubles(fold, assessment, VERDICT_UNKNOWN);
 	}
 }
 
@@ -126,16 +139,20 @@ static void excuse_variants(struct overview *overview, const struct tally *tally
 	vec_each(fold, &overview->folds) {
 		size_t number;
 
-		if (!fold->target || !fold->variant_key ||
+		if (!fold->troubles.count || !fold->variant_key ||
 		    !index_find(&tally->variant_keys, fold->variant_key, strlen(fold->variant_key),
 				&number))
 			continue;
 
 		const struct unit *unit = &tally->units.at[tally->variant_units.at[number] - 1];
-		if (unit->standings[fold->target - overview->targets->at].kind < VERDICT_UNKNOWN) {
-			fold->target = NULL;
-			fold->oddness = 0;
+		size_t excused = 0;
+		vec_each(trouble, &fold->troubles) {
+			trouble->is_settled =
+				unit->standings[trouble->target].kind < VERDICT_UNKNOWN;
+			excused += trouble->is_settled;
 		}
+		if (excused == fold->troubles.count)
+			fold->oddness = 0;
 	}
 }
 
@@ -193,10 +210,48 @@ static void print_table(struct page *page, const struct overview *overview, size
 		page_say(page, "  and %s more; -v shows every file", words_count(hidden).text);
 }
 
+static void print_trouble(struct page *page, const struct overview *overview,
+			  const struct fold *fold, const struct trouble *trouble)
+{
+	enum verdict_kind kind = fold->verdicts[trouble->target];
+
+	page_tagged(page, verdict_tone(kind), verdict_tag(kind).text, "%s on %s: %s",
+		    words_tail(fold_name(overview, fold), 80).text,
+		    words_target_briefly(&overview->targets->at[trouble->target]).text,
+		    trouble->explanation.headline);
+	page_explanation(page, &trouble->explanation);
+}
+
+/* A target that has no explanation yet comes first, and then a fold that has none. */
+static void print_troubles(struct page *page, struct overview *overview)
+{
+	const target_list *targets = overview->targets;
+	AUTO(free) bool *target_has_one = memory_zeroed(targets->count, sizeof(bool));
+	size_t room = page->format == OUTPUT_TEXT ? MAX_EXPLAINED_ON_SCREEN : MAX_EXPLAINED;
+
+	for (int round = 0; round < 4; round++) {
+		vec_each(fold, &overview->folds) {
+			vec_each(trouble, &fold->troubles) {
+				size_t target = trouble->target;
+
+				if (trouble->is_settled ||
+				    2 * target_has_one[target] + fold->is_explained > round)
+					continue;
+				if (!room--) {
+					page_gap(page);
+					page_say(page, "-v explains every verdict.");
+					return;
+				}
+				trouble->is_settled = fold->is_explained = target_has_one[target] =
+					true;
+				print_trouble(page, overview, fold, trouble);
+			}
+		}
+	}
+}
+
 void overview_print_files(struct page *page, struct overview *overview, const struct tally *tally)
 {
-	size_t explained = 0, most_explained = page->format == OUTPUT_TEXT ? 2 : 10;
-
 	if (!overview->folds.count)
 		return;
 	excuse_variants(overview, tally);
@@ -207,14 +262,8 @@ void overview_print_files(struct page *page, struct overview *overview, const st
 		    page->format == OUTPUT_TEXT ? 8 :
 						  50);
 	page_gap(page);
-	vec_each(fold, &overview->folds) {
-		if (page->verbose || !fold->target || explained++ >= most_explained)
-			continue;
-		page_tagged(page, verdict_tone(fold->worst), verdict_tag(fold->worst).text,
-			    "%s on %s: %s", words_tail(fold_name(overview, fold), 80).text,
-			    words_target_briefly(fold->target).text, fold->explanation.headline);
-		page_explanation(page, &fold->explanation);
-	}
+	if (!page->verbose)
+		print_troubles(page, overview);
 }
 
 /* The files that keep the whole from GPUs that others serve. */
@@ -316,8 +365,11 @@ void overview_print_whole(struct page *page, const target_list *targets, const s
 
 void overview_deinit(struct overview *overview)
 {
-	vec_each(fold, &overview->folds)
-		explanation_deinit(&fold->explanation);
+	vec_each(fold, &overview->folds) {
+		vec_each(trouble, &fold->troubles)
+			explanation_deinit(&trouble->explanation);
+		vec_deinit(&fold->troubles);
+	}
 	vec_deinit(&overview->folds);
 	index_deinit(&overview->signatures);
 	arena_deinit(&overview->arena);

@@ -7,6 +7,13 @@
 #include "predict/tally.h"
 #include "report/explain.h"
 
+/* A verdict that needs explaining. */
+struct trouble {
+	size_t target;
+	bool is_settled; /* explained already, or excused */
+	struct explanation explanation;
+};
+
 /* Files that say the same. */
 struct fold {
 	const char *path, *inner_path; /* of the first */
@@ -14,13 +21,10 @@ struct fold {
 	size_t file_count, order;
 	uint64_t device_code_size;
 	const char *toolkits, *serves, *floor;
-	bool has_problems, is_stray;
+	bool has_problems, is_stray, is_explained;
 	enum verdict_kind *verdicts;
 	int oddness;
-	/* Of the worst verdict, if that needs explaining. */
-	const struct target *target;
-	enum verdict_kind worst;
-	struct explanation explanation;
+	VEC(struct trouble) troubles; /* the worst first */
 };
 
 struct overview {

@@ -79,6 +79,21 @@ make_tree() {
 	says "999 alike" "set by zodd.so" "1 fails, 1,000 native"
 }
 
+@test "each failing target of a package is explained before any is explained twice" {
+	put "$NVCC/libdemo-13.0.so" pkg/libone.so
+	put "$NVCC/libdemo-13.0.so" pkg/libtwo_cuda130.so
+	gives 1 fatscan pkg --on p100@580 --on a100@535
+	says "on P100@580: cudaErrorNoKernelImageForDevice" "on A100@535: cudaErrorInsufficientDriver" "-v explains every verdict."
+}
+
+@test "a variant is excused only on the targets where a sibling loads" {
+	put "$DEMO" pkg/libdemo_cuda124.so
+	put "$NVCC/libdemo-13.0.so" pkg/libdemo_cuda130.so
+	gives 1 fatscan pkg --on a100@535 --on a100@470
+	says "libdemo_cuda130.so on A100@470"
+	[[ $output != *"on A100@535"* ]]
+}
+
 @test "of variants the best counts, and each keeps its own verdict" {
 	put "$DEMO" pkg/libdemo_cuda124.so
 	put "$NVCC/libdemo-13.0.so" pkg/libdemo_cuda130.so
