@@ -153,14 +153,22 @@ static void read_place(struct fields *fields, const json_t *object, struct file 
 	file->reach = field_enum(fields, object, "reach", reach_names, REACH_NAMED);
 }
 
+/* The next entry of the array @key, counted in @read; NULL at the end. */
+static const json_t *next_entry(const struct report_reader *reader, const char *key, size_t *read)
+{
+	const json_t *object = json_array_get(json_object_get(reader->root, key), *read);
+
+	if (object)
+		++*read;
+	return object;
+}
+
 struct file *report_next_file(struct report_reader *reader, const char *report_path)
 {
-	const json_t *object =
-		json_array_get(json_object_get(reader->root, "files"), reader->files_read);
+	const json_t *object = next_entry(reader, "files", &reader->files_read);
 
 	if (!object)
 		return NULL;
-	reader->files_read++;
 
 	struct file *file = file_new(report_path);
 	struct fields fields = { .arena = &file->arena };
@@ -186,12 +194,10 @@ struct file *report_next_file(struct report_reader *reader, const char *report_p
 
 struct file *report_next_plain_file(struct report_reader *reader, const char *report_path)
 {
-	const json_t *object = json_array_get(json_object_get(reader->root, "plain_files"),
-					      reader->plain_files_read);
+	const json_t *object = next_entry(reader, "plain_files", &reader->plain_files_read);
 
 	if (!object)
 		return NULL;
-	reader->plain_files_read++;
 
 	struct file *file = file_new(report_path);
 	struct fields fields = { .arena = &file->arena };
@@ -204,13 +210,11 @@ struct file *report_next_plain_file(struct report_reader *reader, const char *re
 
 struct error *report_next_package(struct report_reader *reader, struct package **ret)
 {
-	const json_t *object =
-		json_array_get(json_object_get(reader->root, "packages"), reader->packages_read);
+	const json_t *object = next_entry(reader, "packages", &reader->packages_read);
 
 	*ret = NULL;
 	if (!object)
 		return NULL;
-	reader->packages_read++;
 
 	struct package *package = package_new("");
 	struct fields fields = { .arena = &package->arena };
