@@ -181,9 +181,11 @@ static struct error *check_apart(const struct root_list *roots, const char *fold
 {
 	struct stat output, input;
 
+	if (stat(folder, &output))
+		return NULL;
 	vec_each(root, &roots->roots)
-		if (!stat(folder, &output) && !stat(root->path, &input) &&
-		    input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+		if (!stat(root->path, &input) && input.st_dev == output.st_dev &&
+		    input.st_ino == output.st_ino)
 			return error_new(ERROR_USAGE,
 					 "%s is to be scanned, so -o needs another directory",
 					 root->path);
