@@ -15,19 +15,21 @@ ZSHDIR ?= $(DATADIR)/zsh/site-functions
 BUILD := build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
-PACKAGES := libelf liblz4 libzstd zlib jansson libarchive
+# LZO, for enroot's images, is under the GPL. "make WITH_LZO=" leaves it out.
+WITH_LZO ?= $(shell $(PKG_CONFIG) --exists lzo2 && echo yes)
+PACKAGES := libelf liblz4 libzstd liblzma zlib libisal nettle jansson yaml-0.1 libarchive $(if $(WITH_LZO),lzo2)
 LIBS ?= $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty
 
 OWN_CPPFLAGS := -Isrc -Iinclude -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DFATSCAN_RELEASE='"$(VERSION)"' \
-	$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null)
+	$(if $(WITH_LZO),-DHAVE_LZO) $(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null)
 OWN_CFLAGS := -std=gnu11 -pthread -fPIC -fvisibility=hidden -Wall -Wextra -Wshadow -Wmissing-prototypes \
 	-Wno-missing-field-initializers $(WERROR)
 COMPILE = $(CC) $(OWN_CPPFLAGS) $(CPPFLAGS) $(OWN_CFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)
 
 # A folder includes only those before it; scripts/check-layers holds the sources to that.
-LIBRARY_LAYERS := base cuda model fatbin host input scan target predict audit store api
-TOOL_LAYERS := probe report cli
+LIBRARY_LAYERS := base cuda model fatbin host input scan target predict stack audit store report command api
+TOOL_LAYERS := probe cli
 objects_of = $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard $(1:%=src/%/*.c))))
 LIBRARY_OBJECTS := $(call objects_of,$(LIBRARY_LAYERS))
 TOOL_OBJECTS := $(call objects_of,$(TOOL_LAYERS))

@@ -7,9 +7,9 @@
  * Kinds, outcomes and reasons are strings, spelled as in fatscan-json(5); later releases may add
  * values. What is not known is NULL.
  *
- * The library never prints, forks, loads libcuda or runs what it scans. One scan is for one thread
- * at a time; records and targets may be read from any number. If a small allocation fails, it
- * aborts.
+ * The library never prints, forks, loads libcuda or runs what it scans. One scan or job is for one
+ * thread at a time; records and targets may be read from any number. If a small allocation fails,
+ * it aborts.
  */
 #ifndef FATSCAN_H
 #define FATSCAN_H
@@ -21,13 +21,16 @@
 extern "C" {
 #endif
 
-#define FATSCAN_VERSION "1.0.0"
+#define FATSCAN_VERSION "1.1.0"
 
 enum fatscan_status {
 	FATSCAN_OK = 0,
 	FATSCAN_MISUSE =
 		-1, /* a NULL or stale argument, or options that this release does not know */
-	FATSCAN_UNREADABLE = -2 /* fatscan_error() says why */
+	FATSCAN_UNREADABLE = -2, /* fatscan_error() or fatscan_job_error() says why */
+	FATSCAN_USAGE =
+		-3, /* a job's command, option or value is wrong; fatscan_job_error() says how */
+	FATSCAN_CANCELLED = -4
 };
 
 enum fatscan_flag {
@@ -128,18 +131,86 @@ struct fatscan_verdict {
 	const char *error; /* "cudaErrorNoKernelImageForDevice" */
 	const char *reason;
 	const char *assumption;
-	const char *fix_driver; /* the nearest driver branch that mends it */
+	const char *fix_driver; /* the nearest driver branch that fixes it */
 	const char *path; /* of the file, or the variants, that decided it */
 	const struct fatscan_load *const
 		*loads; /* one for each container; none for a set of files */
 	size_t load_count;
 };
 
+struct fatscan_fix {
+	size_t struct_size;
+	const char *kind;
+	const char *message;
+	const char *first_driver; /* of a fix of the kind "driver" */
+	const char *last_driver; /* NULL if every later driver will do */
+	const char *command;
+};
+
+struct fatscan_cause {
+	size_t struct_size;
+	const char *answer;
+	const char *reason;
+	const char *message; /* whole sentences, as the tool prints them */
+	const char *error; /* "cudaErrorNoKernelImageForDevice" */
+	const char *error_text; /* as the user saw it */
+	const char *package;
+	const char *package_version;
+	const char *const *paths; /* the largest file first */
+	size_t path_count;
+	const struct fatscan_fix *const *fixes;
+	size_t fix_count;
+};
+
+/* Whether everything that a job scanned loads on one target. */
+struct fatscan_answer {
+	size_t struct_size;
+	const char *answer; /* "loads", "limited", "fails", "unknown" or "none" */
+	const char *gpu;
+	const char *cc;
+	const char *driver;
+	const char *oldest_driver; /* on which it does not fail for this GPU */
+	uint64_t jit_size; /* of the PTX that the driver may have to compile */
+	const struct fatscan_cause *const *causes; /* the weightiest first */
+	size_t cause_count;
+};
+
+/* What the tool would give. */
+struct fatscan_result {
+	size_t struct_size;
+	const char *document; /* its standard output, with a NUL after it */
+	size_t document_size;
+	const char *const *messages; /* its standard error, a line each */
+	size_t message_count;
+	const struct fatscan_answer *const *answers; /* one for each target */
+	size_t answer_count;
+	int32_t exit_status; /* 0, 1 or 3 */
+};
+
+struct fatscan_job;
 struct fatscan_scan;
 struct fatscan_target;
 
 /* The release of the library that is running, as FATSCAN_VERSION is the header's. */
 const char *fatscan_version(void);
+
+/*
+ * A job is one run of a command of the tool, through the same code: "scan" for the summary, or
+ * "list", "extract", "check", "diff", "size", "archs" or "machine". It never asks this machine's
+ * driver.
+ */
+int fatscan_job_new(const char *command, struct fatscan_job **ret);
+/* A path, or whatever else the command takes as an operand. Both of these copy their strings. */
+int fatscan_job_add(struct fatscan_job *job, const char *operand);
+/* A long option's name, without the dashes. value is NULL for a flag. */
+int fatscan_job_set(struct fatscan_job *job, const char *option, const char *value);
+/* A job runs once. The result lasts as long as the job. */
+int fatscan_job_run(struct fatscan_job *job, const struct fatscan_result **ret);
+/* Makes fatscan_job_run() give FATSCAN_CANCELLED soon. Any thread or signal handler may call it. */
+void fatscan_job_cancel(struct fatscan_job *job);
+/* Why the job's last call gave FATSCAN_USAGE or FATSCAN_UNREADABLE. */
+const char *fatscan_job_error(const struct fatscan_job *job);
+void fatscan_job_free(struct fatscan_job *job);
 
 /*
  * Starts scanning a file, package, directory or saved report. options may be NULL. A path that

@@ -1,7 +1,7 @@
 # The tests, the fuzzer, the benchmark and the GPU kit.
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
-INTERNAL_OBJECTS := $(LIBRARY_OBJECTS) $(call objects_of,probe report)
+INTERNAL_OBJECTS := $(LIBRARY_OBJECTS) $(call objects_of,probe)
 test_objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard $(1))))
 UNIT_OBJECTS := $(call test_objects,tests/unit/*.c tests/writer/writer.c tests/fuzz/targets.c)
 WRITER_OBJECTS := $(call test_objects,tests/writer/*.c)

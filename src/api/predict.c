@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "api/records.h"
-#include "predict/tally.h"
-#include "target/parse.h"
+#include "stack/answer.h"
+#include "stack/totals.h"
 
 struct fatscan_target {
 	struct target target;
@@ -50,11 +50,9 @@ void fatscan_target_free(struct fatscan_target *target)
 	free(target);
 }
 
-static void assess(struct assessment *assessment, const struct fatscan_file *file,
-		   struct target *target)
+static struct file *file_of(const struct fatscan_file *record)
 {
-	assessment_init(assessment, ((const struct file_record *)file)->file,
-			&(target_list){ .at = target, .count = 1 });
+	return ((const struct file_record *)record)->file;
 }
 
 static struct verdict_record *verdict_record_new(enum verdict_kind kind, const char *path)
@@ -67,16 +65,15 @@ static struct verdict_record *verdict_record_new(enum verdict_kind kind, const c
 	return record;
 }
 
-static void set_cause(struct verdict_record *record, const struct judgement *judgement)
+static void set_cause(struct verdict_record *record, const struct file_account *account)
 {
-	const struct verdict *verdict = &judgement->verdict;
+	const struct verdict *verdict = &account->answer.verdict;
 
-	record->public.error = verdict->kind == VERDICT_FAILS || verdict->kind == VERDICT_PARTIAL ?
-				       cuda_status_name(verdict->cause.status) :
-				       NULL;
+	record->public.error =
+		verdict_has_failure(verdict) ? cuda_status_name(verdict->cause.status) : NULL;
 	record->public.reason = reason_names[verdict->cause.reason];
 	record->public.assumption = assumption_names[verdict->cause.assumption];
-	record->public.fix_driver = branch_string(judgement->mending_driver, &record->arena);
+	record->public.fix_driver = branch_string(account->fix_driver, &record->arena);
 }
 
 int fatscan_predict(const struct fatscan_file *file, const struct fatscan_target *target,
@@ -85,20 +82,20 @@ int fatscan_predict(const struct fatscan_file *file, const struct fatscan_target
 	if (!file || !target || !ret)
 		return FATSCAN_MISUSE;
 
-	SCOPED(assessment_deinit) struct assessment assessment;
-	struct target copy = target->target;
-	assess(&assessment, file, &copy);
+	SCOPED(stack_file_deinit) struct stack_file alone;
+	SCOPED(file_account_deinit) struct file_account account;
+	stack_file_init(&alone, file_of(file));
+	file_account_init(&account, &alone, &target->target);
 
-	const struct judgement *judgement = assessment.judgements;
-	struct verdict_record *record = verdict_record_new(judgement->verdict.kind, file->path);
+	struct verdict_record *record = verdict_record_new(account.answer.verdict.kind, file->path);
 	const struct fatscan_load **loads =
 		arena_zeroed(&record->arena, file->container_count, sizeof(void *));
 
-	set_cause(record, judgement);
+	set_cause(record, &account);
 	record->public.loads = loads;
 	record->public.load_count = file->container_count;
-	vec_each(container, &assessment.file->containers) {
-		struct load load = judgement->loads[shape_number(&assessment.judge, container)];
+	vec_each(container, &alone.file->containers) {
+		struct load load = account_load(&account, container);
 		struct fatscan_load public = {
 			sizeof(public),
 			outcome_names[load.outcome],
@@ -122,27 +119,26 @@ int fatscan_predict_set(const struct fatscan_file *const *files, size_t count,
 	if (!target || !ret)
 		return FATSCAN_MISUSE;
 
-	SCOPED(tally_deinit) struct tally tally;
-	struct target copy = target->target;
-	tally_init(&tally, 1, false);
-	for (size_t i = 0; i < count; i++) {
-		SCOPED(assessment_deinit) struct assessment assessment;
+	SCOPED(arena_deinit) struct arena arena = { 0 };
+	struct inventory borrowed = { .files = { arena_zeroed(&arena, count, sizeof(void *)),
+						 count } };
+	target_list targets = { arena_copy(&arena, &target->target, sizeof(struct target)), 1 };
+	SCOPED(stacks_deinit) struct stacks stacks;
+	SCOPED(totals_deinit) struct totals totals;
 
-		assess(&assessment, files[i], &copy);
-		tally_add(&tally, &assessment);
-	}
-	tally_finish(&tally);
+	for (size_t i = 0; i < count; i++)
+		borrowed.files.at[i] = file_of(files[i]);
+	stacks_init(&stacks, &borrowed, &targets, &(struct stack_options){ 0 });
+	totals_init(&totals, &stacks);
 
+	struct set_verdict worst = totals_verdict(&totals, 0);
 	struct verdict_record *record =
-		verdict_record_new(tally.totals->kind, tally.totals->worst_path);
-	for (size_t i = 0; i < count && !record->public.reason; i++) {
-		SCOPED(assessment_deinit) struct assessment assessment;
+		verdict_record_new(worst.kind, worst.set ? worst.set->path : NULL);
+	if (worst.file) {
+		SCOPED(file_account_deinit) struct file_account account;
 
-		assess(&assessment, files[i], &copy);
-		if (assessment.judgements->verdict.kind == tally.totals->kind &&
-		    (same_text(files[i]->path, record->public.path) ||
-		     same_text(assessment.variant_key, record->public.path)))
-			set_cause(record, assessment.judgements);
+		file_account_init(&account, worst.file, targets.at);
+		set_cause(record, &account);
 	}
 	*ret = &record->public;
 	return FATSCAN_OK;

@@ -1,6 +1,6 @@
 #include "api/records.h"
 
-#include "predict/coverage.h"
+#include "stack/totals.h"
 
 struct package_record {
 	struct fatscan_package public;
@@ -62,7 +62,7 @@ static const struct fatscan_container *container_record_new(struct file_record *
 			.size = container->size,
 			.images = images,
 			.image_count = container->image_count,
-			.has_kernels = container->has_kernels == ANSWER_UNKNOWN ? -1 : container->has_kernels == ANSWER_YES,
+			.has_kernels = container->has_kernels == KERNELS_UNKNOWN ? -1 : container->has_kernels == KERNELS_PRESENT,
 			.device_link = container->device_link,
 		},
 		.container = container,
@@ -76,7 +76,7 @@ static const struct fatscan_container *container_record_new(struct file_record *
 
 struct file_record *file_record_new(struct file *file)
 {
-	SCOPED(judge_deinit) struct judge judge;
+	SCOPED(stack_file_deinit) struct stack_file alone;
 	struct arena *arena = &file->arena;
 	struct file_record *record = arena_zeroed(arena, 1, sizeof(*record));
 	const struct fatscan_container **containers =
@@ -84,7 +84,7 @@ struct file_record *file_record_new(struct file *file)
 	const struct fatscan_problem **problems =
 		arena_zeroed(arena, file->problems.count, sizeof(void *));
 
-	judge_init(&judge, file);
+	stack_file_init(&alone, file);
 	record->file = file;
 	record->public = (struct fatscan_file){
 		.struct_size = sizeof(record->public),
@@ -92,7 +92,7 @@ struct file_record *file_record_new(struct file *file)
 		.format = file_format_names[file->format],
 		.host_arch = file->machine,
 		.runtime = version_string(file->runtime.version, arena),
-		.driver_floor = branch_string(coverage_of(&judge).floor, arena),
+		.driver_floor = branch_string(stack_file_coverage(&alone)->floor, arena),
 		.size = file->size,
 		.containers = containers,
 		.container_count = file->containers.count,

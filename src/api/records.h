@@ -5,8 +5,7 @@
 #include "fatscan.h"
 #pragma GCC visibility pop
 
-#include "model/inventory.h"
-#include "model/package.h"
+#include "stack/stack.h"
 
 struct image_record {
 	struct fatscan_image public;
@@ -24,12 +23,14 @@ struct container_record {
 struct file_record {
 	struct fatscan_file public;
 	struct file *file;
-	const struct fatscan_scan *scan;
-	uint64_t pull; /* which of the scan's pulls gave it */
+	uint64_t pull; /* the number of the pull that gave it, which no other of any scan has */
 };
 
 /* Each takes over its argument, in whose arena the record lives. */
 struct file_record *file_record_new(struct file *file);
 const struct fatscan_package *package_record_new(struct package *package);
+/* One for each target. They point into the stacks. */
+const struct fatscan_answer *const *answer_records_new(const struct stacks *stacks,
+						       struct arena *arena);
 /* The first driver branch of a CUDA version, or NULL. */
 const char *branch_string(unsigned cuda, struct arena *arena);

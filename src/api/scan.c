@@ -1,13 +1,14 @@
 /* The public functions that read. */
-#include "api/feed.h"
+
 #include "api/records.h"
 #include "base/demangle.h"
 #include "fatbin/kernels.h"
+#include "store/feed.h"
 
 struct fatscan_scan {
 	struct root_list roots;
 	struct feed feed;
-	uint64_t pulls;
+	uint64_t pull;
 	/* Of the file pulled last. The scan holds the source, so that the record may be freed at
 	 * any time. */
 	struct source *source;
@@ -15,6 +16,9 @@ struct fatscan_scan {
 	struct arena kernels;
 	struct error *error;
 };
+
+/* A new scan may get a closed one's address, so only a number can tell whose a record is. */
+static atomic_uint_fast64_t pull_count;
 
 const char *fatscan_version(void)
 {
@@ -77,7 +81,7 @@ static void forget_file(struct fatscan_scan *scan)
 	source_free(TAKE(scan->source));
 	arena_deinit(&scan->kernels);
 	error_free(TAKE(scan->error));
-	scan->pulls++;
+	scan->pull = ++pull_count;
 }
 
 void fatscan_close(struct fatscan_scan *scan)
@@ -105,24 +109,24 @@ int fatscan_next(struct fatscan_scan *scan, const struct fatscan_file **ret_file
 		if (result.file) {
 			struct file_record *record = file_record_new(result.file);
 
-			record->scan = scan;
-			record->pull = scan->pulls;
+			record->pull = scan->pull;
 			scan->unpacker.window.source = scan->source = TAKE(result.file->source);
+			result.file = NULL;
 			*ret_file = &record->public;
-			return 1;
+		} else if (ret_package && result.packages.count &&
+			   !result.packages.at[0]->is_installed) {
+			*ret_package = package_record_new(TAKE(result.packages.at[0]));
 		}
-		if (ret_package) {
-			*ret_package = package_record_new(result.package);
+		scan_result_deinit(&result);
+		if (*ret_file || (ret_package && *ret_package))
 			return 1;
-		}
-		package_free(result.package);
 	}
 	return 0;
 }
 
 static bool is_current(const struct fatscan_scan *scan, const struct file_record *owner)
 {
-	return owner->scan == scan && owner->pull == scan->pulls;
+	return owner->pull == scan->pull;
 }
 
 static int finish_call(struct fatscan_scan *scan, struct error *error)
@@ -149,36 +153,56 @@ int fatscan_payload(struct fatscan_scan *scan, const struct fatscan_image *image
 	return finish_call(scan, error_at_image(error, record->container, record->image));
 }
 
+struct listing {
+	struct fatscan_scan *scan;
+	const struct container *container;
+	const struct fatscan_kernel **kernels;
+	size_t count;
+	struct error *error;
+};
+
+static void *list_kernels(void *context)
+{
+	struct listing *listing = context;
+	struct fatscan_scan *scan = listing->scan;
+	struct kernel_list list = { 0 };
+
+	if (listing->container->kernels)
+		list = *listing->container->kernels;
+	else if (scan->source)
+		listing->error = kernels_of_container(&scan->unpacker, listing->container,
+						      OF_EVERY_IMAGE, &scan->kernels, &list);
+	else
+		listing->error = error_no_source();
+	listing->kernels = arena_zeroed(&scan->kernels, list.count, sizeof(void *));
+	for (; listing->count < list.count; listing->count++) {
+		const char *symbol = list.symbols[listing->count];
+		AUTO(free) char *name = demangle(symbol);
+		struct fatscan_kernel kernel = { sizeof(kernel),
+						 arena_string(&scan->kernels, symbol),
+						 arena_string(&scan->kernels, name) };
+
+		listing->kernels[listing->count] =
+			arena_copy(&scan->kernels, &kernel, sizeof(kernel));
+	}
+	return NULL;
+}
+
 int fatscan_kernels(struct fatscan_scan *scan, const struct fatscan_container *container,
 		    const struct fatscan_kernel *const **ret_kernels, size_t *ret_count)
 {
 	const struct container_record *record = (const struct container_record *)container;
-	struct error *error = NULL;
 
 	if (!scan || !container || !ret_kernels || !ret_count || !is_current(scan, record->owner))
 		return FATSCAN_MISUSE;
+
+	struct listing listing = { scan, record->container };
 	arena_deinit(&scan->kernels);
-
-	struct kernel_list list = record->container->kernels ? *record->container->kernels :
-							       (struct kernel_list){ 0 };
-	if (!record->container->kernels)
-		error = scan->source ? kernels_of_container(&scan->unpacker, record->container,
-							    &scan->kernels, &list) :
-				       error_no_source();
-
-	const struct fatscan_kernel **kernels =
-		arena_zeroed(&scan->kernels, list.count, sizeof(void *));
-	for (size_t i = 0; i < list.count; i++) {
-		AUTO(free) char *name = demangle(list.symbols[i]);
-		struct fatscan_kernel kernel = { sizeof(kernel),
-						 arena_string(&scan->kernels, list.symbols[i]),
-						 arena_string(&scan->kernels, name) };
-
-		kernels[i] = arena_copy(&scan->kernels, &kernel, sizeof(kernel));
-	}
-	*ret_kernels = kernels;
-	*ret_count = list.count;
-	return finish_call(scan, error);
+	/* The demangler needs more stack than some callers' threads have. */
+	thread_call(list_kernels, &listing);
+	*ret_kernels = listing.kernels;
+	*ret_count = listing.count;
+	return finish_call(scan, listing.error);
 }
 
 const char *fatscan_error(const struct fatscan_scan *scan)

@@ -1,290 +1,331 @@
-#include "audit/check.h"
-
 #include "audit/path_key.h"
+#include "audit/rules.h"
+#include "fatbin/kernels.h"
+#include "predict/verdict.h"
+#include "stack/variants.h"
 
-/* All loose images that were only come across are alternatives to one another. */
-#define STRAY_KEY "(loose images)"
-
-const char *const rule_names[RULE_COUNT] = {
-	"arch-missing",	   "ptx-missing",	  "arch-extra",		 "load-fails",
-	"load-partial",	   "min-driver",	  "jit-driver",		 "consistent",
-	"no-device-code",  "device-link-missing", "ptx-without-kernels", "package-driver",
-	"package-toolkit", "package-arch",	  "debug-code",		 "default-arch",
-	"no-ptx",	   "unreadable",	  "undecided",
-};
-
-const char *const severity_names[SEVERITY_COUNT] = { "error", "warning", "note" };
-
-void check_init(struct check *check, const struct check_options *options, size_t target_count)
+static bool has_list(const struct check_options *options)
 {
-	*check = (struct check){ .options = *options };
-	tally_init(&check->tally, target_count, options->consistent);
+	vec_each(override, &options->overrides)
+		if (override->list.text)
+			return true;
+	return options->archs;
 }
 
-bool check_runs_rule(const struct check *check, enum rule rule)
+bool check_runs_rule(const struct check_options *options, enum rule rule)
 {
-	const struct check_options *options = &check->options;
+	enum rule_need need = rule_table[rule].need;
 
-	/* What could not be read or decided is never left out. */
-	if (rule == RULE_UNREADABLE || rule == RULE_UNDECIDED)
-		return true;
-	/* Nor may a gate pass because it found nothing to check. */
-	if (rule == RULE_NO_DEVICE_CODE)
-		return options->archs || options->has_targets || options->min_driver;
-	if (options->selected && !(options->selected >> rule & 1))
+	if (need < NEEDS_ANY_QUESTION && options->selected && !(options->selected & RULE_BIT(rule)))
 		return false;
-	switch (rule) {
-	case RULE_ARCH_MISSING:
-	case RULE_PTX_MISSING:
-		return options->archs;
-	case RULE_ARCH_EXTRA:
-		return options->archs && options->exact;
-	case RULE_LOAD_FAILS:
-		return options->has_targets;
-	case RULE_LOAD_PARTIAL:
-		return options->has_targets && (!options->per_file || options->strict);
-	case RULE_MIN_DRIVER:
-		return options->min_driver;
-	case RULE_CONSISTENT:
-		return options->consistent;
-	case RULE_DEFAULT_ARCH:
-	case RULE_NO_PTX:
-		/* A list states the intent that these two guess at. */
+	switch (need) {
+	case NEEDS_LIST:
+		return has_list(options);
+	case NEEDS_EXACT_LIST:
+		return has_list(options) && options->exact;
+	case NEEDS_NO_LIST:
 		return !options->archs || options->selected;
+	case NEEDS_TARGETS:
+		return options->has_targets;
+	case NEEDS_TARGETS_PER_CONTAINER:
+		return options->has_targets && (!options->per_file || options->strict);
+	case NEEDS_MIN_DRIVER:
+		return options->min_driver;
+	case NEEDS_CONSISTENT:
+		return options->consistent;
+	case NEEDS_MAX_SIZE:
+		return options->max_size;
+	case NEEDS_SELECTING:
+		return options->selected;
+	case NEEDS_ANY_QUESTION:
+		return has_list(options) || options->has_targets || options->min_driver;
 	default:
 		return true;
 	}
 }
 
-struct finding check_place_at(struct check *check, const char *path, const char *inner_path)
-{
-	AUTO(free) char *key = path_key(inner_path);
-	const char *copy = arena_string(&check->arena, path), *mark = strchr(copy, '!'),
-		   *shown = mark ? mark : copy;
-
-	while (shown > copy && shown[-1] != '/')
-		shown--;
-	return (struct finding){
-		.path = copy,
-		.shown_path = shown,
-		.key = arena_string(&check->arena, key),
-	};
-}
-
-struct finding check_place(struct check *check, const struct assessment *assessment)
-{
-	const struct file *file = assessment->file;
-	struct finding place = check_place_at(check, file->path, file_inner_path(file));
-	const char *key = file_is_stray_image(file) && assessment->has_kernels ?
-				  STRAY_KEY :
-				  assessment->variant_key;
-
-	if (key) {
-		struct variants *variants =
-			index_item(&check->variant_keys, &check->variants, key, strlen(key));
-
-		variants->file_count++;
-		if (check->options.min_driver)
-			variants->on_min_driver |=
-				rules_served_on(assessment, check->options.min_driver);
-		place.variant_key = arena_string(&check->arena, key);
-	}
-	return place;
-}
-
-void check_report(struct check *check, struct finding finding, enum rule rule,
-		  const struct evidence *evidence)
-{
-	if (!check_runs_rule(check, rule))
-		return;
-	finding.rule = rule;
-	finding.gpus = evidence->gpus;
-	if (rule == RULE_DEBUG_CODE || rule == RULE_DEFAULT_ARCH || rule == RULE_NO_PTX)
-		finding.severity = SEVERITY_WARNING;
-	if (rule == RULE_JIT_DRIVER)
-		finding.severity = SEVERITY_NOTE;
-	finding.subject = arena_string(&check->arena, finding.subject ? finding.subject : "");
-	finding.source = arena_string(&check->arena, finding.source);
-	check->options.describe(&finding, evidence, &check->arena);
-	*vec_push(&check->findings) = finding;
-}
-
-void check_file(struct check *check, const struct assessment *assessment)
-{
-	const struct file *file = assessment->file;
-	struct finding place = check_place(check, assessment);
-
-	if (check->options.archs && assessment->has_kernels)
-		rules_arch(check, assessment, &place);
-	rules_driver(check, assessment, &place);
-	if (!file_is_stray_image(file)) {
-		rules_build(check, assessment, &place);
-		if (file->reach == REACH_PACKAGE && file->containers.count)
-			rules_remember_packaged(check, assessment, &place);
-	}
-	/* Last, since naming kernels can bring damage to light. */
-	place.variant_key = NULL;
-	vec_each(problem, &file->problems)
-		check_report(check, place, RULE_UNREADABLE,
-			     &(struct evidence){ .text = problem->message });
-	tally_add(&check->tally, assessment);
-}
-
-static void check_consistency(struct check *check)
-{
-	const struct unit *serving[ARCH_LATER + 1] = { 0 };
-	uint64_t discrete = gpus_discrete();
-
-	vec_each(unit, &check->tally.units)
-		each_gpu(row, coverage_served(&unit->coverage) & discrete)
-			serving[row] = serving[row] ? serving[row] : unit;
-	vec_each(unit, &check->tally.units) {
-		uint64_t lacks = check->tally.served_by_any & discrete &
-				 ~(coverage_served(&unit->coverage) | unit->coverage.unknown);
-		SCOPED(text_deinit) struct text subject = { 0 };
-
-		if (!unit->has_kernels || !lacks)
-			continue;
-		each_gpu(row, lacks)
-			text_join(&subject, " ", "%s",
-				  row == ARCH_LATER ? "later" : cc_label(gpu_sm(row)).text);
-
-		struct finding finding = check_place_at(check, unit->path, unit->inner_path);
-		const struct unit *other = serving[__builtin_ctzll(lacks)];
-		finding.subject = subject.data;
-		check_report(
-			check, finding, RULE_CONSISTENT,
-			&(struct evidence){ .gpus = lacks, .text = other ? other->path : NULL });
-	}
-}
-
-/* The rules about how a file was built hold for each variant; the others ask that some variant
- * serve. */
-static bool variant_can_make_good(const struct finding *finding)
-{
-	return finding->variant_key && finding->rule != RULE_DEVICE_LINK_MISSING &&
-	       finding->rule != RULE_DEBUG_CODE && finding->rule != RULE_ARCH_EXTRA;
-}
-
-/* How many variants share each word of each rule's findings. */
-struct shortfalls {
-	struct index keys;
-	VEC(struct shortfall {
-		size_t files;
-		const char *last_path;
-	}) counts;
+struct marked {
+	const struct file *file;
+	const bool *marks;
 };
 
-/* Counts the finding's file under each word of its subject, once. Gives the highest of those
- * counts. */
-static size_t count_shortfall(struct shortfalls *shortfalls, const struct finding *finding,
-			      bool add)
+static bool is_marked(const struct container *container, const void *context)
 {
-	AUTO(free) char *subject = memory_string(finding->subject);
-	/* Failing, loading in part and not being known are all ways not to serve a target. */
-	enum rule rule = finding->rule == RULE_LOAD_PARTIAL || finding->rule == RULE_UNDECIDED ?
-				 RULE_LOAD_FAILS :
-				 finding->rule;
-	size_t highest = 0;
+	const struct marked *marked = context;
 
-	for (char *rest = subject, *word; (word = strsep(&rest, " "));) {
-		AUTO(free) char *key = memory_printf("%d %s %s", rule, word, finding->variant_key);
-		struct shortfall *count =
-			index_item(&shortfalls->keys, &shortfalls->counts, key, strlen(key));
+	return marked->marks[container - marked->file->containers.at];
+}
 
-		if (add && count->last_path != finding->path)
-			*count = (struct shortfall){ count->files + 1, finding->path };
-		highest = MAX(highest, count->files);
+static void mark_stranded(const struct profile *profile, const struct target *target, bool *marks)
+{
+	AUTO(free) struct load *loads = memory_zeroed(profile->shapes.count, sizeof(*loads));
+
+	if (verdict_on(profile, target, loads).kind != VERDICT_PARTIAL)
+		return;
+	vec_each(container, &profile->file->containers)
+		marks[container - profile->file->containers.at] |=
+			container_counts(profile, container) &&
+			loads[shape_number(profile, container)].outcome == OUTCOME_FAILS;
+}
+
+void check_read_bytes(const struct check_options *options, const target_list *targets,
+		      struct file *file, struct workers *workers)
+{
+	SCOPED(file_overrides_deinit) struct file_overrides overrides = { 0 };
+	SCOPED(profile_deinit) struct profile profile;
+
+	vec_each(override, &options->overrides)
+		if (override->kernels.count)
+			kernels_load(file, OF_ONE_IMAGE, NULL, NULL, workers);
+	file_overrides_init(&overrides, &options->overrides, file);
+	profile_init(&profile, file);
+
+	AUTO(free) bool *marks = list_find_gaps(options, &overrides, &profile);
+	vec_each(target, targets)
+		if (check_runs_rule(options, RULE_LOAD_PARTIAL))
+			mark_stranded(&profile, target, marks);
+	kernels_load(file, OF_EVERY_IMAGE, is_marked, &(struct marked){ file, marks }, workers);
+	if (check_runs_rule(options, RULE_STUB_KERNEL))
+		stub_kernels_find(options, &overrides, file, workers);
+}
+
+static struct finding finding_new(struct check *check, enum rule rule, const char *path,
+				  const char *inner_path)
+{
+	AUTO(free) char *key = path_key(inner_path);
+
+	return (struct finding){ rule, rule_table[rule].severity, path,
+				 arena_string(&check->arena, key) };
+}
+
+struct finding finding_at(struct check *check, enum rule rule, const char *path)
+{
+	return finding_new(check, rule, path, base_name(path));
+}
+
+struct finding finding_in(struct check *check, enum rule rule, const struct stack_file *file)
+{
+	struct finding finding =
+		finding_new(check, rule, file->file->path, file_inner_path(file->file));
+
+	finding.file = file;
+	return finding;
+}
+
+static struct finding *add_part(struct check *check, const struct finding *finding,
+				const struct override *waiver)
+{
+	struct finding *part = vec_push(&check->parts);
+
+	*part = *finding;
+	part->subject = arena_string(&check->arena, finding->subject ? finding->subject : "");
+	part->containers = (container_list){ 0 };
+	part->waived_by = waiver ? waiver->label : NULL;
+	return part;
+}
+
+/* A rule of the whole comes to a file after the rules of files have left it. */
+static const struct override *waiver_of_place(struct check *check, const struct finding *finding)
+{
+	SCOPED(file_overrides_deinit) struct file_overrides own = { 0 };
+	const struct file place = { .path = finding->path };
+
+	file_overrides_init(&own, &check->options->overrides, &place);
+
+	const struct override *waiver = override_waiving(&own, NULL, finding->rule);
+	if (waiver)
+		check->override_was_used[waiver - check->options->overrides.at] = true;
+	return waiver;
+}
+
+void check_report(struct check *check, const struct finding *finding)
+{
+	SCOPED(index_deinit) struct index waivers = { 0 };
+	size_t first = check->parts.count, number;
+
+	if (!finding->containers.count) {
+		add_part(check, finding, waiver_of_place(check, finding));
+		return;
 	}
-	return highest;
+	/* An override may waive the finding for some of its containers only. */
+	vec_each(container, &finding->containers) {
+		const struct override *waiver =
+			override_waiving(&check->overrides, *container, finding->rule);
+
+		if (index_add(&waivers, &waiver, sizeof(void *), &number))
+			add_part(check, finding, waiver);
+
+		struct finding *part = &check->parts.at[first + number];
+		*vec_push(&part->containers) = *container;
+		part->container_count = part->containers.count;
+	}
+}
+
+static void check_file(struct check *check, const struct stack_file *file)
+{
+	file_overrides_init(&check->overrides, &check->options->overrides, file->file);
+	vec_each(override, &check->overrides.taking)
+		check->override_was_used[*override - check->options->overrides.at] = true;
+	for (enum rule rule = 0; rule < RULE_COUNT; rule++)
+		if (rule_table[rule].of_file && check_runs_rule(check->options, rule))
+			rule_table[rule].of_file(check, file, rule);
+	file_overrides_deinit(&check->overrides);
+}
+
+/* Which file falls short of which word of which rule. */
+struct shortfall {
+	struct index *all;
+	const struct finding *part;
+	const char *word;
+};
+
+static char *shortfall_key(const struct shortfall *shortfall, const struct stack_file *file)
+{
+	enum rule rule = shortfall->part->rule;
+	/* Failing, loading in part and not being known are all ways not to serve a target. */
+	bool is_of_loads = rule == RULE_LOAD_PARTIAL || rule == RULE_UNDECIDED;
+
+	return memory_printf("%d %p %s", is_of_loads ? RULE_LOAD_FAILS : rule, (const void *)file,
+			     shortfall->word);
+}
+
+static int rank_by_shortfall(const struct stack_file *file, void *context)
+{
+	const struct shortfall *shortfall = context;
+	AUTO(free) char *key = shortfall_key(shortfall, file);
+
+	return index_find_text(shortfall->all, key, NULL);
+}
+
+static bool has_variants_to_ask(const struct finding *part)
+{
+	return part->file && part->file->set && part->file->set->files.count > 1 &&
+	       rule_table[part->rule].any_variant_will_do;
+}
+
+static void note_shortfalls(struct index *all, const struct finding *part)
+{
+	AUTO(free) char *words = memory_string(part->subject);
+	struct shortfall shortfall = { all, part };
+
+	for (char *rest = words; (shortfall.word = strsep(&rest, " "));) {
+		AUTO(free) char *key = shortfall_key(&shortfall, part->file);
+
+		index_add_text(all, key, NULL);
+	}
+}
+
+static bool every_variant_falls_short(struct index *all, const struct finding *part)
+{
+	AUTO(free) char *words = memory_string(part->subject);
+	struct shortfall shortfall = { all, part };
+
+	for (char *rest = words; (shortfall.word = strsep(&rest, " "));)
+		if (rank_by_shortfall(variants_best(part->file->set, rank_by_shortfall, &shortfall),
+				      &shortfall))
+			return true;
+	return false;
+}
+
+/* Loose images beside libraries are for a program to pick from, so no one of them need serve. */
+static bool is_of_spare_image(const struct check *check, const struct finding *part)
+{
+	return part->file && part->file->exclusion == EXCLUSION_LOOSE_IMAGE &&
+	       !check->totals.by_stray_images;
 }
 
 static void mind_variants(struct check *check)
 {
-	struct shortfalls shortfalls = { 0 };
-	size_t kept = 0, number = 0;
+	SCOPED(index_deinit) struct index all = { 0 };
+	size_t kept = 0;
 
-	vec_each(finding, &check->findings)
-		if (variant_can_make_good(finding))
-			count_shortfall(&shortfalls, finding, true);
-	vec_each(finding, &check->findings) {
-		if (same_text(finding->variant_key, STRAY_KEY) && !check->tally.by_stray_images)
-			continue;
-		if (variant_can_make_good(finding) &&
-		    index_find(&check->variant_keys, finding->variant_key,
-			       strlen(finding->variant_key), &number) &&
-		    count_shortfall(&shortfalls, finding, false) <
-			    check->variants.at[number].file_count &&
-		    !(finding->rule == RULE_MIN_DRIVER &&
-		      finding->gpus & ~check->variants.at[number].on_min_driver))
-			continue;
-		check->findings.at[kept++] = *finding;
+	vec_each(part, &check->parts)
+		if (has_variants_to_ask(part))
+			note_shortfalls(&all, part);
+	vec_each(part, &check->parts) {
+		if (is_of_spare_image(check, part) ||
+		    (has_variants_to_ask(part) && !every_variant_falls_short(&all, part)))
+			vec_deinit(&part->containers);
+		else
+			check->parts.at[kept++] = *part;
 	}
-	check->findings.count = kept;
-	index_deinit(&shortfalls.keys);
-	vec_deinit(&shortfalls.counts);
+	check->parts.count = kept;
 }
 
 static void apply_waivers(struct check *check, size_t from)
 {
-	for (size_t i = from; i < check->findings.count; i++) {
-		struct finding *finding = &check->findings.at[i];
+	for (size_t i = from; i < check->parts.count; i++) {
+		struct finding *part = &check->parts.at[i];
+		const char *waived_by = waivers_match(check->waivers, part);
 
-		finding->waived_by = waivers_match(check->options.waivers, finding);
-		if (!finding->waived_by && check->options.writes_baseline &&
-		    finding_suits_baseline(finding))
-			finding->waived_by = WAIVED_BY_BASELINE;
+		if (!part->waived_by)
+			part->waived_by = waived_by;
+		if (!part->waived_by && check->options->writes_baseline &&
+		    finding_suits_baseline(part))
+			part->waived_by = WAIVED_BY_BASELINE;
 	}
 }
 
-void check_finish(struct check *check)
+void check_init(struct check *check, const struct check_options *options, struct waivers *waivers,
+		const struct stacks *stacks)
 {
-	tally_finish(&check->tally);
-	if (check->options.consistent)
-		check_consistency(check);
+	*check = (struct check){ options, waivers, stacks };
+	check->override_was_used =
+		arena_zeroed(&check->arena, options->overrides.count, sizeof(bool));
+	totals_init(&check->totals, stacks);
+	if (options->unread) {
+		struct finding finding = finding_at(check, RULE_UNREADABLE, "");
+
+		finding.text = options->unread;
+		check_report(check, &finding);
+	}
+	vec_each(file, &stacks->files)
+		if (stack_file_is_asked(file))
+			check_file(check, file);
 	mind_variants(check);
 	apply_waivers(check, 0);
-	if (!check->tally.units_with_kernels && !check_is_undecided(check)) {
-		size_t count = check->findings.count;
 
-		check_report(check, check_place_at(check, "", ""), RULE_NO_DEVICE_CODE,
-			     &(struct evidence){ 0 });
-		apply_waivers(check, count);
-	}
+	size_t of_files = check->parts.count;
+	for (enum rule rule = 0; rule < RULE_COUNT; rule++)
+		if (rule_table[rule].of_whole && check_runs_rule(options, rule))
+			rule_table[rule].of_whole(check, rule);
+	apply_waivers(check, of_files);
+	findings_merge(&check->parts, &check->findings);
 }
 
-void check_add_unread(struct check *check, const char *text)
+static bool is_undecided(const struct finding *finding)
 {
-	check_report(check, check_place_at(check, "", ""), RULE_UNREADABLE,
-		     &(struct evidence){ .text = text });
+	return !finding->waived_by && rule_table[finding->rule].need == RUNS_ALWAYS;
 }
 
-size_t check_count(const struct check *check, enum severity severity)
+bool check_fails_on(const struct check *check, const struct finding *finding)
 {
-	size_t count = 0;
+	enum severity mildest =
+		check->options->fails_on_warning ? SEVERITY_WARNING : SEVERITY_ERROR;
 
+	return !finding->waived_by && finding->severity <= mildest && !check->options->warns_only;
+}
+
+bool check_has_failure(const struct check *check)
+{
 	vec_each(finding, &check->findings)
-		count += finding->severity == severity && !finding->waived_by;
-	return count;
+		if (check_fails_on(check, finding))
+			return true;
+	return false;
 }
 
 bool check_is_undecided(const struct check *check)
 {
-	vec_each(finding, &check->findings)
-		if ((finding->rule == RULE_UNREADABLE || finding->rule == RULE_UNDECIDED) &&
-		    !finding->waived_by)
+	vec_each(part, &check->parts)
+		if (is_undecided(part))
 			return true;
 	return false;
 }
 
 void check_deinit(struct check *check)
 {
-	vec_each(file, &check->packaged)
-		vec_deinit(&file->archs);
-	vec_deinit(&check->packaged);
-	vec_deinit(&check->findings);
-	vec_deinit(&check->variants);
-	index_deinit(&check->variant_keys);
-	tally_deinit(&check->tally);
+	finding_list_deinit(&check->parts);
+	finding_list_deinit(&check->findings);
+	totals_deinit(&check->totals);
 	arena_deinit(&check->arena);
 }

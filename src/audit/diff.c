@@ -1,133 +1,337 @@
 #include "audit/diff.h"
 
 #include "audit/path_key.h"
+#include "stack/answer.h"
+#include "stack/variants.h"
 
-struct shift shift_between(const struct coverage *before, const struct coverage *after)
+bool diff_level_facts(struct inventory *before, struct inventory *after)
 {
-	uint64_t unknown = before->unknown | after->unknown;
+	struct inventory *const both[] = { before, after };
+	bool is_older = false;
 
-	uint64_t in_both = coverage_served(before) & coverage_served(after), thinned = 0,
-		 later_driver = 0;
-	bool floor_rose = before->floor && after->floor > before->floor;
-
-	each_gpu(row, in_both & gpus_discrete() & ~ARCH_BIT(ARCH_LATER))
-		if (after->floor_of[row] > MAX(before->floor_of[row], after->floor))
-			later_driver |= ARCH_BIT(row);
-	/* New containers for other GPUs fail too, and cost nothing; so fewer must load as well. */
-	each_gpu(row, before->partial & after->partial)
-		if (after->shares[row].loading < before->shares[row].loading &&
-		    after->shares[row].failing > before->shares[row].failing)
-			thinned |= ARCH_BIT(row);
-	return (struct shift){
-		.lost = coverage_served(before) & ~coverage_served(after) & ~unknown,
-		.gained = coverage_served(after) & ~coverage_served(before) & ~unknown,
-		.partly_lost = ((before->native | before->jit) & after->partial) | thinned,
-		.needs_newer_driver = later_driver,
-		.demoted = before->native & after->jit,
-		.promoted = before->jit & after->native,
-		/* Only a GPU that was served can be lost unseen. */
-		.unknown = coverage_served(before) & after->unknown,
-		.floor_rose = floor_rose,
-	};
+	for (size_t i = 0; i < COUNT_OF(both); i++)
+		vec_each(file, &both[i]->files)
+			is_older |= !(*file)->links.known;
+	for (size_t i = 0; is_older && i < COUNT_OF(both); i++)
+		vec_each(file, &both[i]->files)
+			file_forget_newer_facts(*file);
+	return is_older;
 }
 
-static struct change change_between(const struct unit *before, const struct unit *after)
+static struct side *side_new(struct diff *diff)
 {
-	struct change change = { .before = before, .after = after };
+	return *vec_push(&diff->sides) = arena_zeroed(&diff->arena, 1, sizeof(struct side));
+}
 
-	if (before && after)
-		change.shift = shift_between(&before->coverage, &after->coverage);
-	return change;
+static void add_images(struct side *side, const struct stack_file *file)
+{
+	vec_each(container, &file->file->containers) {
+		if (container->origin == ORIGIN_LINK_STUB ||
+		    (container->origin == ORIGIN_EMBEDDED && !file->profile.by_embedded))
+			continue;
+		each_image(image, container) {
+			side->codecs |= 1U << image->codec;
+			if (image->kind != IMAGE_PTX)
+				continue;
+			arch_entries_add(&side->ptx,
+					 (struct arch_entry){ image->arch, .ptx = true });
+			side->ptx_isa = MAX(side->ptx_isa, image->ptx_isa);
+		}
+	}
+}
+
+static struct side *side_of_set(struct diff *diff, const struct variant_set *set)
+{
+	struct side *side = side_new(diff);
+
+	*side = (struct side){ set->path,
+			       set->inner_path,
+			       set,
+			       set->device_code_size,
+			       set->oldest_toolkit,
+			       set->newest_toolkit,
+			       set->has_kernels,
+			       .coverage = set_coverage(set) };
+	vec_each(file, &set->files) {
+		side->lacks_device_link |= (*file)->file->device_link_missing;
+		side->possible_gpus |= stack_file_possible_gpus(*file);
+		add_images(side, *file);
+	}
+	return side;
+}
+
+static struct side *side_of_plain_file(struct diff *diff, const struct stack_file *file)
+{
+	struct side *side = side_new(diff);
+
+	*side = (struct side){ file->file->path, file_inner_path(file->file),
+			       .possible_gpus = stack_file_possible_gpus(file) };
+	return side;
+}
+
+static struct shift shift_between(const struct side *before, const struct side *after,
+				  unsigned floor_of_all)
+{
+	const struct coverage *old = &before->coverage, *new = &after->coverage;
+	uint64_t possible = before->possible_gpus & after->possible_gpus,
+		 known = possible & ~(old->unknown | new->unknown);
+	uint64_t old_served = coverage_served(old), new_served = coverage_served(new);
+	struct shift shift = {
+		.lost = old_served & ~new_served & known,
+		.gained = new_served & ~old_served & known,
+		.demoted = old->native & new->jit &possible,
+		.promoted = old->jit &new->native &possible,
+		/* Only a GPU that was served can be lost unseen. */
+		.unknown = old_served &new->unknown &possible,
+	};
+
+	/* A file that did no harm on any driver is measured against what the rest needed. */
+	if (old->floor)
+		shift.floor_rose = new->floor > old->floor;
+	else
+		shift.floor_rose = !after->has_kernels && new->floor > floor_of_all;
+	each_gpu(row, old_served & new_served & gpus_discrete() & ~ARCH_BIT(ARCH_LATER))
+		if (new->floor_of[row] > MAX(old->floor_of[row], new->floor))
+			shift.needs_newer_driver |= ARCH_BIT(row);
+	return shift;
+}
+
+static bool set_needs(const struct variant_set *set, const char *name)
+{
+	for (size_t i = 0; set && i < set->files.count; i++)
+		vec_each(need, &set->files.at[i]->file->links.needs)
+			if (same_text(*need, name))
+				return true;
+	return false;
+}
+
+static void find_new_needs(struct change *change)
+{
+	const struct variant_set *set = change->after->set;
+
+	for (size_t i = 0; set && i < set->files.count; i++)
+		vec_each(need, &set->files.at[i]->file->links.needs) {
+			struct library_name name = library_name_parse(*need);
+
+			if (name.library && !name.is_vendored &&
+			    !set_needs(change->before->set, *need) &&
+			    name_index(change->new_needs.at, change->new_needs.count, *need) < 0)
+				*vec_push(&change->new_needs) = *need;
+		}
+}
+
+static void compare_pair(struct diff *diff, struct change *change)
+{
+	if (!change->before || !change->after)
+		return;
+	change->shift =
+		shift_between(change->before, change->after, diff->whole.before->coverage.floor);
+	losses_find(change);
+	find_new_needs(change);
 }
 
 /* A set of variants may shrink to one file, or grow from one. */
-static char *key_of(const struct unit *unit)
+static char *key_of(const struct side *side)
 {
-	AUTO(free) char *variants = variant_key_of(unit->inner_path);
+	AUTO(free) char *variants = variant_key_of(side->inner_path);
 
-	return path_key(variants ? variants : unit->inner_path);
-}
-
-/* Files that share a key, as builds for several Pythons do, pair in their order. */
-static char *pairing_key(const struct unit *unit, struct index *seen, size_t *counts)
-{
-	AUTO(free) char *key = key_of(unit);
-	size_t number;
-
-	index_add(seen, key, strlen(key), &number);
-	return memory_printf("%zu %s", counts[number]++, key);
+	return path_key(variants ? variants : side->inner_path);
 }
 
 static int compare_paths(const void *a, const void *b)
 {
-	const struct unit *const *first = a, *const *second = b;
-	int order = strcmp((*first)->path, (*second)->path);
+	const struct side *x = *(const struct side *const *)a, *y = *(const struct side *const *)b;
 
-	return order ? order : COMPARE(*first, *second);
+	return strcmp(x->path, y->path) ? strcmp(x->path, y->path) :
+					  COMPARE(x->device_code_size, y->device_code_size);
 }
+
+typedef VEC(struct side *) side_list;
 
 /* Files without device code take part: one that is still there, but was built without CUDA, has
  * lost every GPU. */
-static void pair_side(struct diff *diff, struct index *pairs, const struct tally *tally,
-		      bool is_after)
+static struct side *list_sides(struct diff *diff, const struct stacks *stacks, side_list *ret)
 {
-	SCOPED(vec_deinit) VEC(const struct unit *) units = { 0 };
-	SCOPED(index_deinit) struct index seen = { 0 };
+	SCOPED(totals_deinit) struct totals totals;
+	struct side *whole = side_new(diff);
 
-	vec_each(unit, &tally->units)
-		*vec_push(&units) = unit;
-	vec_each(unit, &tally->plain_files)
-		*vec_push(&units) = unit;
-	vec_sort(&units, compare_paths);
+	totals_init(&totals, stacks);
+	*whole = (struct side){ NULL,
+				NULL,
+				NULL,
+				totals.device_code_size,
+				totals.oldest_toolkit,
+				totals.newest_toolkit,
+				totals.has_kernels,
+				.coverage = totals_coverage(&totals, NULL),
+				.possible_gpus = gpus_all() };
+	diff->has_problems |= totals.files_with_problems > 0;
+	vec_each(set, &totals.sets) {
+		*vec_push(ret) = side_of_set(diff, *set);
+		whole->possible_gpus &= ret->at[ret->count - 1]->possible_gpus;
+	}
+	vec_each(file, &stacks->files)
+		if (!file->set)
+			*vec_push(ret) = side_of_plain_file(diff, file);
+	vec_sort(ret, compare_paths);
+	return whole;
+}
 
-	AUTO(free) size_t *counts = memory_zeroed(units.count, sizeof(*counts));
-	vec_each(unit, &units) {
-		AUTO(free) char *key = pairing_key(*unit, &seen, counts);
-		size_t number;
+/* Files that share a key, as builds for several Pythons do, pair in their order. */
+static void pair_side(struct diff *diff, struct index *pairs, const side_list *sides, bool is_after)
+{
+	SCOPED(index_deinit) struct index keys = { 0 };
+	SCOPED(vec_deinit) VEC(size_t) counts = { 0 };
 
-		if ((*unit)->is_plain && !index_find(pairs, key, strlen(key), &number))
-			continue;
+	vec_each(side, sides) {
+		AUTO(free) char *key = key_of(*side);
+		AUTO(free) char *numbered =
+			memory_printf("%zu %s", (*index_text_item(&keys, &counts, key))++, key);
+		struct change *change = index_text_item(pairs, &diff->files, numbered);
 
-		struct change *change = index_item(pairs, &diff->files, key, strlen(key));
-		*change = is_after ? change_between(change->before, *unit) :
-				     change_between(*unit, NULL);
+		*(is_after ? &change->after : &change->before) = *side;
 	}
 }
 
-void diff_init(struct diff *diff, const struct tally *before, const struct tally *after)
+static struct side *only_side(const side_list *sides)
+{
+	struct side *found = sides->count == 1 ? sides->at[0] : NULL;
+	size_t with_code = 0;
+
+	vec_each(side, sides)
+		if ((*side)->set && !with_code++)
+			found = *side;
+	return with_code <= 1 ? found : NULL;
+}
+
+static void pair_files(struct diff *diff, const side_list *before, const side_list *after)
 {
 	SCOPED(index_deinit) struct index pairs = { 0 };
+	size_t kept = 0;
 
-	*diff = (struct diff){ .whole = change_between(&before->whole, &after->whole) };
-	diff->has_problems = before->files_with_problems || after->files_with_problems;
-	/* What could not be read may be just what seems to be lost or gained. */
-	if (diff->has_problems)
-		diff->whole.shift = (struct shift){ .unknown = gpus_all() };
 	/* One file against one is a pair, whatever they are called. */
-	if (before->units.count == 1 && after->units.count == 1) {
-		*vec_push(&diff->files) = change_between(before->units.at, after->units.at);
+	if (only_side(before) && only_side(after)) {
+		*vec_push(&diff->files) = (struct change){ only_side(before), only_side(after) };
 		return;
 	}
 	pair_side(diff, &pairs, before, false);
 	pair_side(diff, &pairs, after, true);
+	vec_each(change, &diff->files)
+		if ((change->before && change->before->set) ||
+		    (change->after && change->after->set))
+			diff->files.at[kept++] = *change;
+	diff->files.count = kept;
 }
 
-static bool is_loss(const struct change *change, bool strict)
+/* The GPUs on which every stack loads, and the oldest driver on which all of them do. */
+struct footing {
+	uint64_t loading, failing;
+	unsigned oldest_driver[ARCH_LATER + 1], floor;
+};
+
+static struct footing footing_of(const struct stacks *stacks)
+{
+	struct footing footing = { gpus_all() };
+
+	vec_each(stack, &stacks->each) {
+		struct support support = stack_support(*stack);
+
+		footing.loading &= support.of_kind[ANSWER_NONE] | support.of_kind[ANSWER_LOADS] |
+				   support.of_kind[ANSWER_LIMITED];
+		footing.failing |= support.of_kind[ANSWER_FAILS];
+		each_gpu(row, footing.loading)
+			footing.oldest_driver[row] =
+				MAX(footing.oldest_driver[row], support.oldest_driver[row]);
+	}
+	each_gpu(row, footing.loading & ~ARCH_BIT(ARCH_LATER))
+		if (!footing.floor || footing.oldest_driver[row] < footing.floor)
+			footing.floor = footing.oldest_driver[row];
+	return footing;
+}
+
+/* An added file or source, or a new fault of the links, shows only in the answer for the whole. */
+static void compare_answers(struct diff *diff, const struct stacks *before,
+			    const struct stacks *after)
+{
+	struct change *whole = &diff->whole;
+	struct footing old = footing_of(before), new = footing_of(after);
+
+	/* Software that takes up CUDA for the first time loses nothing by it. */
+	if (!whole->before->has_kernels && whole->after->has_kernels)
+		return;
+	whole->shift.lost |= old.loading & new.failing & whole->before->possible_gpus;
+	whole->shift.floor_rose |= new.floor > old.floor &&
+				   whole->after->coverage.floor > whole->before->coverage.floor;
+	each_gpu(row, old.loading & new.loading &gpus_discrete() & ~ARCH_BIT(ARCH_LATER))
+		if (new.oldest_driver[row] >
+		    MAX(old.oldest_driver[row],
+			whole->shift.floor_rose ? whole->after->coverage.floor : 0))
+			whole->shift.needs_newer_driver |= ARCH_BIT(row);
+}
+
+/* A GPU that one file loses is lost, even where another file never had it. */
+static void compare_wholes(struct diff *diff, const struct stacks *before,
+			   const struct stacks *after)
+{
+	struct shift facts = shift_between(diff->whole.before, diff->whole.after, 0),
+		     *shift = &diff->whole.shift;
+
+	*shift = (struct shift){ .gained = facts.gained,
+				 .promoted = facts.promoted,
+				 .unknown = facts.unknown };
+	if (!diff->whole.after->has_kernels)
+		shift->lost = facts.lost;
+	vec_each(change, &diff->files) {
+		shift->lost |= change->shift.lost;
+		shift->partly_lost |= change->shift.partly_lost;
+		shift->needs_newer_driver |= change->shift.needs_newer_driver;
+		shift->demoted |= change->shift.demoted;
+		shift->unknown |= change->shift.unknown;
+		shift->floor_rose |= change->shift.floor_rose && facts.floor_rose;
+	}
+	compare_answers(diff, before, after);
+	shift->partly_lost &= ~shift->lost;
+	shift->needs_newer_driver &= ~shift->lost;
+	shift->demoted &= ~shift->lost;
+	shift->gained &= ~shift->lost;
+	shift->promoted &= ~(shift->lost | shift->demoted);
+	/* What could not be read may be just what seems to be lost or gained. */
+	if (diff->has_problems)
+		*shift = (struct shift){ .unknown = gpus_all() };
+}
+
+void diff_init(struct diff *diff, const struct stacks *before, const struct stacks *after,
+	       bool is_strict)
+{
+	SCOPED(vec_deinit) side_list old = { 0 };
+	SCOPED(vec_deinit) side_list new = { 0 };
+
+	*diff = (struct diff){ .is_strict = is_strict };
+	diff->whole.before = list_sides(diff, before, &old);
+	diff->whole.after = list_sides(diff, after, &new);
+	pair_files(diff, &old, &new);
+	vec_each(change, &diff->files)
+		compare_pair(diff, change);
+	compare_wholes(diff, before, after);
+	growth_find(diff, before, after);
+}
+
+bool change_is_loss(const struct change *change, bool is_strict)
 {
 	const struct shift *shift = &change->shift;
 
 	if (!change->after)
-		return strict && change->before->has_kernels;
+		return is_strict && change->before->has_kernels;
 	return shift->lost || shift->partly_lost || shift->floor_rose ||
-	       shift->needs_newer_driver || (strict && shift->demoted);
+	       shift->needs_newer_driver || (is_strict && shift->demoted);
 }
 
-bool diff_lost_support(const struct diff *diff, bool strict)
+bool diff_lost_support(const struct diff *diff)
 {
 	vec_each(change, &diff->files)
-		if (is_loss(change, strict))
+		if (change_is_loss(change, diff->is_strict))
 			return true;
-	return is_loss(&diff->whole, strict);
+	return change_is_loss(&diff->whole, diff->is_strict);
 }
 
 bool diff_is_undecided(const struct diff *diff)
@@ -140,5 +344,15 @@ bool diff_is_undecided(const struct diff *diff)
 
 void diff_deinit(struct diff *diff)
 {
+	vec_each(change, &diff->files) {
+		vec_deinit(&change->losses);
+		vec_deinit(&change->new_needs);
+	}
+	vec_each(side, &diff->sides)
+		vec_deinit(&(*side)->ptx);
 	vec_deinit(&diff->files);
+	vec_deinit(&diff->sides);
+	vec_deinit(&diff->by_arch);
+	vec_deinit(&diff->by_source);
+	arena_deinit(&diff->arena);
 }

@@ -1,63 +1,45 @@
-/* The rules of `fatscan check`, and what they find. A finding is data; report/ puts it into words.
- */
+/* What a rule found. It is data that points into the stacks; report/ puts it into words. */
 #pragma once
 
-#include "predict/assessment.h"
+#include "audit/rule.h"
+#include "stack/answer.h"
+#include "target/arch_list.h"
 
-enum rule {
-	RULE_ARCH_MISSING,
-	RULE_PTX_MISSING,
-	RULE_ARCH_EXTRA,
-	RULE_LOAD_FAILS,
-	RULE_LOAD_PARTIAL,
-	RULE_MIN_DRIVER,
-	RULE_JIT_DRIVER,
-	RULE_CONSISTENT,
-	RULE_NO_DEVICE_CODE,
-	RULE_DEVICE_LINK_MISSING,
-	RULE_PTX_WITHOUT_KERNELS,
-	RULE_PACKAGE_DRIVER,
-	RULE_PACKAGE_TOOLKIT,
-	RULE_PACKAGE_ARCH,
-	RULE_DEBUG_CODE,
-	RULE_DEFAULT_ARCH,
-	RULE_NO_PTX,
-	RULE_UNREADABLE,
-	RULE_UNDECIDED,
-	RULE_COUNT
-};
+typedef VEC(const struct container *) container_list;
 
-enum severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE, SEVERITY_COUNT };
-
-extern const char *const rule_names[RULE_COUNT];
-extern const char *const severity_names[SEVERITY_COUNT];
-
-/* What a rule saw. It points into a file, and so lasts only while the finding is put into words. */
-struct evidence {
-	const struct assessment *assessment;
-	const struct judgement *judgement;
-	const struct container *const *containers; /* `container_count` of them, or NULL */
-	const char *text; /* a claim, a problem, or another file's path */
-	uint64_t gpus;
-	unsigned found, promised; /* versions */
-	bool of_runtime; /* `found` is the shared runtime's version */
-	bool by_ptx; /* `found` is the driver that PTX needs */
-};
-
+/*
+ * A rule reports one finding for each source file, which is what waivers and baselines go by. Those
+ * that state the same fact are then merged.
+ */
 struct finding {
 	enum rule rule;
 	enum severity severity;
-	const char *path;
+	const char *path; /* empty if it is about no one file */
 	const char *key; /* the path as a baseline has it */
-	const char *shown_path; /* without the folders that lead to its package */
-	const char *source;
+	const struct stack_file *file; /* may be NULL */
+	const char *source; /* of a merged finding, the largest */
 	const char *subject; /* words, separated by spaces: architectures, a target, a version */
+	container_list containers; /* the largest first */
 	size_t container_count;
+	const char *waived_by; /* the --ignore pattern, the override, or "baseline" */
+	/* Of a merged finding: all of them, the largest first. */
+	name_list sources, paths;
+
+	/* The evidence; each rule sets what it has. */
+	const struct arch_list *list; /* that the containers were held to */
+	const struct target *target;
+	const struct cause *cause;
+	const struct answer *answer; /* that has the cause */
+	const char *text; /* a claim, a problem, a library, or another file's path */
 	uint64_t gpus;
-	const char *variant_key;
-	const char *waived_by; /* the --ignore pattern, or "baseline" */
-	/* In words. */
-	const char *message, *fix;
-	struct kernel_list kernels; /* the first of the stranded ones, demangled */
-	size_t kernel_count;
+	unsigned found, promised; /* versions, or for a default architecture its number */
+	bool of_runtime; /* `found` is the shared runtime's version */
+	bool by_ptx; /* `found` is the driver that PTX needs */
+	uint64_t size;
 };
+
+typedef VEC(struct finding) finding_list;
+
+void finding_list_deinit(finding_list *findings);
+/* Adds to @ret one finding for each fact that @parts state. */
+void findings_merge(const finding_list *parts, finding_list *ret);

@@ -1,6 +1,6 @@
 #include "audit/path_key.h"
 
-#include "base/text.h"
+#include "base/path.h"
 
 static bool ends_part(char c)
 {
@@ -43,7 +43,7 @@ static size_t volatile_size(const char *part, const char *at)
 	return 0;
 }
 
-char *path_key(const char *inner_path)
+static char *without_volatile_parts(const char *inner_path, bool as_glob)
 {
 	const char *packages = strstr(inner_path, "site-packages/");
 	const char *part = packages ? packages + strlen("site-packages/") : inner_path;
@@ -53,6 +53,10 @@ char *path_key(const char *inner_path)
 	for (const char *at = part; *at;) {
 		size_t dropped = volatile_size(part, at);
 
+		if (as_glob && dropped && !ends_with(key.data, "*"))
+			text_add(&key, "*", 1);
+		if (as_glob && !dropped && strchr(GLOB_LETTERS, *at))
+			text_add(&key, "\\", 1);
 		if (!dropped)
 			text_add(&key, at, 1);
 		if (ends_part(*at))
@@ -60,4 +64,14 @@ char *path_key(const char *inner_path)
 		at += MAX(dropped, 1);
 	}
 	return key.data;
+}
+
+char *path_key(const char *inner_path)
+{
+	return without_volatile_parts(inner_path, false);
+}
+
+char *path_key_as_glob(const char *inner_path)
+{
+	return without_volatile_parts(inner_path, true);
 }

@@ -7,3 +7,5 @@
  * and the way to site-packages are dropped. The caller frees the result.
  */
 char *path_key(const char *inner_path);
+/* The same, with '*' for each part that was dropped. */
+char *path_key_as_glob(const char *inner_path);

@@ -1,6 +1,7 @@
 #include "audit/promise.h"
 
 #include "cuda/release.h"
+#include "model/requirement.h"
 
 #define NO_LIMIT VERSION(63, 99)
 
@@ -30,11 +31,10 @@ static void read_clause(const char *at, struct range *range)
 		range->high = inclusive || has_patch ? version : version - (version > 0);
 }
 
-/* Clauses joined by "," must all hold, and "|" separates alternatives. A marker after ";" or a
- * build string is dropped. */
+/* Clauses joined by "," must all hold, and "|" separates alternatives. */
 static struct range read_range(const char *text)
 {
-	AUTO(free) char *copy = memory_printf("%.*s", (int)MIN(strcspn(text, ";"), 200), text);
+	AUTO(free) char *copy = memory_printf("%.200s", text);
 	struct range whole = { NO_LIMIT, 0 };
 
 	for (char *rest = copy, *alternative; (alternative = strsep(&rest, "|"));) {
@@ -79,17 +79,21 @@ static bool find_tag(const char *text, struct range *ret)
 	return false;
 }
 
+static bool names_minor(struct range range)
+{
+	return range.high != NO_LIMIT && version_minor(range.high) != 99;
+}
+
 static void add_toolkit(struct promises *promises, const char *claim, struct range range)
 {
-	bool names_minor = range.high != NO_LIMIT && version_minor(range.high) != 99;
-
 	if (majors_of(range))
 		*vec_push(&promises->toolkits) =
 			(struct toolkit_promise){ claim, majors_of(range),
-						  names_minor ? range.high : 0, false };
+						  names_minor(range) ? range.high : 0 };
 }
 
-/* A wheel's extras can ask for several CUDA majors, of which the binaries need suit only one. */
+/* A wheel can ask for several CUDA majors, by platform, of which the binaries need suit only one.
+ */
 static void widen(struct toolkit_promise *promise, const char *claim, struct range range)
 {
 	promise->majors |= majors_of(range);
@@ -97,39 +101,56 @@ static void widen(struct toolkit_promise *promise, const char *claim, struct ran
 		promise->claim = claim;
 }
 
+/* Where several claims bound the driver, an installer must meet them all. */
+static void raise_driver(struct promises *promises, const char *claim, unsigned cuda)
+{
+	if (cuda <= promises->driver)
+		return;
+	promises->driver = cuda;
+	promises->driver_claim = claim;
+}
+
+static void read_runtime_pin(struct toolkit_promise *wheel_needs, const char *claim,
+			     struct range range)
+{
+	if (names_minor(range)) {
+		wheel_needs->highest = range.high;
+		wheel_needs->claim = claim;
+	}
+}
+
 static void read_requirement(struct promises *promises, const char *claim,
 			     struct toolkit_promise *wheel_needs)
 {
-	size_t size = strcspn(claim, " <>=!~[(;");
-	struct label name = label_printf("%.*s", (int)MIN(size, 80), claim);
-	const char *bracket = claim[size] == '[' ? strchr(claim, ']') : NULL;
-	struct range range = read_range(bracket ? bracket + 1 : claim + size), tag;
+	struct requirement requirement = requirement_parse(claim);
+	const char *name = requirement.name.text;
+	struct range range = read_range(requirement.versions.text), tag;
 
-	for (char *at = name.text; *at; at++)
-		*at = (char)(*at == '_' && at > name.text + 1 ? '-' : to_lower(*at));
-
-	if (same_text(name.text, "__cuda") && range.low) {
-		promises->driver = range.low;
-		promises->driver_claim = claim;
-	} else if (same_text(name.text, "cuda-version") || same_text(name.text, "cudatoolkit")) {
+	/* What an extra needs is no promise to those who do not ask for it (PEP 508). */
+	if (requirement.is_conditional)
+		return;
+	if (same_text(name, "__cuda")) {
+		raise_driver(promises, claim, range.low);
+	} else if (same_text(name, "cuda-version") || same_text(name, "cudatoolkit")) {
 		add_toolkit(promises, claim, range);
-		if (range.low > promises->driver &&
-		    !(promises->driver_claim && starts_with(promises->driver_claim, "__cuda"))) {
-			promises->driver = range.low;
-			promises->driver_claim = claim;
-		}
-	} else if (same_text(name.text, "cuda-cudart")) {
+		/* From 11 on, these constrain __cuda only to their major. */
+		raise_driver(promises, claim,
+			     range.low < CUDA_MINOR_COMPATIBILITY ?
+				     range.low :
+				     VERSION(version_major(range.low), 0));
+	} else if (same_text(name, "cuda-cudart")) {
 		add_toolkit(promises, claim, range);
-	} else if ((same_text(name.text, "cuda-arch") || same_text(name.text, "__cuda-arch")) &&
-		   range.low) {
+	} else if ((same_text(name, "cuda-arch") || same_text(name, "__cuda-arch")) && range.low) {
 		promises->lowest_sm = version_major(range.low) * 10 + version_minor(range.low);
 		promises->lowest_sm_claim = claim;
-	} else if (same_text(name.text, "cuda-toolkit") ||
-		   same_text(name.text, "nvidia-cuda-runtime")) {
+	} else if (same_text(name, "cuda-toolkit") || same_text(name, "nvidia-cuda-runtime")) {
 		widen(wheel_needs, claim, range);
-	} else if (starts_with(name.text, "nvidia-") && find_tag(name.text, &tag)) {
+		read_runtime_pin(wheel_needs, claim, range);
+	} else if (starts_with(name, "nvidia-") && find_tag(name, &tag)) {
 		/* Other NVIDIA libraries have numbers of their own, so only the suffix tells. */
 		widen(wheel_needs, claim, tag);
+		if (starts_with(name, "nvidia-cuda-runtime-"))
+			read_runtime_pin(wheel_needs, claim, range);
 	}
 }
 
@@ -141,8 +162,7 @@ static void read_variant(struct promises *promises, const char *claim)
 	if (skip_prefix(&value, "cuda_compiler_version ")) {
 		add_toolkit(promises, claim, read_range(value));
 	} else if (skip_prefix(&value, "cuda_version_lower_bound ") && version_parse(value)) {
-		promises->driver = version_parse(value);
-		promises->driver_claim = claim;
+		raise_driver(promises, claim, version_parse(value));
 	} else if (skip_prefix(&value, "sm_arch ") &&
 		   succeeded(arch_list_parse(value, DIALECT_WHEELNEXT, 0, &list))) {
 		vec_each(entry, &list.entries)

@@ -1,124 +1,234 @@
-/* --on, --machine and --min-driver: the file on the machines that it is meant for. */
-#include "audit/check.h"
-#include "fatbin/kernels.h"
+/* --on, --machine and --min-driver: a file on the machines that it is meant for. */
+#include "audit/rules.h"
+#include "predict/verdict.h"
+#include "stack/variants.h"
 
-struct failing {
-	const struct judge *judge;
-	const struct judgement *judgement;
-};
-
-static bool fails_there(const struct container *container, const void *context)
+/* The newest driver changes with our tables, and a baseline must outlast that. */
+static struct label target_as_subject(const struct target *target)
 {
-	const struct failing *failing = context;
-
-	return container_counts(failing->judge, container) &&
-	       failing->judgement->loads[shape_number(failing->judge, container)].outcome ==
-		       OUTCOME_FAILS;
+	if (target->driver_assumed)
+		return cc_label(target->sm);
+	return label_printf("%s@cuda%s", cc_label(target->sm).text,
+			    version_label(target->driver.cuda).text);
 }
 
-static void check_target(struct check *check, const struct assessment *assessment,
-			 const struct judgement *judgement, struct finding finding)
+/* RULE_COUNT if all is well. Damage, links and the processor have rules of their own. */
+static enum rule rule_for_load(const struct check *check, const struct file_answer *answer)
 {
-	static const enum rule rules[VERDICT_COUNT] = { [VERDICT_PARTIAL] = RULE_LOAD_PARTIAL,
-							[VERDICT_UNKNOWN] = RULE_UNDECIDED,
-							[VERDICT_FAILS] = RULE_LOAD_FAILS };
-	SCOPED(vec_deinit) VEC(const struct container *) stranded = { 0 };
-	const struct verdict *verdict = &judgement->verdict;
-	struct failing failing = { &assessment->judge, judgement };
-	const struct target *target = judgement->target;
-	/* The newest driver changes with our tables, and a baseline must outlast that. */
-	struct label subject = target->driver_assumed ?
-				       cc_label(target->sm) :
-				       label_printf("%s@cuda%s", cc_label(target->sm).text,
-						    version_label(target->driver.cuda).text);
+	const struct verdict *verdict = &answer->verdict;
 
-	/* Damage has a rule of its own. */
-	if (verdict->kind < VERDICT_PARTIAL || verdict->kind == VERDICT_NONE ||
-	    verdict->cause.reason == REASON_DAMAGED)
-		return;
-	if (verdict->kind == VERDICT_PARTIAL && check_runs_rule(check, RULE_LOAD_PARTIAL)) {
-		kernels_load(assessment->file, fails_there, &failing, check->workers);
-		vec_each(container, &assessment->file->containers)
-			if (fails_there(container, &failing))
-				*vec_push(&stranded) = container;
+	if (verdict->cause.reason == REASON_DAMAGED)
+		return RULE_COUNT;
+	if (verdict->kind == VERDICT_UNKNOWN)
+		return RULE_UNDECIDED;
+	if (verdict->kind == VERDICT_FAILS)
+		return RULE_LOAD_FAILS;
+	if (verdict->kind != VERDICT_PARTIAL)
+		return RULE_COUNT;
+	if (check_runs_rule(check->options, RULE_LOAD_PARTIAL))
+		return RULE_LOAD_PARTIAL;
+	return answer->kind == ANSWER_FAILS && answer->load.reason < REASON_PROCESSOR ?
+		       RULE_LOAD_FAILS :
+		       RULE_COUNT;
+}
+
+/* An override's list says which GPUs its containers are for. */
+static bool is_meant_for(const struct check *check, const struct container *container, unsigned sm)
+{
+	const struct override *override = override_with_list(&check->overrides, container);
+
+	return !override || override->gpus & (gpu_bit(sm) ? gpu_bit(sm) : ARCH_BIT(ARCH_LATER));
+}
+
+/* Leaves in @ret the counted containers that should load and do not. Tells whether all that fail
+ * are excused. */
+static bool find_stranded(const struct check *check, const struct stack_file *file,
+			  const struct target *target, container_list *ret)
+{
+	size_t excused = 0;
+
+	vec_each(container, &file->file->containers) {
+		if (!container_counts(&file->profile, container) ||
+		    file->scratch[shape_number(&file->profile, container)].outcome != OUTCOME_FAILS)
+			continue;
+		if (is_meant_for(check, container, target->sm))
+			*vec_push(ret) = container;
+		else
+			excused++;
 	}
-	finding.subject = subject.text;
-	finding.container_count = stranded.count;
-	check_report(check, finding, rules[verdict->kind],
-		     &(struct evidence){ .assessment = assessment,
-					 .judgement = judgement,
-					 .containers = stranded.at });
+	return excused && !ret->count;
 }
 
-static void check_min_driver(struct check *check, const struct assessment *assessment,
-			     struct finding finding)
+void rule_load(struct check *check, const struct stack_file *file, enum rule rule)
 {
-	SCOPED(arena_deinit) struct arena arena = { 0 };
-	const struct judge *judge = &assessment->judge;
-	const struct driver *driver = check->options.min_driver;
-	struct evidence evidence = { .assessment = assessment, .promised = driver->cuda };
-	struct target example = { 0 };
-	bool has_sass = false;
+	for (size_t i = 0; file->set && i < check->stacks->targets->count; i++) {
+		SCOPED(vec_deinit) container_list stranded = { 0 };
+		const struct target *target = stack_file_target(file, i);
+		struct file_answer answer = file_answer_on(file, target);
 
-	vec_each(shape, &judge->shapes)
-		has_sass |= shape->counts && container_has(shape->example, IMAGE_SASS);
+		if (rule_for_load(check, &answer) != rule)
+			continue;
+		verdict_on(&file->profile, target, file->scratch);
+		if (find_stranded(check, file, target, &stranded) &&
+		    answer.verdict.scope != SCOPE_PROCESS)
+			continue;
 
+		struct finding finding = finding_in(check, rule, file);
+		struct label subject = target_as_subject(&check->stacks->targets->at[i]);
+		finding.subject = subject.text;
+		finding.target = target;
+		if (rule == RULE_LOAD_PARTIAL)
+			finding.containers = stranded;
+		check_report(check, &finding);
+	}
+}
+
+static bool has_sass(const struct profile *profile)
+{
+	vec_each(shape, &profile->shapes)
+		if (shape->counts && container_has(shape->example, IMAGE_SASS))
+			return true;
+	return false;
+}
+
+uint64_t gpus_failing_on(const struct stack_file *file, const struct driver *driver,
+			 struct target *ret_example)
+{
+	const struct profile *profile = &file->profile;
+	const struct coverage *coverage = stack_file_coverage(file);
+	uint64_t by_sass = coverage->native | coverage->partial, failing = 0;
 	/* A Jetson takes others' SASS only on late drivers, so it is judged only by a file meant
 	 * for it. */
-	uint64_t by_sass = assessment->coverage.native | assessment->coverage.partial;
-	each_gpu(row, (by_sass && !(by_sass & gpus_discrete()) ? by_sass : gpus_discrete()) &
-			      ~ARCH_BIT(ARCH_LATER)) {
+	uint64_t gpus = by_sass && !(by_sass & gpus_discrete()) ? by_sass : gpus_discrete();
+
+	each_gpu(row, gpus & ~ARCH_BIT(ARCH_LATER)) {
 		struct target target = target_for_gpu(gpu_sm(row));
-		struct verdict newest = judge_target(judge, &target, NULL);
+		struct verdict newest = verdict_on(profile, &target, NULL);
 
 		/* Where a file has no SASS at all, its PTX is not a mere extra. */
 		if (!driver_serves_gpu(driver, target.sm) || newest.kind == VERDICT_FAILS ||
-		    (has_sass && !newest.outcomes[OUTCOME_NATIVE]))
+		    (has_sass(profile) && !newest.outcomes[OUTCOME_NATIVE]))
 			continue;
 		target.driver = *driver;
 
-		struct verdict there = judge_target(judge, &target, NULL);
-		if (verdict_holds(judge, &newest, &there))
+		struct verdict there = verdict_on(profile, &target, NULL);
+		if (verdict_holds(profile, &newest, &there))
 			continue;
-		if (!evidence.gpus)
-			example = target;
-		evidence.gpus |= ARCH_BIT(row);
+		if (!failing)
+			*ret_example = target;
+		failing |= ARCH_BIT(row);
 	}
-	finding.subject = arena_string(&arena, driver_label(driver).text);
-	if (evidence.gpus) {
-		struct judgement judgement = judgement_of(judge, &example, &arena);
-
-		evidence.judgement = &judgement;
-		check_report(check, finding,
-			     judgement.verdict.kind == VERDICT_UNKNOWN ? RULE_UNDECIDED :
-									 RULE_MIN_DRIVER,
-			     &evidence);
-	} else if (assessment->coverage.jit_floor > driver->cuda) {
-		evidence.found = assessment->coverage.jit_floor;
-		evidence.gpus = assessment->coverage.jit;
-		check_report(check, finding, RULE_JIT_DRIVER, &evidence);
-	}
+	return failing;
 }
 
-uint64_t rules_served_on(const struct assessment *assessment, const struct driver *driver)
+static int rank_on_target(const struct stack_file *file, void *target)
 {
-	uint64_t served = 0;
+	enum verdict_kind kind = verdict_on(&file->profile, target, NULL).kind;
 
-	each_gpu(row, coverage_served(&assessment->coverage)) {
+	return kind == VERDICT_NONE && !file->set->has_kernels ? 0 : (int)kind;
+}
+
+/* Whether, for each of these GPUs, another variant loads on the driver. */
+static bool variants_make_good(const struct stack_file *file, uint64_t gpus,
+			       const struct driver *driver)
+{
+	each_gpu(row, gpus) {
 		struct target target = target_for_gpu(gpu_sm(row));
 
 		target.driver = *driver;
-		if (judge_target(&assessment->judge, &target, NULL).kind < VERDICT_UNKNOWN)
-			served |= ARCH_BIT(row);
+
+		const struct stack_file *best = variants_best(file->set, rank_on_target, &target);
+		if (best == file || rank_on_target(best, &target) >= VERDICT_UNKNOWN)
+			return false;
 	}
-	return served;
+	return true;
 }
 
-void rules_driver(struct check *check, const struct assessment *assessment,
-		  const struct finding *place)
+void rule_min_driver(struct check *check, const struct stack_file *file, enum rule rule)
 {
-	for (size_t i = 0; i < assessment->target_count; i++)
-		check_target(check, assessment, &assessment->judgements[i], *place);
-	if (check->options.min_driver && assessment->file->containers.count)
-		check_min_driver(check, assessment, *place);
+	const struct driver *driver = check->options->min_driver;
+	struct target example;
+	uint64_t gpus = driver && file->set ? gpus_failing_on(file, driver, &example) : 0;
+
+	if (!gpus || variants_make_good(file, gpus, driver))
+		return;
+
+	bool is_unknown = verdict_on(&file->profile, &example, NULL).kind == VERDICT_UNKNOWN;
+	if (rule != (is_unknown ? RULE_UNDECIDED : RULE_MIN_DRIVER))
+		return;
+
+	struct finding finding = finding_in(check, rule, file);
+	struct label subject = driver_label(driver);
+	finding.subject = subject.text;
+	finding.gpus = gpus;
+	finding.target = arena_copy(&check->arena, &example, sizeof(example));
+	check_report(check, &finding);
+}
+
+void rule_jit_driver(struct check *check, const struct stack_file *file, enum rule rule)
+{
+	const struct driver *driver = check->options->min_driver;
+	struct target example;
+
+	if (!file->file->containers.count)
+		return;
+
+	const struct coverage *coverage = stack_file_coverage(file);
+	if (driver && coverage->jit_floor > driver->cuda &&
+	    !gpus_failing_on(file, driver, &example)) {
+		struct finding finding = finding_in(check, rule, file);
+		struct label subject = driver_label(driver);
+
+		finding.subject = subject.text;
+		finding.promised = driver->cuda;
+		finding.found = coverage->jit_floor;
+		finding.gpus = coverage->jit;
+		check_report(check, &finding);
+	}
+	package_report_jit_driver(check, file);
+}
+
+void rule_undecided(struct check *check, const struct stack_file *file, enum rule rule)
+{
+	list_report_undecided(check, file);
+	rule_load(check, file, rule);
+	rule_min_driver(check, file, rule);
+}
+
+static void report_cause(struct check *check, enum rule rule, const struct answer *answer,
+			 const struct cause *cause)
+{
+	struct label target = answer->host ? target_as_subject(answer->host) : (struct label){ 0 };
+	const char *path = cause->subject ? cause->subject->path : cause->stack->name;
+
+	for (size_t i = 0; i < MAX(cause->files.count, 1); i++) {
+		struct finding finding = cause->files.count ?
+						 finding_in(check, rule, cause->files.at[i].file) :
+						 finding_at(check, rule, path ? path : "");
+
+		finding.severity = cause->kind == ANSWER_FAILS || check->options->strict ?
+					   SEVERITY_ERROR :
+					   SEVERITY_WARNING;
+		finding.subject = cause->link_fault ? cause->link_fault->need : target.text;
+		finding.cause = cause;
+		finding.answer = answer;
+		check_report(check, &finding);
+	}
+}
+
+static void report_causes(struct check *check, enum rule rule, const struct answer *answer)
+{
+	vec_each(cause, &answer->causes)
+		if (cause->reason == rule_table[rule].reason)
+			report_cause(check, rule, answer, cause);
+}
+
+/* The stack has decided these already. A fault of the links is the same on every target. */
+void rule_causes(struct check *check, enum rule rule)
+{
+	if (rule_table[rule].need != NEEDS_TARGETS)
+		report_causes(check, rule, check->stacks->without_target);
+	else
+		for (size_t i = 0; i < check->stacks->targets->count; i++)
+			report_causes(check, rule, &check->stacks->answers[i]);
 }

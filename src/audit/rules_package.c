@@ -1,42 +1,22 @@
 /* A package's promises against its binaries. */
-#include "audit/check.h"
+#include "audit/contents.h"
 #include "audit/promise.h"
+#include "audit/rules.h"
+#include "predict/coverage.h"
 
-/* A GPU's own need for a new driver is no fault of the package, so the gates of rules 21 and 22 are
- * left out. */
-static unsigned find_code_floor(const struct assessment *assessment)
+const struct package *archive_of(const struct stack_file *file)
 {
-	const struct coverage *coverage = &assessment->coverage;
-	uint64_t by_sass = (coverage->native | coverage->partial) & ~ARCH_BIT(ARCH_LATER);
-	unsigned floor = 0;
+	const struct package *owner = file->file->owner;
 
-	each_gpu(row, by_sass ? by_sass : coverage->jit) {
-		struct target target = target_for_gpu(gpu_sm(row));
-
-		target.observed = true;
-
-		unsigned own = coverage_floor_on(&assessment->judge, target);
-		floor = floor ? MIN(floor, own) : own;
-	}
-	if (assessment->file->runtime.linkage != LINKAGE_NONE)
-		floor = MAX(floor, release_oldest_driver(assessment->file->runtime.version));
-	return floor;
+	return owner && !owner->is_installed ? owner : NULL;
 }
 
-void rules_remember_packaged(struct check *check, const struct assessment *assessment,
-			     const struct finding *place)
+/* Leaves @ret empty unless the file is device code that a package has made promises about. */
+static void promises_for(const struct stack_file *file, struct promises *ret)
 {
-	struct packaged_file *file = vec_push(&check->packaged);
-
-	file->place = *place;
-	file->runtime = assessment->file->runtime;
-	file->runtime.library = NULL;
-	file->toolkit =
-		assessment->judge.by_embedded ? file->runtime.version : assessment->newest_toolkit;
-	file->code_floor = find_code_floor(assessment);
-	file->coverage = assessment->coverage;
-	file->has_kernels = assessment->has_kernels && !assessment->file->problems.count;
-	rules_collect_archs(assessment, &file->archs);
+	*ret = (struct promises){ 0 };
+	if (archive_of(file) && file->set && !file_is_stray_image(file->file))
+		promises_init(ret, archive_of(file));
 }
 
 static uint64_t promised_gpus(const struct promises *promises)
@@ -47,49 +27,66 @@ static uint64_t promised_gpus(const struct promises *promises)
 		if (promises->lowest_sm && gpu_sm(row) >= promises->lowest_sm)
 			gpus |= ARCH_BIT(row);
 	vec_each(entry, &promises->archs)
-		if (arch_find(entry->arch.sm))
-			gpus |= ARCH_BIT(arch_find(entry->arch.sm) - arch_table) & gpus_all();
+		gpus |= gpu_bit(entry->arch.sm) & gpus_all();
 	return gpus;
 }
 
 /* The version is part of the subject, so that a baseline does not waive a later, higher one. */
-static void report_version(struct check *check, struct finding finding, enum rule rule,
-			   const struct evidence *evidence)
+static void report_version(struct check *check, struct finding finding)
 {
 	struct label subject = label_printf(
-		"%s %s%s", rule == RULE_PACKAGE_TOOLKIT ? "toolkit" : "driver",
-		evidence->of_runtime ? "runtime" : "cuda", version_label(evidence->found).text);
+		"%s %s%s", finding.rule == RULE_PACKAGE_TOOLKIT ? "toolkit" : "driver",
+		finding.of_runtime ? "runtime" : "cuda", version_label(finding.found).text);
 
 	finding.subject = subject.text;
-	check_report(check, finding, rule, evidence);
+	finding.text = arena_string(&check->arena, finding.text);
+	check_report(check, &finding);
 }
 
-static void check_driver(struct check *check, const struct packaged_file *file,
-			 const struct promises *promises)
+/* The finding's rule is RULE_COUNT if the file suits the promised driver in every way. */
+static struct finding compare_driver(struct check *check, const struct stack_file *file,
+				     const struct promises *promises)
 {
-	struct evidence evidence = { .text = promises->driver_claim,
-				     .promised = promises->driver,
-				     .found = file->code_floor };
+	const struct coverage *coverage = stack_file_coverage(file);
+	struct finding finding = finding_in(check, RULE_PACKAGE_DRIVER, file);
 
-	if (file->code_floor > promises->driver) {
-		report_version(check, file->place, RULE_PACKAGE_DRIVER, &evidence);
-		return;
-	}
-	evidence.by_ptx = true;
-	each_gpu(row, promised_gpus(promises) & file->coverage.jit & ~ARCH_BIT(ARCH_LATER)) {
-		if (file->coverage.floor_of[row] >
-		    MAX(promises->driver, arch_table[row].first_cuda)) {
-			evidence.gpus |= ARCH_BIT(row);
-			evidence.found = file->coverage.floor_of[row];
+	finding.text = promises->driver_claim;
+	finding.promised = promises->driver;
+	finding.found = coverage_code_floor(&file->profile, coverage);
+	if (finding.found > promises->driver)
+		return finding;
+	finding.by_ptx = true;
+	each_gpu(row, promised_gpus(promises) & coverage->jit & ~ARCH_BIT(ARCH_LATER)) {
+		if (coverage->floor_of[row] > MAX(promises->driver, arch_table[row].first_cuda)) {
+			finding.gpus |= ARCH_BIT(row);
+			finding.found = coverage->floor_of[row];
 		}
 	}
-	if (evidence.gpus) {
-		report_version(check, file->place, RULE_PACKAGE_DRIVER, &evidence);
-	} else if (file->coverage.jit_floor > promises->driver) {
-		evidence.found = file->coverage.jit_floor;
-		evidence.gpus = file->coverage.jit;
-		report_version(check, file->place, RULE_JIT_DRIVER, &evidence);
-	}
+	if (finding.gpus)
+		return finding;
+	finding.rule = coverage->jit_floor > promises->driver ? RULE_JIT_DRIVER : RULE_COUNT;
+	finding.severity = rule_table[RULE_JIT_DRIVER].severity;
+	finding.found = coverage->jit_floor;
+	finding.gpus = coverage->jit;
+	return finding;
+}
+
+void rule_package_driver(struct check *check, const struct stack_file *file, enum rule rule)
+{
+	SCOPED(promises_deinit) struct promises promises;
+
+	promises_for(file, &promises);
+	if (!promises.driver)
+		return;
+
+	struct finding finding = compare_driver(check, file, &promises);
+	if (finding.rule == rule)
+		report_version(check, finding);
+}
+
+void package_report_jit_driver(struct check *check, const struct stack_file *file)
+{
+	rule_package_driver(check, file, RULE_JIT_DRIVER);
 }
 
 static bool allows_major(const struct toolkit_promise *promise, unsigned version)
@@ -98,94 +95,87 @@ static bool allows_major(const struct toolkit_promise *promise, unsigned version
 }
 
 /* Code from an older major, or a newer minor, still loads where the promise leads; so those only
- * warn. */
-static bool check_toolkit(struct check *check, const struct packaged_file *file,
-			  const struct toolkit_promise *promise)
+ * warn. Tells whether it found an error. */
+static bool compare_toolkit(struct check *check, const struct stack_file *file,
+			    const struct toolkit_promise *promise)
 {
-	struct evidence evidence = { .text = promise->claim, .found = file->toolkit };
-	struct finding finding = file->place;
-	bool has_shared_runtime =
-		file->runtime.linkage == LINKAGE_SHARED && !file->runtime.inferred;
+	const struct runtime *runtime = &file->file->runtime;
+	unsigned toolkit =
+		file->profile.by_embedded ? runtime->version : file->profile.newest_toolkit;
+	struct finding finding = finding_in(check, RULE_PACKAGE_TOOLKIT, file);
 
-	if (has_shared_runtime && !allows_major(promise, file->runtime.version)) {
-		evidence.found = file->runtime.version;
-		evidence.of_runtime = true;
-	} else if (file->toolkit && !allows_major(promise, file->toolkit)) {
-		bool is_newer = version_major(file->toolkit) >= 64 ||
-				!(promise->majors >> version_major(file->toolkit));
+	finding.text = promise->claim;
+	finding.found = toolkit;
+	if (runtime->linkage == LINKAGE_SHARED && !runtime->inferred &&
+	    !allows_major(promise, runtime->version)) {
+		finding.found = runtime->version;
+		finding.of_runtime = true;
+	} else if (toolkit && !allows_major(promise, toolkit)) {
+		bool is_newer = version_major(toolkit) >= 64 ||
+				!(promise->majors >> version_major(toolkit));
 
 		finding.severity = is_newer ? SEVERITY_ERROR : SEVERITY_WARNING;
-	} else if (promise->highest && file->toolkit > promise->highest) {
+	} else if (promise->highest && toolkit > promise->highest) {
 		finding.severity = SEVERITY_WARNING;
 	} else {
 		return false;
 	}
 	if (promise->is_advisory)
 		finding.severity = SEVERITY_NOTE;
-	report_version(check, finding, RULE_PACKAGE_TOOLKIT, &evidence);
+	report_version(check, finding);
 	return finding.severity == SEVERITY_ERROR;
 }
 
-static void check_archs(struct check *check, const struct packaged_file *file,
-			const struct promises *promises)
-{
-	SCOPED(text_deinit) struct text subject = { 0 };
-	struct evidence evidence = { .text = promises->lowest_sm ? promises->lowest_sm_claim :
-								   "sm_arch" };
-	struct finding finding = file->place;
-
-	if (promises->lowest_sm)
-		evidence.gpus = promised_gpus(promises) &
-				~(coverage_served(&file->coverage) | file->coverage.unknown);
-	each_gpu(row, evidence.gpus)
-		text_join(&subject, " ", "%s",
-			  row == ARCH_LATER ? "later" : cc_label(gpu_sm(row)).text);
-	/* The variant's values have no suffixes. */
-	vec_each(wanted, &promises->archs) {
-		bool sass = !wanted->sass, ptx = !wanted->ptx;
-
-		vec_each(entry, &file->archs) {
-			sass |= entry->sass && entry->arch.sm == wanted->arch.sm;
-			ptx |= entry->ptx && entry->arch.sm == wanted->arch.sm;
-		}
-		if (!sass)
-			text_join(&subject, " ", "%s", arch_label("sm_", wanted->arch).text);
-		if (!ptx)
-			text_join(&subject, " ", "%s", arch_label("compute_", wanted->arch).text);
-	}
-	finding.subject = subject.data;
-	if (subject.size)
-		check_report(check, finding, RULE_PACKAGE_ARCH, &evidence);
-}
-
-/* A file answers to the innermost package that holds it, whose record comes first. */
-void check_package(struct check *check, const struct package *package)
+void rule_package_toolkit(struct check *check, const struct stack_file *file, enum rule rule)
 {
 	SCOPED(promises_deinit) struct promises promises;
-	size_t kept = 0;
 
-	promises_init(&promises, package);
-	vec_each(file, &check->packaged) {
-		if (!package_holds(package, file->place.path)) {
-			check->packaged.at[kept++] = *file;
-			continue;
+	(void)rule;
+	promises_for(file, &promises);
+	vec_each(promise, &promises.toolkits)
+		if (file->file->containers.count && compare_toolkit(check, file, promise))
+			break;
+}
+
+/* A wheel variant's values have no suffixes. */
+static void add_missing_images(const arch_entries *wanted, const arch_entries *present,
+			       struct text *subject)
+{
+	vec_each(entry, wanted) {
+		bool has_sass = false, has_ptx = false;
+
+		vec_each(other, present) {
+			has_sass |= other->sass && other->arch.sm == entry->arch.sm;
+			has_ptx |= other->ptx && other->arch.sm == entry->arch.sm;
 		}
-		if (promises.driver)
-			check_driver(check, file, &promises);
-		vec_each(promise, &promises.toolkits)
-			if (check_toolkit(check, file, promise))
-				break;
-		if (file->has_kernels)
-			check_archs(check, file, &promises);
-		vec_deinit(&file->archs);
+		if (entry->sass && !has_sass)
+			text_join(subject, " ", "%s", arch_label("sm_", entry->arch).text);
+		if (entry->ptx && !has_ptx)
+			text_join(subject, " ", "%s", arch_label("compute_", entry->arch).text);
 	}
-	/* One wheel of a release that was built without CUDA must not hide behind the others. */
-	if (kept == check->packaged.count && check->options.archs) {
-		struct finding finding =
-			check_place_at(check, package->path, base_name(package->path));
+}
 
-		finding.severity = SEVERITY_WARNING;
-		check_report(check, finding, RULE_NO_DEVICE_CODE, &(struct evidence){ 0 });
-	}
-	check->packaged.count = kept;
+void rule_package_arch(struct check *check, const struct stack_file *file, enum rule rule)
+{
+	SCOPED(promises_deinit) struct promises promises;
+	SCOPED(vec_deinit) arch_entries present = { 0 };
+	SCOPED(text_deinit) struct text subject = { 0 };
+
+	promises_for(file, &promises);
+	if ((!promises.lowest_sm && !promises.archs.count) || !file->profile.has_kernels ||
+	    file->file->problems.count)
+		return;
+
+	const struct coverage *coverage = stack_file_coverage(file);
+	struct finding finding = finding_in(check, rule, file);
+	finding.text = promises.lowest_sm ? promises.lowest_sm_claim : "sm_arch";
+	if (promises.lowest_sm)
+		finding.gpus =
+			promised_gpus(&promises) & ~(coverage_served(coverage) | coverage->unknown);
+	gpus_as_subject(finding.gpus, &subject);
+	contents_of_file(&file->profile, &present);
+	add_missing_images(&promises.archs, &present, &subject);
+	finding.subject = subject.data;
+	if (subject.size)
+		check_report(check, &finding);
 }

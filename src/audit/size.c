@@ -1,10 +1,24 @@
 #include "audit/size.h"
 
+#include "stack/answer.h"
+
 const char *const size_by_names[SIZE_BY_COUNT] = { "arch", "file", "kernel" };
 
-struct size_row *sizes_row(struct sizes *sizes, const char *name)
+void size_read_bytes(const struct size_options *options, struct file *file, struct workers *workers)
 {
-	struct size_row *row = index_item(&sizes->names, &sizes->rows, name, strlen(name));
+	bool advises = options->advises && !file_library_name(file).library;
+
+	if (options->by == SIZE_BY_KERNEL || advises)
+		kernel_sizes_measure(file, options->by == SIZE_BY_KERNEL, workers);
+	if (advises || options->dropped)
+		samples_measure(file, advises ? NULL : options->dropped, workers);
+	if (advises)
+		zstd_sample_measure(file, workers);
+}
+
+static struct size_row *row_named(struct sizes *sizes, const char *name)
+{
+	struct size_row *row = index_text_item(&sizes->names, &sizes->rows, name);
 
 	row->name = sizes->names.keys.at[row - sizes->rows.at].bytes;
 	return row;
@@ -13,7 +27,7 @@ struct size_row *sizes_row(struct sizes *sizes, const char *name)
 static void add_image(struct sizes *sizes, const struct file *file, const struct image *image)
 {
 	struct size_row *row =
-		sizes_row(sizes, sizes->by == SIZE_BY_FILE ? file->path : image_label(image).text);
+		row_named(sizes, sizes->by == SIZE_BY_FILE ? file->path : image_label(image).text);
 
 	if (sizes->by == SIZE_BY_ARCH)
 		row->order = (uint64_t)image->kind << 48 | (uint64_t)image->arch.sm << 8 |
@@ -23,30 +37,81 @@ static void add_image(struct sizes *sizes, const struct file *file, const struct
 	row->unpacked_size += image->unpacked_size;
 }
 
-void sizes_add(struct sizes *sizes, struct file *file, struct workers *workers)
+static void add_overhead(struct sizes *sizes, const char *name, uint64_t stored_size,
+			 uint64_t unpacked_size)
 {
-	uint64_t total = file_device_code_size(file), headers = total;
+	if (!stored_size && !unpacked_size)
+		return;
+
+	struct size_row *row = row_named(sizes, name);
+	row->is_overhead = sizes->by != SIZE_BY_FILE;
+	row->stored_size += stored_size;
+	row->unpacked_size += unpacked_size;
+}
+
+static void add_kernels(struct sizes *sizes, const struct file *file, struct size_row rest)
+{
+	vec_each(kernel, &file->measured.kernels) {
+		struct size_row *row = row_named(sizes, kernel->name);
+
+		row->count += kernel->instances;
+		row->stored_size += kernel->stored_size;
+		row->unpacked_size += kernel->unpacked_size;
+		row->duplicates += kernel->duplicates;
+		row->duplicate_size += kernel->duplicate_size;
+		rest.stored_size -= kernel->stored_size;
+		rest.unpacked_size -= kernel->unpacked_size;
+	}
+	add_overhead(sizes, "(device functions, data, symbol tables, LTO IR)", rest.stored_size,
+		     rest.unpacked_size);
+}
+
+static void add_file(struct sizes *sizes, const struct file *file)
+{
+	uint64_t total = file_device_code_size(file);
+	struct size_row images = { 0 };
 
 	vec_each(container, &file->containers) {
 		each_image(image, container) {
-			headers -= image->stored_size;
-			sizes->unpacked_size += image->unpacked_size;
+			images.stored_size += image->stored_size;
+			images.unpacked_size += image->unpacked_size;
 			if (sizes->by != SIZE_BY_KERNEL)
 				add_image(sizes, file, image);
 		}
 	}
 	if (sizes->by == SIZE_BY_KERNEL)
-		sizes_add_kernels(sizes, file, workers);
-	if (headers) {
-		struct size_row *row =
-			sizes_row(sizes, sizes->by == SIZE_BY_FILE ? file->path : "(headers)");
+		add_kernels(sizes, file, images);
 
-		row->is_overhead = sizes->by != SIZE_BY_FILE;
-		row->stored_size += headers;
-		row->unpacked_size += headers;
-	}
+	uint64_t headers = total - images.stored_size;
+	add_overhead(sizes, sizes->by == SIZE_BY_FILE ? file->path : "(headers)", headers, headers);
 	sizes->stored_size += total;
-	sizes->unpacked_size += headers;
+	sizes->unpacked_size += images.unpacked_size + headers;
+}
+
+static uint64_t unused_size(const struct stack_file *file, size_t target_count)
+{
+	SCOPED(index_deinit) struct index taken = { 0 };
+	uint64_t size = 0;
+
+	for (size_t i = 0; i < target_count; i++) {
+		SCOPED(file_account_deinit) struct file_account account;
+
+		file_account_init(&account, file, stack_file_target(file, i));
+		vec_each(container, &file->file->containers) {
+			struct load load = account_load(&account, container);
+			const struct image *image = load_image_of(load, container);
+
+			if (image && load.outcome != OUTCOME_FAILS)
+				index_add(&taken, &image, sizeof(void *), NULL);
+		}
+	}
+	/* LTO IR and the like are for other tools than the driver. */
+	vec_each(container, &file->file->containers)
+		each_image(image, container)
+			if (image->kind <= IMAGE_PTX &&
+			    !index_find(&taken, &image, sizeof(void *), NULL))
+				size += image->stored_size;
+	return size;
 }
 
 static int compare_rows(const void *a, const void *b)
@@ -61,8 +126,19 @@ static int compare_rows(const void *a, const void *b)
 						  strcmp(x->name, y->name);
 }
 
-void sizes_sort(struct sizes *sizes)
+void sizes_init(struct sizes *sizes, enum size_by by, const struct stacks *stacks)
 {
+	*sizes = (struct sizes){ by };
+	vec_each(file, &stacks->files) {
+		/* A copy is a hard link in another environment, and takes no room. */
+		if (file->file->original || !file->file->containers.count)
+			continue;
+		add_file(sizes, file->file);
+		if (stacks->targets->count)
+			sizes->unused_size += unused_size(file, stacks->targets->count);
+	}
+	vec_each(rootfs, &stacks->inventory->roots)
+		sizes->hidden_size += (*rootfs)->hidden_code_size;
 	vec_sort(&sizes->rows, compare_rows);
 }
 

@@ -19,7 +19,9 @@ struct task {
 };
 
 struct survey {
-	const struct file *file;
+	struct file *file;
+	struct workers *workers;
+	bool in_every_image; /* otherwise one image stands for its container */
 	VEC(struct task) tasks;
 	pthread_mutex_t lock;
 	struct index symbols, copy_keys;
@@ -30,14 +32,15 @@ struct survey {
 struct visit {
 	struct survey *survey;
 	const struct image *image;
+	uint64_t stored_size; /* that the image stands for */
 };
 
-static void count_kernel(void *context, struct reader symbol, uint64_t size)
+static void count_kernel(void *context, struct reader symbol, struct kernel_size size)
 {
 	const struct visit *visit = context;
 	const struct image *image = visit->image;
 	struct survey *survey = visit->survey;
-	uint64_t stored_size = (uint64_t)((double)image->stored_size * (double)size /
+	uint64_t stored_size = (uint64_t)((double)visit->stored_size * (double)size.total /
 					  (double)MAX(image->unpacked_size, 1));
 	size_t key[] = { 0, image->kind, image->arch.sm, (unsigned char)image->arch.suffix };
 
@@ -48,7 +51,7 @@ static void count_kernel(void *context, struct reader symbol, uint64_t size)
 	copies->symbol = key[0];
 	copies->count++;
 	copies->stored_size += stored_size;
-	copies->unpacked_size += size;
+	copies->unpacked_size += size.total;
 	copies->largest_stored_size = MAX(copies->largest_stored_size, stored_size);
 	pthread_mutex_unlock(&survey->lock);
 }
@@ -56,17 +59,22 @@ static void count_kernel(void *context, struct reader symbol, uint64_t size)
 static void survey_some(struct loop *loop, void *context)
 {
 	struct survey *survey = context;
+	CLAIM_IMAGE_MEMORY(survey->workers, survey->file);
 	SCOPED(unpacker_deinit) struct unpacker unpacker = UNPACKER(survey->file->source);
 
 	for (size_t i; loop_next(loop, &i);) {
 		struct task *task = &survey->tasks.at[i];
 
 		for (const struct image *image = task->first; image < task->end && !task->error;
-		     image++)
-			task->error =
-				error_at_image(kernels_visit(&unpacker, image, count_kernel,
-							     &(struct visit){ survey, image }),
-					       task->container, image);
+		     image++) {
+			struct visit visit = { survey, image,
+					       survey->in_every_image ? image->stored_size :
+									task->container->size };
+
+			task->error = error_at_image(
+				kernels_visit(&unpacker, image, count_kernel, &visit),
+				task->container, image);
+		}
 	}
 }
 
@@ -78,73 +86,64 @@ static void demangle_some(struct loop *loop, void *context)
 		survey->templates[i] = demangle_template(survey->symbols.keys.at[i].bytes);
 }
 
-/* Lists the tasks, and gives the sizes of all the images together. */
-static struct size_row plan(struct survey *survey)
+static void plan(struct survey *survey, const struct container *container)
 {
-	struct size_row total = { 0 };
+	const struct image *fullest = kernels_fullest_image(container);
 
-	vec_each(container, &survey->file->containers) {
-		each_image(image, container) {
-			total.stored_size += image->stored_size;
-			total.unpacked_size += image->unpacked_size;
-			if (container->has_kernels == ANSWER_NO)
-				continue;
-			if (image == container->images ||
-			    image[-1].place.offset != image->place.offset)
-				*vec_push(&survey->tasks) =
-					(struct task){ .container = container, .first = image };
-			survey->tasks.at[survey->tasks.count - 1].end = image + 1;
-		}
+	each_image(image, container) {
+		if (!survey->in_every_image && image != fullest)
+			continue;
+		if (!survey->in_every_image || image == container->images ||
+		    image[-1].place.offset != image->place.offset)
+			*vec_push(&survey->tasks) = (struct task){ container, image };
+		survey->tasks.at[survey->tasks.count - 1].end = image + 1;
 	}
-	return total;
 }
 
-static void add_rows(struct sizes *sizes, const struct survey *survey, struct size_row rest)
+static void group_by_template(struct survey *survey)
 {
-	for (size_t i = 0; i < survey->symbols.keys.count; i++)
-		sizes_row(sizes, survey->templates[i])->count++;
+	SCOPED(index_deinit) struct index names = { 0 };
+	struct measurements *measured = &survey->file->measured;
+	size_t count = survey->symbols.keys.count;
+	AUTO(free) size_t *row_of = memory_zeroed(count + 1, sizeof(*row_of));
+
+	survey->templates = memory_zeroed(count + 1, sizeof(char *));
+	workers_run(survey->workers, count, demangle_some, survey);
+	for (size_t i = 0; i < count; i++) {
+		if (index_add_text(&names, survey->templates[i], &row_of[i]))
+			vec_push(&measured->kernels)->name =
+				arena_string(&survey->file->arena, survey->templates[i]);
+		measured->kernels.at[row_of[i]].instances++;
+		free(survey->templates[i]);
+	}
+	free(survey->templates);
 	vec_each(copies, &survey->copies) {
-		struct size_row *row = sizes_row(sizes, survey->templates[copies->symbol]);
+		struct kernel_bytes *row = &measured->kernels.at[row_of[copies->symbol]];
 
 		row->stored_size += copies->stored_size;
 		row->unpacked_size += copies->unpacked_size;
 		row->duplicates += copies->count - 1;
 		row->duplicate_size += copies->stored_size - copies->largest_stored_size;
-		rest.stored_size -= copies->stored_size;
-		rest.unpacked_size -= copies->unpacked_size;
 	}
-	if (rest.stored_size || rest.unpacked_size) {
-		struct size_row *row =
-			sizes_row(sizes, "(device functions, data, symbol tables, LTO IR)");
-
-		row->is_overhead = true;
-		row->stored_size += rest.stored_size;
-		row->unpacked_size += rest.unpacked_size;
-	}
+	vec_freeze(&measured->kernels, &survey->file->arena);
 }
 
-void sizes_add_kernels(struct sizes *sizes, struct file *file, struct workers *workers)
+void kernel_sizes_measure(struct file *file, bool in_every_image, struct workers *workers)
 {
-	struct survey survey = { .file = file, .lock = PTHREAD_MUTEX_INITIALIZER };
-	struct size_row total = plan(&survey);
+	struct survey survey = { file, workers, in_every_image, .lock = PTHREAD_MUTEX_INITIALIZER };
 
-	if (survey.tasks.count && !file->source)
-		file_add_problem(
-			file,
-			error_new(
-				ERROR_UNSUPPORTED,
-				"a saved report does not hold kernels' sizes; scan the file itself"));
-	else if (succeeded(inspect_check_ratio(file)))
+	vec_each(container, &file->containers)
+		if (container->has_kernels != KERNELS_NONE &&
+		    (in_every_image || file->containers.count > 1))
+			plan(&survey, container);
+	if (succeeded(inspect_check_ratio(file)))
 		workers_run(workers, survey.tasks.count, survey_some, &survey);
 	vec_each(task, &survey.tasks)
 		file_add_problem(file, task->error);
-	survey.templates = memory_zeroed(survey.symbols.keys.count, sizeof(char *));
-	workers_run(workers, survey.symbols.keys.count, demangle_some, &survey);
-	add_rows(sizes, &survey, total);
-
-	for (size_t i = 0; i < survey.symbols.keys.count; i++)
-		free(survey.templates[i]);
-	free(survey.templates);
+	vec_each(copies, &survey.copies)
+		file->measured.duplicate_size += copies->stored_size - copies->largest_stored_size;
+	if (in_every_image)
+		group_by_template(&survey);
 	vec_deinit(&survey.tasks);
 	vec_deinit(&survey.copies);
 	index_deinit(&survey.symbols);

@@ -1,5 +1,6 @@
 #include "audit/toolkit.h"
 
+#include "predict/coverage.h"
 #include "predict/fit.h"
 
 void toolkit_entries(unsigned toolkit, arch_entries *ret)
@@ -74,12 +75,12 @@ struct coverage arch_entries_coverage(const arch_entries *entries, unsigned tool
 	}
 
 	struct container container = { .origin = ORIGIN_STANDALONE,
-				       .has_kernels = ANSWER_YES,
+				       .has_kernels = KERNELS_PRESENT,
 				       .images = images.at,
 				       .image_count = images.count };
 	struct file file = { .containers = { .at = &container, .count = 1 } };
-	SCOPED(judge_deinit) struct judge judge;
+	SCOPED(profile_deinit) struct profile profile;
 
-	judge_init(&judge, &file);
-	return coverage_of(&judge);
+	profile_init(&profile, &file);
+	return coverage_of(&profile);
 }

@@ -1,7 +1,7 @@
 /* An architecture list against a toolkit, with no nvcc at hand. */
 #pragma once
 
-#include "predict/coverage.h"
+#include "model/prediction.h"
 #include "target/arch_list.h"
 
 /* What a toolkit can build for a GPU whose own target it lacks; `sm` is 0 if nothing. */

@@ -1,24 +1,6 @@
 #include "audit/waiver.h"
 
-#include <fnmatch.h>
-
-struct error *rule_from_name(const char *name, enum rule *ret)
-{
-	enum rule nearest = 0;
-
-	for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
-		*ret = rule;
-		if (!strcasecmp(name, rule_names[rule]))
-			return NULL;
-		if (edit_distance(name, rule_names[rule]) <
-		    edit_distance(name, rule_names[nearest]))
-			nearest = rule;
-	}
-	return error_new(
-		ERROR_USAGE,
-		"unknown rule \"%.40s\"; the nearest is %s, and fatscan-check(1) lists them all",
-		name, rule_names[nearest]);
-}
+#include "base/path.h"
 
 struct error *waivers_add_ignore(struct waivers *waivers, const char *text)
 {
@@ -58,19 +40,6 @@ void waivers_add_accepted(struct waivers *waivers, struct accepted accepted)
 	*first = waivers->baseline.count;
 }
 
-/* A pattern may be the whole path, or any ending of it that starts a name. Its '*' crosses folders.
- */
-static bool glob_matches(const char *glob, const char *path)
-{
-	for (const char *at = path; *glob; at++) {
-		if ((at == path || at[-1] == '/' || at[-1] == '!') && !fnmatch(glob, at, 0))
-			return true;
-		if (!*at)
-			return false;
-	}
-	return true;
-}
-
 /* Mending part of a finding leaves the rest waived; anything new in it does not. */
 static bool covers(const struct accepted *accepted, const struct finding *finding)
 {
@@ -88,13 +57,15 @@ static bool covers(const struct accepted *accepted, const struct finding *findin
 
 bool finding_suits_baseline(const struct finding *finding)
 {
-	return finding->severity != SEVERITY_NOTE && finding->rule != RULE_UNREADABLE &&
-	       finding->rule != RULE_UNDECIDED && finding->rule != RULE_NO_DEVICE_CODE;
+	return finding->severity != SEVERITY_NOTE &&
+	       rule_table[finding->rule].need < NEEDS_ANY_QUESTION &&
+	       finding->rule != RULE_MAX_SIZE;
 }
 
 const char *waivers_match(struct waivers *waivers, const struct finding *finding)
 {
-	AUTO(free) char *key = key_of(rule_names[finding->rule], finding->key, finding->source);
+	AUTO(free) char *key =
+		key_of(rule_table[finding->rule].name, finding->key, finding->source);
 	const char *waived_by = NULL;
 	size_t number;
 
@@ -110,7 +81,7 @@ const char *waivers_match(struct waivers *waivers, const struct finding *finding
 	}
 	vec_each(ignore, &waivers->ignores) {
 		if ((ignore->rule < 0 || ignore->rule == (int)finding->rule) &&
-		    glob_matches(ignore->glob, finding->path)) {
+		    path_matches(ignore->glob, finding->path)) {
 			ignore->used = true;
 			waived_by = ignore->text;
 		}

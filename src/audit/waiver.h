@@ -38,7 +38,6 @@ void waivers_add_accepted(struct waivers *waivers, struct accepted accepted);
 const char *waivers_match(struct waivers *waivers, const struct finding *finding);
 void waivers_deinit(struct waivers *waivers);
 
-/* An unknown name is an error that suggests the nearest. */
-MUST_CHECK struct error *rule_from_name(const char *name, enum rule *ret);
-/* What could not be read, decided or found does not go into a baseline, and notes need not. */
+/* What could not be read, decided or found does not go into a baseline, nor does a size, and notes
+ * need not. */
 bool finding_suits_baseline(const struct finding *finding);

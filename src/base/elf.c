@@ -28,8 +28,16 @@ static uint64_t field(struct reader bytes, bool big_endian, size_t at, size_t si
 		      sizeof((Elf64_##type){ 0 }.name)) :       \
 		field(bytes, big, offsetof(Elf32_##type, name), sizeof((Elf32_##type){ 0 }.name)))
 
+/* Where the header says that its two tables are. */
+struct layout {
+	bool wide, big;
+	uint64_t header_size;
+	uint64_t segments_at, segments_size;
+	uint64_t sections_at, sections_size;
+};
+
 /* libelf takes a file whose section table is cut off for a sound one with no sections. */
-static struct error *check_section_table(const struct source *source)
+static struct error *read_layout(const struct source *source, struct layout *ret)
 {
 	SCOPED(window_deinit) struct window window = { .source = source };
 	struct reader header, first;
@@ -43,6 +51,13 @@ static struct error *check_section_table(const struct source *source)
 		window_view(&window, 0, wide ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr), &header),
 		"ELF header"));
 	uint64_t offset = FIELD(header, Ehdr, e_shoff), count = FIELD(header, Ehdr, e_shnum);
+	*ret = (struct layout){ .wide = wide, .big = big, .header_size = header.size };
+	ret->segments_at = FIELD(header, Ehdr, e_phoff);
+	/* libelf reports a table of segments that does not fit, to whoever asks for it. */
+	ret->segments_size =
+		FIELD(header, Ehdr, e_phnum) * (wide ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr));
+	if (!ret->segments_at || !range_fits(ret->segments_at, ret->segments_size, source->size))
+		ret->segments_size = 0;
 	if (!offset)
 		return NULL;
 	if (!count) {
@@ -58,23 +73,68 @@ static struct error *check_section_table(const struct source *source)
 				 " bytes at offset 0x%" PRIx64 ", but the file has %" PRIu64
 				 " in all",
 				 count * entry_size, offset, source->size);
+	ret->sections_at = offset;
+	ret->sections_size = count * entry_size;
 	return NULL;
 }
 
-struct error *elf_open(const struct source *source, Elf **ret)
+static void set_offset(uint8_t *header, const struct layout *layout, size_t at, uint64_t value)
+{
+	size_t size = layout->wide ? sizeof(Elf64_Off) : sizeof(Elf32_Off);
+
+	for (size_t i = 0; i < size; i++)
+		header[at + (layout->big ? size - 1 - i : i)] = (uint8_t)(value >> 8 * i);
+}
+
+/* libelf cannot start within a file, as a member of an archive does. So it gets a small ELF file of
+ * the header and the two tables, one after the other. */
+static struct error *gather_headers(const struct source *source, const struct layout *layout,
+				    uint8_t **ret, size_t *ret_size)
+{
+	uint64_t sections_at = layout->header_size + layout->segments_size;
+	size_t capacity = 0;
+
+	*ret_size = sections_at + layout->sections_size;
+	TRY(buffer_reserve(ret, &capacity, *ret_size));
+	TRY(source_read(source, 0, layout->header_size, *ret));
+	if (layout->segments_size)
+		TRY(source_read(source, layout->segments_at, layout->segments_size,
+				*ret + layout->header_size));
+	TRY(source_read(source, layout->sections_at, layout->sections_size, *ret + sections_at));
+	set_offset(*ret, layout,
+		   layout->wide ? offsetof(Elf64_Ehdr, e_phoff) : offsetof(Elf32_Ehdr, e_phoff),
+		   layout->segments_size ? layout->header_size : 0);
+	set_offset(*ret, layout,
+		   layout->wide ? offsetof(Elf64_Ehdr, e_shoff) : offsetof(Elf32_Ehdr, e_shoff),
+		   layout->sections_size ? sections_at : 0);
+	return NULL;
+}
+
+struct error *elf_open(const struct source *source, struct elf_file *ret)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct layout layout = { 0 };
+	size_t size = source->size;
 
 	pthread_once(&once, start_libelf);
-	TRY(check_section_table(source));
+	*ret = (struct elf_file){ 0 };
+	TRY(read_layout(source, &layout));
+	ret->section_table_end = layout.sections_at + layout.sections_size;
+	if (source->fd >= 0)
+		TRY(gather_headers(source, &layout, &ret->headers, &size));
 	/* elf_memory() takes a writable pointer, but only reads through it here. */
-	AUTO(elf_end) Elf *elf = source->fd < 0 ? elf_memory((char *)source->data, source->size) :
-						  elf_begin(source->fd, ELF_C_READ, NULL);
-	if (!elf)
+	ret->elf = elf_memory((char *)(ret->headers ? ret->headers : source->data), size);
+	if (!ret->elf)
 		return elf_failure("ELF header");
-	if (elf_kind(elf) != ELF_K_ELF)
+	if (elf_kind(ret->elf) != ELF_K_ELF)
 		return error_new(ERROR_DAMAGED,
 				 "damaged ELF header: unknown class, byte order or version");
-	*ret = TAKE(elf);
 	return NULL;
+}
+
+void elf_close(struct elf_file *file)
+{
+	elf_end(file->elf);
+	free(file->headers);
+	*file = (struct elf_file){ 0 };
 }

@@ -2,7 +2,7 @@
 
 #include "base/reader.h"
 
-static uint64_t hash_of(const void *key, size_t size)
+uint64_t hash_of(const void *key, size_t size)
 {
 	struct reader bytes = reader_of(key, size);
 	uint64_t hash = size;

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <string.h>
+
 #include "base/memory.h"
 
 struct index_key {
@@ -19,6 +21,7 @@ struct index {
 	struct arena arena;
 };
 
+uint64_t hash_of(const void *key, size_t size);
 /* Gives the key's number, and tells whether the key is new. */
 bool index_add(struct index *index, const void *key, size_t size, size_t *ret_number);
 bool index_find(const struct index *index, const void *key, size_t size, size_t *ret_number);
@@ -29,4 +32,21 @@ void index_deinit(struct index *index);
 	({                                                                                   \
 		size_t number_;                                                              \
 		index_add(index, key, size, &number_) ? vec_push(vec) : &(vec)->at[number_]; \
+	})
+
+/* The same three, for keys that are NUL-terminated text. */
+static inline bool index_add_text(struct index *index, const char *key, size_t *ret_number)
+{
+	return index_add(index, key, strlen(key), ret_number);
+}
+
+static inline bool index_find_text(const struct index *index, const char *key, size_t *ret_number)
+{
+	return index_find(index, key, strlen(key), ret_number);
+}
+
+#define index_text_item(index, vec, key)                    \
+	({                                                  \
+		const char *key_ = (key);                   \
+		index_item(index, vec, key_, strlen(key_)); \
 	})

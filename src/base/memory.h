@@ -74,6 +74,17 @@ void *vec_make_room(void *items, size_t count, size_t *capacity, size_t item_siz
 		 qsort((vec)->at, (vec)->count, sizeof(__typeof__((vec)->at[0])), compare) : \
 		 (void)0)
 
+/* Moves the items into @arena, after which the vector needs no release and must not grow. */
+#define vec_freeze(vec, arena)                                                           \
+	do {                                                                             \
+		void *items_ = (vec)->at;                                                \
+		(vec)->at = arena_copy(arena, items_,                                    \
+				       (vec)->count * sizeof(__typeof__((vec)->at[0]))); \
+		free(items_);                                                            \
+	} while (0)
+
+typedef VEC(const char *) name_list;
+
 /* Releases any VEC, whose first member is its storage. Fit for SCOPED(). */
 void vec_deinit(void *vec);
 

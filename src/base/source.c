@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/stat.h>
+
 #include <unistd.h>
 
 /* One read of this size holds nearly every header together with its strings. */
@@ -25,27 +25,53 @@ struct source *source_new_memory(const void *data, size_t size)
 	return source;
 }
 
-struct error *source_open(const char *path, struct source **ret)
+struct error *source_open_with_status(const char *path, struct stat *ret_status,
+				      struct source **ret)
 {
-	struct stat status;
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 
 	if (fd < 0)
 		return error_from_errno("open it");
-	if (fstat(fd, &status) || !S_ISREG(status.st_mode)) {
+	if (fstat(fd, ret_status) || !S_ISREG(ret_status->st_mode)) {
 		close(fd);
 		return error_new(ERROR_UNREADABLE, "not a regular file");
 	}
-	*ret = source_new_file(fd, (uint64_t)status.st_size);
+	*ret = source_new_file(fd, (uint64_t)ret_status->st_size);
 	return NULL;
+}
+
+struct error *source_open(const char *path, struct source **ret)
+{
+	struct stat status;
+
+	return source_open_with_status(path, &status, ret);
+}
+
+struct source *source_new_range(struct source *whole, uint64_t offset, uint64_t size)
+{
+	struct source *range = source_new_file(whole->fd, size);
+
+	range->data = whole->fd < 0 ? whole->data + offset : NULL;
+	range->start = whole->start + offset;
+	range->whole = whole->whole ? whole->whole : whole;
+	range->whole->ranges++;
+	return range;
 }
 
 void source_free(struct source *source)
 {
-	if (!source)
+	if (source && source->whole) {
+		struct source *whole = source->whole;
+
+		free(source);
+		source = whole;
+	}
+	if (!source || source->ranges--)
 		return;
 	if (source->fd >= 0)
 		close(source->fd);
+	if (source->charged)
+		*source->charged -= source->charge;
 	free(source->owned);
 	free(source);
 }
@@ -69,8 +95,8 @@ struct error *source_read(const struct source *source, uint64_t offset, size_t s
 		return NULL;
 	}
 	for (size_t done = 0; done < size;) {
-		ssize_t got =
-			pread(source->fd, (char *)ret + done, size - done, (off_t)(offset + done));
+		ssize_t got = pread(source->fd, (char *)ret + done, size - done,
+				    (off_t)(source->start + offset + done));
 
 		if (got < 0 && errno != EINTR)
 			return error_from_errno("read it");
@@ -109,8 +135,11 @@ struct error *window_view(struct window *window, uint64_t offset, uint64_t size,
 		size_t wanted = MIN(MAX(size, SMALLEST_READ), source->size - offset);
 
 		window->filled = 0;
-		TRY(buffer_reserve(&window->buffer, &window->capacity, wanted));
-		TRY(source_read(source, offset, wanted, window->buffer));
+		struct error *error = buffer_reserve(&window->buffer, &window->capacity, wanted);
+		if (!error)
+			error = source_read(source, offset, wanted, window->buffer);
+		window->has_failed |= error != NULL;
+		TRY(error);
 		window->offset = offset;
 		window->filled = wanted;
 	}
@@ -122,6 +151,12 @@ struct error *window_peek(struct window *window, uint64_t offset, uint64_t size,
 {
 	offset = MIN(offset, window->source->size);
 	return window_view(window, offset, MIN(size, window->source->size - offset), ret);
+}
+
+struct error *window_check(const struct window *window)
+{
+	return window->has_failed ? error_new(ERROR_UNREADABLE, "part of it could not be read") :
+				    NULL;
 }
 
 void window_deinit(struct window *window)

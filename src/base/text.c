@@ -168,3 +168,18 @@ unsigned edit_distance(const char *a, const char *b)
 	}
 	return row[b_size];
 }
+
+int text_compare(const char *a, const char *b)
+{
+	return a && b ? strcmp(a, b) : !!a - !!b;
+}
+
+int names_compare(const void *a, const void *b)
+{
+	return text_compare(*(const char *const *)a, *(const char *const *)b);
+}
+
+const char *nearer_word(const char *typed, const char *best, const char *other)
+{
+	return best && edit_distance(typed, best) <= edit_distance(typed, other) ? best : other;
+}

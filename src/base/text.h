@@ -76,11 +76,17 @@ const char *skip_spaces(const char *text);
 char *trim(char *text);
 /* The last part of a path, which may lead into a package. */
 const char *base_name(const char *path);
+/* NULL sorts first. */
+int text_compare(const char *a, const char *b);
+/* For qsort(), on an array of strings. */
+int names_compare(const void *a, const void *b);
 /* The index of @name among @names, or -1. */
 int name_index(const char *const *names, size_t count, const char *name);
 /* The length of the valid UTF-8 sequence at @text, or 0. */
 size_t utf8_length(const char *text, uint32_t *ret_code_point);
 /* Insertions, deletions and substitutions between two strings, of which 63 bytes count. */
 unsigned edit_distance(const char *a, const char *b);
+/* Whichever of two words is nearer to a mistyped one; @best may be NULL, and wins a tie. */
+const char *nearer_word(const char *typed, const char *best, const char *other);
 
 #define plural(count) ((count) == 1 ? "" : "s")

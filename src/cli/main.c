@@ -3,12 +3,9 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "cli/run.h"
-
-static command_function *const commands[COMMAND_COUNT] = {
-	command_scan, command_list, command_extract, command_check,
-	command_diff, command_size, command_archs,   command_machine,
-};
+#include "base/json.h"
+#include "cli/arguments.h"
+#include "cli/terminal.h"
 
 /* Takes the place of the library's, which aborts. */
 _Noreturn void memory_exhausted(void)
@@ -17,8 +14,19 @@ _Noreturn void memory_exhausted(void)
 	_exit(EXIT_UNDECIDED);
 }
 
+/* jansson passes over some of its own failures to allocate, and would then give altered text. */
+static void *allocate_or_end(size_t size)
+{
+	void *memory = malloc(size);
+
+	if (!memory)
+		memory_exhausted();
+	return memory;
+}
+
 static void prepare_process(void)
 {
+	json_set_alloc_funcs(allocate_or_end, free);
 	/* A write past a file size limit is then an error like any other. */
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGCHLD, SIG_DFL);
@@ -46,42 +54,49 @@ static int fail(const struct error *error, enum command_id command)
 	return EXIT_USAGE;
 }
 
-static int run_command(const struct options *options)
+static int run(struct job *job)
 {
-	struct run run;
+	SCOPED(terminal_deinit) struct terminal terminal = { 0 };
+	AUTO(error_free) struct error *error = job_prepare(job);
 
-	run_init(&run, options);
-
-	AUTO(error_free) struct error *error = commands[options->command](&run);
-	run_deinit(&run);
-	return error ? fail(error, options->command) : (int)run.status;
+	if (!error) {
+		terminal_init(&terminal, job);
+		error = job_run(job);
+	}
+	return error ? fail(error, job->options.command) : (int)job->status;
 }
 
-int main(int argc, char **argv)
+static bool has_written_all(void)
 {
-	SCOPED(options_deinit) struct options options = { 0 };
-	AUTO(error_free) struct error *error = options_parse(argc, argv, &options);
-	int status = EXIT_CLEAN;
-
-	prepare_process();
-	if (error)
-		return fail(error, options.command);
-	if (option_given(&options, OPTION_HELP))
-		options_print_help(options.command, stdout);
-	else if (option_given(&options, OPTION_VERSION))
-		printf("fatscan %s (knows CUDA %s to %s)\n", FATSCAN_RELEASE,
-		       version_label(release_table[0].cuda).text,
-		       version_label(release_newest()->cuda).text);
-	else
-		status = run_command(&options);
 	/* An earlier failure's errno is gone; one more write brings it back. */
 	if (ferror(stdout))
 		putchar('\n');
 	errno = 0;
-	if (fflush(stdout) || ferror(stdout)) {
-		fprintf(stderr, "fatscan: cannot write the output%s%s\n", errno ? ": " : "",
-			errno ? strerror(errno) : "");
-		return EXIT_UNDECIDED;
-	}
-	return status;
+	if (!fflush(stdout) && !ferror(stdout))
+		return true;
+	fprintf(stderr,
+		errno ? "fatscan: cannot write the output: %s\n" :
+			"fatscan: cannot write the output\n",
+		strerror(errno));
+	return false;
+}
+
+int main(int argc, char **argv)
+{
+	SCOPED(job_deinit) struct job job = { 0 };
+	AUTO(error_free) struct error *error = arguments_parse(argc, argv, &job.options);
+	int status = EXIT_CLEAN;
+
+	prepare_process();
+	if (error)
+		return fail(error, job.options.command);
+	if (option_given(&job.options, OPTION_HELP))
+		arguments_print_help(job.options.command, stdout);
+	else if (option_given(&job.options, OPTION_VERSION))
+		printf("fatscan %s (knows CUDA %s to %s)\n", FATSCAN_RELEASE,
+		       version_label(release_table[0].cuda).text,
+		       version_label(release_newest()->cuda).text);
+	else
+		status = run(&job);
+	return has_written_all() ? status : EXIT_UNDECIDED;
 }

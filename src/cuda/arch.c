@@ -4,7 +4,7 @@
 
 /*
  * For a Jetson, last_cuda is the newest CUDA release that NVIDIA's JetPack offers for the board,
- * as far back as driver.c goes. It only picks the default driver, and gates nothing.
+ * as far back as release.c goes. It bounds the drivers that are tried, and gates nothing.
  */
 /* clang-format off */
 const struct arch_facts arch_table[] = {
@@ -58,6 +58,38 @@ const struct arch_facts *arch_find(unsigned sm)
 			high = middle;
 	}
 	return NULL;
+}
+
+static uint64_t gpus_up_to(enum arch_class last)
+{
+	uint64_t set = ARCH_BIT(ARCH_LATER);
+
+	for (size_t row = 0; row < arch_count; row++)
+		if (arch_table[row].class <= last)
+			set |= ARCH_BIT(row);
+	return set;
+}
+
+uint64_t gpus_all(void)
+{
+	return gpus_up_to(ARCH_TEGRA);
+}
+
+uint64_t gpus_discrete(void)
+{
+	return gpus_up_to(ARCH_DISCRETE);
+}
+
+unsigned gpu_sm(unsigned row)
+{
+	return row < arch_count ? arch_table[row].sm : SM_LATER;
+}
+
+uint64_t gpu_bit(unsigned sm)
+{
+	const struct arch_facts *facts = arch_find(sm);
+
+	return facts ? ARCH_BIT(facts - arch_table) : 0;
 }
 
 bool arch_may_be_new(unsigned sm)

@@ -38,6 +38,21 @@ extern const size_t arch_count;
 #define ARCH_LATER 63
 #define ARCH_BIT(row) ((uint64_t)1 << (row))
 
+/* Stands for any GPU yet to come, in a major of its own. */
+#define SM_LATER 990
+
+/* Every GPU that coverage speaks of; those of them that are not Jetsons. Both include later GPUs.
+ */
+uint64_t gpus_all(void);
+uint64_t gpus_discrete(void);
+/* The capability of a bit in a set, which for ARCH_LATER is SM_LATER. */
+unsigned gpu_sm(unsigned row);
+/* The set of this one GPU; empty if the tables lack it. */
+uint64_t gpu_bit(unsigned sm);
+#define each_gpu(row, set)                               \
+	for (unsigned row = 0; row <= ARCH_LATER; row++) \
+		if ((set)&ARCH_BIT(row))
+
 /* Jetson Thor was 10.1 in CUDA 12.8 and 12.9, and is 11.0 since. */
 #define SM_THOR_OLD 101
 #define SM_THOR 110

@@ -1,11 +1,14 @@
 /*
- * GPU products and their compute capabilities. Source: NVIDIA's CUDA GPU compute capability list;
- * products that it omits (A800, H20, A10G and the like) share a chip with one that it has.
+ * GPU products and their compute capabilities. Sources: NVIDIA's CUDA GPU compute capability list,
+ * and the product names of open-gpu-kernel-modules 580 and 595, of driver 470's supported-gpus.json
+ * and of pci.ids. For products that the first omits, the step from chip to capability is
+ * model-labelled.
  */
 #pragma once
 
 #include "base/memory.h"
 
+/* A name that has two rows was sold with two chips. */
 struct gpu {
 	const char *name;
 	unsigned sm;
@@ -13,3 +16,9 @@ struct gpu {
 
 extern const struct gpu gpu_table[];
 extern const size_t gpu_count;
+
+/* Whether the product exists only joined to an Arm processor: a superchip, or a Jetson. */
+bool gpu_needs_arm(const char *name, unsigned sm);
+/* The "brand" of NVIDIA_REQUIRE_CUDA, as names separated by spaces; NULL if the name does not tell.
+ */
+const char *gpu_brands(const char *name);

@@ -133,6 +133,12 @@ struct label driver_label(const struct driver *driver)
 	return label_printf("%u", release->branch);
 }
 
+unsigned driver_known_cuda(const struct driver *driver)
+{
+	return driver->newer_than_tables && driver->cuda <= release_newest()->cuda ? 0 :
+										     driver->cuda;
+}
+
 static bool predates_compatibility(const struct driver *driver, bool windows)
 {
 	unsigned parts[3];

@@ -19,7 +19,6 @@ extern const size_t release_count;
 
 #define CUDA_MINOR_COMPATIBILITY VERSION(11, 0)
 #define CUDA_PTX_VERSION_ERROR VERSION(11, 1) /* before it, error 222 was 218 */
-#define CUDA_LAZY_LOADING VERSION(11, 7)
 #define CUDA_LAZY_MODULES VERSION(11, 8) /* before it, only their kernels waited */
 #define CUDA_LAZY_BY_DEFAULT VERSION(12, 2)
 #define CUDA_LAZY_BY_DEFAULT_ON_WINDOWS VERSION(12, 3)
@@ -50,5 +49,7 @@ struct driver driver_from_cuda(unsigned cuda);
 bool driver_from_number(const char *number, struct driver *ret);
 /* The number, or else the branch of its CUDA version; empty if neither is known. */
 struct label driver_label(const struct driver *driver);
+/* Its CUDA version; 0 if it is newer than the tables, and only its number was given. */
+unsigned driver_known_cuda(const struct driver *driver);
 /* Whether it runs the runtime and SASS of @toolkit (rules 16 and 20). */
 bool driver_runs_toolkit(const struct driver *driver, unsigned toolkit, bool windows);

@@ -7,9 +7,12 @@ static const struct status_facts {
 	unsigned status, old_number;
 	const char *name, *text;
 } statuses[] = {
+	{ 3, 3, "cudaErrorInitializationError", "initialization error" },
 	{ 34, 34, "cudaErrorStubLibrary", "CUDA driver is a stub library" },
 	{ 35, 35, "cudaErrorInsufficientDriver",
 	  "CUDA driver version is insufficient for CUDA runtime version" },
+	{ 46, 46, "cudaErrorDevicesUnavailable",
+	  "CUDA-capable device(s) is/are busy or unavailable" },
 	{ 98, 8, "cudaErrorInvalidDeviceFunction", "invalid device function" },
 	{ 100, 38, "cudaErrorNoDevice", "no CUDA-capable device is detected" },
 	{ 200, 47, "cudaErrorInvalidKernelImage", "device kernel image is invalid" },
@@ -21,11 +24,17 @@ static const struct status_facts {
 	  "the provided PTX was compiled with an unsupported toolchain" },
 	{ 223, 223, "cudaErrorJitCompilationDisabled", "PTX JIT compilation was disabled" },
 	{ 300, 300, "cudaErrorInvalidSource", "device kernel image is invalid" },
+	{ 304, 63, "cudaErrorOperatingSystem",
+	  "OS call failed or operation not supported on this OS" },
 	{ 500, 500, "cudaErrorSymbolNotFound", "named symbol not found" },
+	{ 802, 802, "cudaErrorSystemNotReady", "system not yet initialized" },
 	{ 803, 803, "cudaErrorSystemDriverMismatch",
 	  "system has unsupported display driver / cuda driver combination" },
 	{ 804, 804, "cudaErrorCompatNotSupportedOnDevice",
 	  "forward compatibility was attempted on non supported HW" },
+	{ 805, 805, "cudaErrorMpsConnectionFailed",
+	  "MPS client failed to connect to the MPS control daemon or the MPS server" },
+	{ 999, 30, "cudaErrorUnknown", "unknown error" },
 };
 
 static struct status_facts facts_of(unsigned status)
@@ -44,6 +53,13 @@ const char *cuda_status_name(unsigned status)
 const char *cuda_status_text(unsigned status)
 {
 	return facts_of(status).text;
+}
+
+bool cuda_status_blames_image(unsigned status)
+{
+	return status == CUDA_INVALID_DEVICE_FUNCTION || status == CUDA_SYMBOL_NOT_FOUND ||
+	       (status >= CUDA_INVALID_IMAGE && status <= CUDA_INVALID_SOURCE &&
+		cuda_status_name(status));
 }
 
 unsigned cuda_status_number(unsigned status, unsigned runtime)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "model/inventory.h"
+#include "model/file.h"
 
 #define CONTAINER_MAGIC "\x50\xed\x55\xba"
 #define CONTAINER_HEADER_SIZE 16

@@ -157,6 +157,7 @@ struct error *cubin_probe(struct unpacker *unpacker, struct image *image, bool *
 /* A whole cubin in memory, with libelf over its section table. */
 struct cubin {
 	struct reader bytes;
+	struct elf_file file;
 	Elf *elf;
 	struct reader section_names;
 };
@@ -189,7 +190,8 @@ static struct error *cubin_open(struct reader bytes, struct cubin *ret)
 	size_t names;
 
 	ret->bytes = bytes;
-	TRY(elf_open(&source, &ret->elf));
+	TRY(elf_open(&source, &ret->file));
+	ret->elf = ret->file.elf;
 	if (elf_getshdrstrndx(ret->elf, &names))
 		return elf_failure("cubin");
 	ret->section_names = section_data(ret, names);
@@ -198,7 +200,7 @@ static struct error *cubin_open(struct reader bytes, struct cubin *ret)
 
 static void cubin_close(struct cubin *cubin)
 {
-	elf_end(cubin->elf);
+	elf_close(&cubin->file);
 }
 
 static bool next_section(const struct cubin *cubin, struct section *section)
@@ -310,12 +312,14 @@ struct error *cubin_visit_kernels(struct reader bytes, kernel_visitor *visit, vo
 			index_add(&kernels, name.data, name.size, NULL);
 	}
 
-	AUTO(free) uint64_t *sizes = memory_zeroed(kernels.keys.count, sizeof(*sizes));
+	AUTO(free) struct kernel_size *sizes = memory_zeroed(kernels.keys.count, sizeof(*sizes));
 	for (struct section section = { 0 }; next_section(&cubin, &section);) {
 		size_t owner;
 
 		if (section.data.size <= left && find_owner(&kernels, section.name, &owner)) {
-			sizes[owner] += section.data.size;
+			sizes[owner].total += section.data.size;
+			if (reader_has_literal(section.name, 0, ".text."))
+				sizes[owner].code += section.data.size;
 			left -= section.data.size;
 		}
 	}

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "fatbin/cubin.h"
+
 enum field {
 	AT_KIND = 0,
 	AT_VERSION = 2,
@@ -96,16 +98,16 @@ static const char *copy_text(struct reader bytes, uint32_t length, struct arena 
 }
 
 /* A copy of .nv.compat: records of {u8 format, u8 attribute, u16 value}. Only 13.x writes
- * attribute 9. */
-static bool compat_is_current(struct reader records)
+ * attribute 9, which is 1 for code that runs on its very GPU alone. Gives -1 if it is absent. */
+static int compat_specificity(struct reader records)
 {
 	for (uint64_t at = 0; at + 4 <= records.size; at += 4) {
 		if (reader_u8(records, at + 1) == 9)
-			return true;
+			return reader_u8(records, at + 2);
 		if (reader_u8(records, at) == 4)
 			at += reader_u16(records, at + 2);
 	}
-	return false;
+	return -1;
 }
 
 static enum image_kind kind_of(unsigned raw_kind)
@@ -137,9 +139,11 @@ static uint64_t describe(struct reader header, struct arena *arena, struct image
 	image->identifier = copy_text(follow(header, AT_IDENTIFIER, &extent),
 				      reader_u32(header, AT_IDENTIFIER + 4), arena);
 	if (image->kind == IMAGE_SASS) {
+		int specificity = compat_specificity(reader_from(descriptor, 1));
+
 		image->elf_abi = (uint8_t)minor;
-		image->current_abi = minor >= 8 && (image->arch.sm < 100 ||
-						    compat_is_current(reader_from(descriptor, 1)));
+		image->current_abi = minor >= 8 && (image->arch.sm < 100 || specificity >= 0);
+		image->is_specific = specificity == 1 && !image->arch.suffix;
 	} else if (image->kind != IMAGE_UNKNOWN) {
 		image->options =
 			copy_text(descriptor, reader_u32(header, descriptor_at + 4), arena);
@@ -244,6 +248,28 @@ static struct error *read_group(struct reader header, const struct image *group,
 	return NULL;
 }
 
+/* The payload's first bytes come with the read of its header, so every image gets this check. */
+static bool starts_as_it_should(const struct image *image, struct reader start)
+{
+	unsigned long long declared;
+
+	switch (image->obfuscated ? CODEC_UNKNOWN : image->codec) {
+	case CODEC_ZSTD:
+		declared = ZSTD_getFrameContentSize(start.data, start.size);
+		return declared == image->place.frame_size || declared == ZSTD_CONTENTSIZE_UNKNOWN;
+	case CODEC_LZ4:
+		/* A block opens with the length of its first literals, which may take a second
+		 * byte. */
+		return image->kind != IMAGE_SASS || reader_has_literal(start, 1, "\177ELF") ||
+		       reader_has_literal(start, 2, "\177ELF");
+	case CODEC_NONE:
+		return image->kind != IMAGE_SASS ||
+		       (cubin_matches(start) && cubin_header_arch(start).sm == image->arch.sm);
+	default:
+		return true;
+	}
+}
+
 struct error *entry_read(struct window *window, uint64_t offset, uint64_t end, struct arena *arena,
 			 image_list *images, uint64_t *ret_size)
 {
@@ -256,6 +282,12 @@ struct error *entry_read(struct window *window, uint64_t offset, uint64_t end, s
 	TRY(window_view(window, offset, reader_u32(header, AT_HEADER_SIZE), &header));
 	TRY(place_payload(header, offset, &image));
 	describe(header, arena, &image);
+
+	struct reader start;
+	TRY(window_view(window, offset,
+			header.size + MIN(image.place.packed_size, CUBIN_HEADER_SIZE), &start));
+	header = reader_slice(start, 0, header.size);
+	image.must_open = !starts_as_it_should(&image, reader_from(start, header.size));
 	if (image.raw_kind != KIND_GROUP) {
 		*vec_push(images) = image;
 		return NULL;

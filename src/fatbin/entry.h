@@ -1,7 +1,7 @@
 /* One entry header to its image, or to the images of a --concat group. See fatscan-fatbin(5). */
 #pragma once
 
-#include "model/inventory.h"
+#include "model/file.h"
 
 #define ENTRY_FIXED_SIZE 64
 

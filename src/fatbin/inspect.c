@@ -16,6 +16,7 @@ struct inspection {
 	struct file *file;
 	enum depth depth;
 	bool managed_variables;
+	struct workers *workers;
 	bool embedded; /* which containers this round is for */
 	struct error **errors; /* the first of each container */
 };
@@ -68,56 +69,78 @@ static struct image *pick_by_size(const struct container *container, enum image_
 	return best;
 }
 
-static enum answer probe_kernels(const struct look *look, struct image *image)
+/* @ret_has_kernels may be NULL. */
+static bool open_image(const struct look *look, struct image *image, bool *ret_has_kernels)
+{
+	image->opened = true;
+	return went_well(look, image,
+			 image->kind == IMAGE_SASS ?
+				 cubin_probe(look->unpacker, image, ret_has_kernels) :
+				 ptx_probe(look->unpacker, image, ret_has_kernels));
+}
+
+static enum has_kernels probe_kernels(const struct look *look, struct image *image)
 {
 	bool has_kernels = false;
-	struct error *error = image->kind == IMAGE_SASS ?
-				      cubin_probe(look->unpacker, image, &has_kernels) :
-				      ptx_probe(look->unpacker, image, &has_kernels);
 
-	if (!went_well(look, image, error))
-		return ANSWER_UNKNOWN;
-	return has_kernels ? ANSWER_YES : ANSWER_NO;
+	if (!open_image(look, image, &has_kernels))
+		return KERNELS_UNKNOWN;
+	return has_kernels ? KERNELS_PRESENT : KERNELS_NONE;
 }
 
 /* Only all of a PTX text shows that it has no kernels. The SASS made from it shows that early. */
-static struct image *cheaper_twin(const struct container *container, struct image *ptx)
+static bool has_twin(const struct container *container, const struct image *ptx)
 {
 	each_image(image, container)
 		if (can_read(image, IMAGE_SASS) && arch_equal(image->arch, ptx->arch))
-			return image;
-	return ptx;
+			return true;
+	return false;
+}
+
+static enum has_kernels ask(const struct look *look, struct image *image, enum has_kernels so_far)
+{
+	if (!image || image->opened || so_far == KERNELS_PRESENT)
+		return so_far;
+
+	enum has_kernels found = probe_kernels(look, image);
+	return MAX(so_far, found);
 }
 
 /*
- * The smallest image is the cheapest to ask. Where it has no kernels, the largest may: source can
- * leave them out for old architectures.
+ * An image that must be opened anyway is the cheapest to ask, and then the smallest. Where one has
+ * no kernels another may, since source can leave them out for some architectures.
  */
-static enum answer find_kernels(const struct look *look)
+static enum has_kernels find_kernels(const struct look *look)
 {
-	static const struct {
-		enum image_kind kind;
-		int order;
-	} candidates[] = { { IMAGE_SASS, -1 }, { IMAGE_SASS, 1 }, { IMAGE_PTX, 1 } };
-	enum answer answer = look->container->image_count || look->container->damaged ?
-				     ANSWER_UNKNOWN :
-				     ANSWER_NO;
-	const struct image *asked = NULL;
+	const struct container *container = look->container;
+	enum has_kernels found =
+		container->image_count || container->damaged ? KERNELS_UNKNOWN : KERNELS_NONE;
+	struct image *ptx = pick_by_size(container, IMAGE_PTX, 1);
 
-	for (size_t i = 0; i < COUNT_OF(candidates) && answer != ANSWER_YES; i++) {
-		struct image *image =
-			pick_by_size(look->container, candidates[i].kind, candidates[i].order);
+	each_image(image, container)
+		if (image->must_open && can_read(image, IMAGE_SASS))
+			found = ask(look, image, found);
+	found = ask(look, pick_by_size(container, IMAGE_SASS, -1), found);
+	found = ask(look, pick_by_size(container, IMAGE_SASS, 1), found);
+	each_image(image, container)
+		if (can_read(image, IMAGE_SASS))
+			found = ask(look, image, found);
+	if (ptx && (look->inspection->depth == DEPTH_BYTES || !has_twin(container, ptx)))
+		found = ask(look, ptx, found);
+	return found;
+}
 
-		if (image && image->kind == IMAGE_PTX && look->inspection->depth != DEPTH_BYTES)
-			image = cheaper_twin(look->container, image);
-		if (!image || image == asked)
+static void open_the_rest(const struct look *look)
+{
+	each_image(image, look->container) {
+		if (image->opened ||
+		    (!image->must_open && look->inspection->depth == DEPTH_VERDICT))
 			continue;
-
-		enum answer found = probe_kernels(look, image);
-		answer = MAX(answer, found);
-		asked = image;
+		if (can_read(image, IMAGE_SASS) || can_read(image, IMAGE_PTX))
+			open_image(look, image, NULL);
+		else if (image->must_open && can_read(image, image->kind))
+			went_well(look, image, payload_verify(look->unpacker, image));
 	}
-	return answer;
 }
 
 /*
@@ -131,7 +154,6 @@ static unsigned generation(const struct image *image)
 
 static void find_toolkits(const struct look *look)
 {
-	bool sample = look->inspection->depth == DEPTH_VERDICT;
 	unsigned known[3] = { 0 };
 
 	each_image(image, look->container)
@@ -142,10 +164,10 @@ static void find_toolkits(const struct look *look)
 
 		if (!can_read(image, IMAGE_SASS) || image->elf_sm)
 			continue;
-		if (sample && !cheap && known[generation(image)]) {
+		if (!cheap && known[generation(image)]) {
 			image->toolkit = known[generation(image)];
 			image->toolkit_inferred = true;
-		} else if (went_well(look, image, cubin_probe(look->unpacker, image, NULL))) {
+		} else if (open_image(look, image, NULL)) {
 			known[generation(image)] = image->toolkit;
 		}
 	}
@@ -201,6 +223,7 @@ static void inspect_container(const struct look *look)
 	if (smallest && container->bare)
 		went_well(look, smallest, describe_bare_cubin(look, smallest));
 	container->has_kernels = find_kernels(look);
+	open_the_rest(look);
 	find_toolkits(look);
 	infer_ptx_toolkits(container);
 	if (!smallest)
@@ -215,6 +238,7 @@ static void inspect_container(const struct look *look)
 static void inspect_some(struct loop *loop, void *context)
 {
 	const struct inspection *inspection = context;
+	CLAIM_IMAGE_MEMORY(inspection->workers, inspection->file);
 	SCOPED(unpacker_deinit) struct unpacker unpacker = UNPACKER(inspection->file->source);
 
 	for (size_t i; loop_next(loop, &i);) {
@@ -250,8 +274,7 @@ struct error *inspect_check_ratio(const struct file *file)
 			 stored, total, MAX_RATIO);
 }
 
-void inspect_file(struct file *file, enum depth depth, bool managed_variables,
-		  struct workers *workers)
+void inspect_file(struct file *file, struct inspect_options options, struct workers *workers)
 {
 	size_t count = file->containers.count;
 
@@ -261,15 +284,16 @@ void inspect_file(struct file *file, enum depth depth, bool managed_variables,
 	AUTO(free) struct error **errors = memory_zeroed(count, sizeof(struct error *));
 	struct inspection inspection = {
 		.file = file,
-		.depth = unpacked_size(file) <= SMALL_FILE ? DEPTH_BYTES : depth,
-		.managed_variables = managed_variables,
+		.depth = unpacked_size(file) <= SMALL_FILE ? DEPTH_BYTES : options.depth,
+		.managed_variables = options.has_managed_variables,
+		.workers = workers,
 		.errors = errors,
 	};
 
 	workers_run(workers, count, inspect_some, &inspection);
-	/* Embedded containers count only where nothing else has kernels. */
 	inspection.embedded = true;
-	if (inspection.depth != DEPTH_VERDICT || !file_registers_kernels(file))
+	if (inspection.depth != DEPTH_VERDICT || !options.picks_own_kernels ||
+	    !file_registers_kernels(file))
 		workers_run(workers, count, inspect_some, &inspection);
 	for (size_t i = 0; i < count; i++)
 		file_add_problem(file, errors[i]);

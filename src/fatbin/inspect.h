@@ -2,19 +2,24 @@
 #pragma once
 
 #include "base/workers.h"
-#include "model/inventory.h"
+#include "model/file.h"
 
 /* Every depth gives the same verdict on a sound file. */
 enum depth {
-	DEPTH_VERDICT, /* a sample of each container's images; their siblings' toolkits are inferred
-			*/
-	DEPTH_IMAGES, /* every cubin, as far as its toolkit */
+	/* Images that must be opened, and a sample of the rest, whose toolkits stand for their
+	   siblings'. */
+	DEPTH_VERDICT,
+	DEPTH_IMAGES, /* the start of every image */
 	DEPTH_BYTES, /* every payload to its end, which finds damage anywhere */
 };
 
-/* @managed_variables: the host code shows that some container has them. */
-void inspect_file(struct file *file, enum depth depth, bool managed_variables,
-		  struct workers *workers);
+struct inspect_options {
+	enum depth depth;
+	bool has_managed_variables; /* the host code shows that some container has them */
+	bool picks_own_kernels; /* so embedded containers matter only if no other has kernels */
+};
+
+void inspect_file(struct file *file, struct inspect_options options, struct workers *workers);
 
 /* Whether unpacking all of a file stays within the limit on its compression ratio. */
 MUST_CHECK struct error *inspect_check_ratio(const struct file *file);

@@ -23,71 +23,93 @@ struct error *kernels_visit(struct unpacker *unpacker, const struct image *image
 
 struct listing {
 	struct file *file;
+	enum kernel_extent extent;
+	struct workers *workers;
 	container_filter *wanted;
 	const void *context;
 	struct error **errors;
 	pthread_mutex_t arena_lock;
 };
 
-static void add_symbol(void *symbols, struct reader symbol, uint64_t size)
+static void add_symbol(void *symbols, struct reader symbol, struct kernel_size size)
 {
 	(void)size;
 	index_add(symbols, symbol.data, symbol.size, NULL);
 }
 
-static int compare_symbols(const void *a, const void *b)
+/* Source leaves kernels out for old architectures more often than for new ones. */
+const struct image *kernels_fullest_image(const struct container *container)
 {
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
+	const struct image *best = NULL;
+
+	each_image(image, container) {
+		if (image->kind > IMAGE_PTX || image->damaged || !payload_is_readable(image))
+			continue;
+		if (!best || image->kind < best->kind ||
+		    (image->kind == best->kind && image->arch.sm > best->arch.sm))
+			best = image;
+	}
+	return best;
 }
 
 struct error *kernels_of_container(struct unpacker *unpacker, const struct container *container,
-				   struct arena *arena, struct kernel_list *ret)
+				   enum kernel_extent extent, struct arena *arena,
+				   struct kernel_list *ret)
 {
 	SCOPED(index_deinit) struct index symbols = { 0 };
+	const struct image *fullest = kernels_fullest_image(container);
 
 	each_image(image, container)
-		if (container->has_kernels != ANSWER_NO)
+		if (container->has_kernels != KERNELS_NONE &&
+		    (extent == OF_EVERY_IMAGE || image == fullest))
 			TRY(error_at_image(kernels_visit(unpacker, image, add_symbol, &symbols),
 					   container, image));
 	*ret = (struct kernel_list){ arena_zeroed(arena, symbols.keys.count, sizeof(*ret->symbols)),
 				     0 };
 	vec_each(key, &symbols.keys)
 		ret->symbols[ret->count++] = arena_string(arena, key->bytes);
-	qsort(ret->symbols, ret->count, sizeof(*ret->symbols), compare_symbols);
+	qsort(ret->symbols, ret->count, sizeof(*ret->symbols), names_compare);
 	return NULL;
 }
 
 static void list_some(struct loop *loop, void *context)
 {
 	struct listing *listing = context;
+	CLAIM_IMAGE_MEMORY(listing->workers, listing->file);
 	SCOPED(unpacker_deinit) struct unpacker unpacker = UNPACKER(listing->file->source);
 	struct arena arena = { 0 };
 
 	for (size_t i; loop_next(loop, &i);) {
 		struct container *container = &listing->file->containers.at[i];
+		struct kernel_list **kept = listing->extent == OF_EVERY_IMAGE ?
+						    &container->kernels :
+						    &container->some_kernels;
 		struct kernel_list list;
 
-		if (container->kernels ||
+		if (container->kernels || *kept ||
 		    (listing->wanted && !listing->wanted(container, listing->context)))
 			continue;
-		listing->errors[i] = kernels_of_container(&unpacker, container, &arena, &list);
+		listing->errors[i] =
+			kernels_of_container(&unpacker, container, listing->extent, &arena, &list);
 		if (!listing->errors[i])
-			container->kernels = arena_copy(&arena, &list, sizeof(list));
+			*kept = arena_copy(&arena, &list, sizeof(list));
 	}
 	pthread_mutex_lock(&listing->arena_lock);
 	arena_adopt(&listing->file->arena, &arena);
 	pthread_mutex_unlock(&listing->arena_lock);
 }
 
-void kernels_load(struct file *file, container_filter *wanted, const void *context,
-		  struct workers *workers)
+void kernels_load(struct file *file, enum kernel_extent extent, container_filter *wanted,
+		  const void *context, struct workers *workers)
 {
 	if (!file->source || !succeeded(inspect_check_ratio(file)))
 		return;
 
 	AUTO(free) struct error **errors =
 		memory_zeroed(file->containers.count, sizeof(struct error *));
-	struct listing listing = { file, wanted, context, errors, PTHREAD_MUTEX_INITIALIZER };
+	struct listing listing = {
+		file, extent, workers, wanted, context, errors, PTHREAD_MUTEX_INITIALIZER
+	};
 
 	workers_run(workers, file->containers.count, list_some, &listing);
 	for (size_t i = 0; i < file->containers.count; i++)

@@ -9,16 +9,21 @@
 MUST_CHECK struct error *kernels_visit(struct unpacker *unpacker, const struct image *image,
 				       kernel_visitor *visit, void *context);
 
-/* The union over the container's images, in @arena. */
+enum kernel_extent { OF_EVERY_IMAGE, OF_ONE_IMAGE };
+
+/* The one image that stands for its container; NULL if none can be read. */
+const struct image *kernels_fullest_image(const struct container *container);
+/* The result is in @arena. */
 MUST_CHECK struct error *kernels_of_container(struct unpacker *unpacker,
 					      const struct container *container,
-					      struct arena *arena, struct kernel_list *ret);
+					      enum kernel_extent extent, struct arena *arena,
+					      struct kernel_list *ret);
 
 typedef bool container_filter(const struct container *container, const void *context);
 
 /*
- * Fills in `kernels` for each container that @wanted, if given, accepts.
+ * Fills in `kernels` or `some_kernels` for each container that @wanted, if given, accepts.
  * Damage becomes the file's problem. A file with no source stays as it is.
  */
-void kernels_load(struct file *file, container_filter *wanted, const void *context,
-		  struct workers *workers);
+void kernels_load(struct file *file, enum kernel_extent extent, container_filter *wanted,
+		  const void *context, struct workers *workers);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <lz4.h>
+#include <zstd_errors.h>
 
 #define PIECE (128 * KIB) /* the most that one zstd block unpacks to */
 #define FIRST_READ (8 * KIB)
@@ -80,7 +81,10 @@ static struct error *zstd_fill(struct unpacker *unpacker, size_t goal)
 
 		size_t wanted = ZSTD_decompressStream(unpacker->zstd, &output, &unpacker->input);
 		if (ZSTD_isError(wanted))
-			return error_new(ERROR_DAMAGED, "the zstd data cannot be unpacked: %s",
+			return error_new(ZSTD_getErrorCode(wanted) == ZSTD_error_memory_allocation ?
+						 ERROR_LIMIT :
+						 ERROR_DAMAGED,
+					 "the zstd data cannot be unpacked: %s",
 					 ZSTD_getErrorName(wanted));
 		if (output.pos == goal)
 			break;
@@ -161,6 +165,7 @@ struct error *payload_view(struct unpacker *unpacker, const struct image *image,
 					      lz4_reach(unpacker, at + size) :
 					      zstd_reach(unpacker, at, at + size);
 		if (error) {
+			unpacker->window.has_failed |= error->kind == ERROR_LIMIT;
 			unpacker->open = false;
 			return error;
 		}

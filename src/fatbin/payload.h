@@ -6,7 +6,8 @@
 
 #include <zstd.h>
 
-#include "model/inventory.h"
+#include "base/workers.h"
+#include "model/file.h"
 
 #define MAX_IMAGE_SIZE GIB
 
@@ -29,6 +30,11 @@ struct unpacker {
 	{                                     \
 		.window = {.source = (from) } \
 	}
+
+/* Holds, to the end of the scope, the right to unpack any of a file's images on this thread. */
+#define CLAIM_IMAGE_MEMORY(workers, file)                                             \
+	__attribute__((unused)) SCOPED(memory_claim_end) struct memory_claim claim_ = \
+		workers_claim(workers, file_largest_image(file))
 
 /* Whether we know how to unpack it. */
 bool payload_is_readable(const struct image *image);

@@ -237,14 +237,40 @@ struct ptx_outline ptx_outline(struct reader text, bool stop_at_junk, kernel_vis
 		outline.has_bodies |= is_kernel || (statement.is_function && statement.has_body);
 		outline.module_size = lexer.at;
 		if (is_kernel && visit)
-			visit(context, statement.kernel, lexer.at - start);
+			visit(context, statement.kernel, (struct kernel_size){ lexer.at - start });
 	}
 	outline.complete &= !lexer.cut;
 	return outline;
 }
 
-struct error *ptx_probe(struct unpacker *unpacker, const struct image *image, bool *ret_has_kernels)
+/* fatbinary takes the entry's architecture from its command line, and never compares the two. */
+static struct error *read_own_target(struct unpacker *unpacker, struct image *image)
 {
+	struct ptx_header header;
+	struct reader text;
+
+	for (uint64_t size = KIB; size <= MIB; size *= 32) {
+		TRY(payload_view(unpacker, image, 0, size, &text));
+
+		/* The last word may be cut, so the header counts only if a line follows it. */
+		struct reader lines = reader_string(text, 0);
+		while (lines.size == size || (lines.size && text.size == size &&
+					      reader_u8(lines, lines.size - 1) != '\n'))
+			lines.size--;
+		if (!ptx_read_header(lines, &header))
+			continue;
+		if (!arch_equal(header.arch, image->arch))
+			image->ptx_target = header.arch;
+		return NULL;
+	}
+	return error_new(ERROR_DAMAGED, "the payload does not start as a PTX module does");
+}
+
+struct error *ptx_probe(struct unpacker *unpacker, struct image *image, bool *ret_has_kernels)
+{
+	TRY(read_own_target(unpacker, image));
+	if (!ret_has_kernels)
+		return NULL;
 	for (uint64_t size = 4 * KIB;; size *= 4) {
 		struct reader text;
 

@@ -35,6 +35,6 @@ struct ptx_outline {
 struct ptx_outline ptx_outline(struct reader text, bool stop_at_junk, kernel_visitor *visit,
 			       void *context);
 
-/* Reads an image as far as its first kernel. */
-MUST_CHECK struct error *ptx_probe(struct unpacker *unpacker, const struct image *image,
+/* Reads an image's own target and, unless @ret_has_kernels is NULL, on to its first kernel. */
+MUST_CHECK struct error *ptx_probe(struct unpacker *unpacker, struct image *image,
 				   bool *ret_has_kernels);

@@ -139,7 +139,7 @@ static struct error *search_stretch(const struct search *search, struct stretch 
 		/* What follows a hit is often another, so reading far ahead would be wasted. */
 		view_size = offset > stop ? FIRST_VIEW : MIN(view_size * 4, LARGEST_VIEW);
 	}
-	return NULL;
+	return window_check(&unpacker->window);
 }
 
 static void search_some(struct loop *loop, void *context)

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/workers.h"
-#include "model/inventory.h"
+#include "model/file.h"
 
 struct sweep_range {
 	uint64_t offset, end;

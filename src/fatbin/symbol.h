@@ -3,8 +3,13 @@
 
 #include "base/reader.h"
 
-/* @size counts the unpacked bytes that belong to this kernel alone. */
-typedef void kernel_visitor(void *context, struct reader symbol, uint64_t size);
+/* Unpacked bytes that belong to one kernel alone. */
+struct kernel_size {
+	uint64_t total;
+	uint64_t code; /* its machine code; 0 in PTX */
+};
+
+typedef void kernel_visitor(void *context, struct reader symbol, struct kernel_size size);
 
 /* nvcc --enable-tile gives this one kernel to a unit that has no tile code. */
 #define DUMMY_KERNEL "__$dummy_kernel"

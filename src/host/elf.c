@@ -38,10 +38,17 @@ static bool can_hold_device_code(const GElf_Shdr *section, const char *name)
 		".nvFatBinSegment",
 		"__nv_module_id",
 	};
+	static const unsigned table_types[] = {
+		SHT_SYMTAB,	  SHT_STRTAB,	SHT_RELA,	SHT_HASH,	 SHT_DYNAMIC,
+		SHT_REL,	  SHT_DYNSYM,	SHT_INIT_ARRAY, SHT_FINI_ARRAY,	 SHT_GROUP,
+		SHT_SYMTAB_SHNDX, SHT_GNU_HASH, SHT_GNU_verdef, SHT_GNU_verneed, SHT_GNU_versym,
+	};
 
-	if (section->sh_type != SHT_PROGBITS ||
-	    section->sh_flags & (SHF_EXECINSTR | SHF_COMPRESSED))
+	if (section->sh_flags & SHF_COMPRESSED)
 		return false;
+	for (size_t i = 0; i < COUNT_OF(table_types); i++)
+		if (section->sh_type == table_types[i])
+			return false;
 	for (size_t i = 0; i < COUNT_OF(machine_made); i++)
 		if (starts_with(name, machine_made[i]))
 			return false;
@@ -52,7 +59,8 @@ static void note_section(struct elf_host *context, size_t index, const GElf_Shdr
 			 const char *name)
 {
 	struct host *host = context->host;
-	enum region_kind kind = REGION_DATA;
+	enum region_kind kind = section->sh_flags & SHF_EXECINSTR ? REGION_CODE : REGION_DATA;
+	struct span extent = { section->sh_offset, section->sh_size };
 
 	if (same_text(name, ".nv_fatbin")) {
 		kind = REGION_FATBIN;
@@ -70,13 +78,24 @@ static void note_section(struct elf_host *context, size_t index, const GElf_Shdr
 	} else if (section->sh_type == SHT_SYMTAB) {
 		context->symbols = index;
 	} else if (section->sh_type == SHT_DYNSYM) {
+		GElf_Shdr names;
+
 		context->dynamic_symbols = index;
+		host->dynamic.symbols = extent;
+		if (gelf_getshdr(elf_getscn(context->elf, section->sh_link), &names))
+			host->dynamic.names = (struct span){ names.sh_offset, names.sh_size };
+	} else if (section->sh_type == SHT_GNU_versym) {
+		host->dynamic.versions = extent;
+	} else if (section->sh_type == SHT_GNU_verneed) {
+		host->dynamic.version_needs = extent;
+	} else if (same_text(name, ".note.cuda.fwd_compatibility")) {
+		host->compat_note = extent;
 	}
 	host->managed_variables |= same_text(name, "__nv_managed_data__");
 
 	bool is_cut =
 		!range_fits(section->sh_offset, section->sh_size, context->file->source->size);
-	if (kind != REGION_DATA || is_cut || can_hold_device_code(section, name))
+	if (kind < REGION_DATA || is_cut || can_hold_device_code(section, name))
 		host_add_region(context->file, host, kind, name, section->sh_offset,
 				section->sh_size);
 }
@@ -116,7 +135,7 @@ static struct error *read_sections(struct elf_host *context, uint64_t *end)
 		if (range_fits(section.sh_offset, section.sh_size, window.source->size))
 			*end = MAX(*end, section.sh_offset + section.sh_size);
 	}
-	return NULL;
+	return error_at(window_check(&window), "section names");
 }
 
 /* With no section table, only the segments can show that a file is cut. */
@@ -147,7 +166,8 @@ static struct error *read_layout(struct elf_host *context)
 	struct file *file = context->file;
 	size_t count;
 
-	TRY(elf_open(file->source, &context->elf));
+	TRY(elf_open(file->source, &context->host->elf));
+	context->elf = context->host->elf.elf;
 	if (!gelf_getehdr(context->elf, &context->header) || elf_getshdrnum(context->elf, &count))
 		return elf_failure("ELF header");
 	file->machine = machine_name(&context->header);
@@ -157,13 +177,11 @@ static struct error *read_layout(struct elf_host *context)
 		return check_segments(context);
 	}
 
-	uint64_t end = context->header.e_shoff +
-		       count * gelf_fsize(context->elf, ELF_T_SHDR, 1, EV_CURRENT);
+	uint64_t end = context->host->elf.section_table_end;
 	TRY(read_sections(context, &end));
 	/* Self-extracting programs append their payload. */
-	if (end < file->source->size)
-		host_add_region(file, context->host, REGION_DATA, NULL, end,
-				file->source->size - end);
+	context->host->appended = (struct span){ end, file->source->size - end };
+	host_add_region(file, context->host, REGION_DATA, NULL, end, file->source->size - end);
 	return NULL;
 }
 
@@ -197,10 +215,9 @@ void host_read_elf(struct file *file, struct host *ret)
 		if (file->linked)
 			file_add_problem(
 				file, elf_read_linkage(context.elf, file->source, &ret->linkage));
-		if ((context.fatbin || context.relocatable) &&
+		if ((context.fatbin || context.relocatable || context.wrappers[0]) &&
 		    gelf_getclass(context.elf) == ELFCLASS64)
 			file_add_problem(file, elf_read_registration(&context));
 	}
-	elf_end(context.elf);
 	host_finish(file, ret);
 }

@@ -76,18 +76,19 @@ struct error *elf_read_linkage(Elf *elf, const struct source *source, struct lin
 		else
 			ret->runpath = text;
 	}
-	return NULL;
+	return error_at(window_check(&window), "dynamic section");
 }
 
 struct error *host_read_elf_linkage(const struct source *source, struct linkage_info *ret)
 {
-	AUTO(elf_end) Elf *elf = NULL;
+	SCOPED(elf_close) struct elf_file file = { 0 };
 	GElf_Ehdr header;
 
-	TRY(elf_open(source, &elf));
-	if (!gelf_getehdr(elf, &header))
+	TRY(elf_open(source, &file));
+	if (!gelf_getehdr(file.elf, &header))
 		return elf_failure("ELF header");
 	ret->elf_machine = header.e_machine;
 	ret->elf_class = header.e_ident[EI_CLASS];
-	return elf_read_linkage(elf, source, ret);
+	ret->is_program = find_segment(file.elf, PT_INTERP, NULL, &(GElf_Phdr){ 0 });
+	return elf_read_linkage(file.elf, source, ret);
 }

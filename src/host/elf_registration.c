@@ -3,6 +3,8 @@
 #include "host/elf_parts.h"
 
 #define LINK_SYMBOL "__cudaRegisterLinkedBinary"
+/* A linked file has a few dozen, and each wrapper costs a search among them. */
+#define MAX_LINKED_SECTIONS 256
 
 /* All zeros for section 0, and for one that cannot be read. */
 static GElf_Shdr section_at(const struct elf_host *context, size_t index)
@@ -21,7 +23,7 @@ static struct elf_table table_of(const struct elf_host *context, const GElf_Shdr
 }
 
 /*
- * An address within one of the two container sections, as a file offset; 0 if it lies in neither.
+ * A container's address as a file offset; 0 if no section holds it.
  * In an object, addresses count from the start of section @index.
  */
 static uint64_t container_offset(const struct elf_host *context, size_t index, uint64_t address)
@@ -35,11 +37,22 @@ static uint64_t container_offset(const struct elf_host *context, size_t index, u
 		    address >= section.sh_addr && address - section.sh_addr < section.sh_size)
 			return section.sh_offset + (address - section.sh_addr);
 	}
+	/* A linker script can merge them into another section. */
+	for (Elf_Scn *handle = NULL;
+	     context->file->linked && address && (handle = elf_nextscn(context->elf, handle));) {
+		GElf_Shdr section;
+
+		if (gelf_getshdr(handle, &section) && section.sh_type == SHT_PROGBITS &&
+		    section.sh_flags & SHF_ALLOC && address - section.sh_addr < section.sh_size)
+			return section.sh_offset + (address - section.sh_addr);
+		if (elf_ndxscn(handle) == MAX_LINKED_SECTIONS)
+			break;
+	}
 	return 0;
 }
 
-static uint64_t relocation_target(const struct elf_host *context, const GElf_Shdr *relocations,
-				  const Elf64_Rela *relocation)
+static struct error *relocation_target(const struct elf_host *context, const GElf_Shdr *relocations,
+				       const Elf64_Rela *relocation, uint64_t *ret)
 {
 	GElf_Shdr symbols = section_at(context, relocations->sh_link);
 	uint64_t number = ELF64_R_SYM(relocation->r_info);
@@ -48,8 +61,9 @@ static uint64_t relocation_target(const struct elf_host *context, const GElf_Shd
 			     symbols.sh_offset + number * sizeof(Elf64_Sym), sizeof(Elf64_Sym));
 	const Elf64_Sym *symbol = number ? elf_table_next(&table) : NULL;
 
-	return container_offset(context, symbol ? symbol->st_shndx : 0,
+	*ret = container_offset(context, symbol ? symbol->st_shndx : 0,
 				(symbol ? symbol->st_value : 0) + (uint64_t)relocation->r_addend);
+	return error_at(TAKE(table.error), "relocations");
 }
 
 /* GNU ld writes each pointer in place as well; in objects and after lld, only relocations have
@@ -74,8 +88,9 @@ static struct error *apply_relocations(const struct elf_host *context, size_t in
 			uint64_t at = relocation->r_offset - base;
 
 			if (at / WRAPPER_SIZE < count && at % WRAPPER_SIZE == 8)
-				wrappers[at / WRAPPER_SIZE].container_offset =
-					relocation_target(context, &section, relocation);
+				TRY(relocation_target(
+					context, &section, relocation,
+					&wrappers[at / WRAPPER_SIZE].container_offset));
 		}
 		TRY(error_at(TAKE(table.error), "relocations"));
 	}
@@ -154,7 +169,7 @@ static struct error *read_units(const struct elf_host *context)
 				container_offset(context, index, symbol->st_value), source
 			};
 	}
-	return error_at(TAKE(table.error), "symbol table");
+	return error_at(table.error ? TAKE(table.error) : window_check(&window), "symbol table");
 }
 
 /* A shared object links without its device link, and is left wanting a symbol that the link
@@ -171,7 +186,7 @@ static struct error *find_missing_link(const struct elf_host *context)
 		    reader_has_literal(elf_table_string(&window, names, symbol->st_name), 0,
 				       LINK_SYMBOL))
 			context->file->device_link_missing = true;
-	return error_at(TAKE(table.error), "dynamic symbols");
+	return error_at(table.error ? TAKE(table.error) : window_check(&window), "dynamic symbols");
 }
 
 struct error *elf_read_registration(const struct elf_host *context)

@@ -41,7 +41,7 @@ void host_finish(struct file *file, struct host *host)
 	vec_sort(&host->wrappers, compare_offsets);
 	vec_sort(&host->units, compare_offsets);
 	vec_each(region, &host->regions) {
-		if (region->offset < covered && region->kind != REGION_DATA)
+		if (region->offset < covered && region->kind < REGION_DATA)
 			file_add_problem(file, error_new(ERROR_DAMAGED,
 							 "section %s overlaps the one before it",
 							 region->name));
@@ -81,4 +81,5 @@ void host_deinit(struct host *host)
 	vec_deinit(&host->wrappers);
 	vec_deinit(&host->units);
 	linkage_info_deinit(&host->linkage);
+	elf_close(&host->elf);
 }

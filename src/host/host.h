@@ -5,12 +5,14 @@
  */
 #pragma once
 
-#include "model/inventory.h"
+#include "base/elf.h"
+#include "model/file.h"
 
 enum region_kind {
 	REGION_FATBIN, /* .nv_fatbin */
 	REGION_RELOCATABLE, /* __nv_relfatbin */
 	REGION_DATA, /* anything else that could hold device code */
+	REGION_CODE, /* machine code, which seldom does */
 };
 
 struct region {
@@ -35,13 +37,28 @@ struct source_unit {
 
 /* What the dynamic loader reads. */
 struct linkage_info {
-	VEC(const char *) needed;
+	name_list needed;
 	const char *soname, *rpath, *runpath;
 	unsigned elf_machine, elf_class;
+	bool is_program; /* it names an interpreter */
 	struct arena arena;
 };
 
+/* A stretch of the file. */
+struct span {
+	uint64_t offset, size;
+};
+
+/* An ELF file's dynamic symbols, their names, their versions, and the versions that it needs. */
+struct symbol_tables {
+	struct span symbols, names, versions, version_needs;
+};
+
 struct host {
+	struct elf_file elf;
+	struct symbol_tables dynamic;
+	struct span compat_note;
+	struct span appended; /* what follows the last section */
 	VEC(struct region) regions;
 	VEC(struct wrapper) wrappers;
 	VEC(struct source_unit) units;
@@ -58,6 +75,19 @@ void host_read_pe(struct file *file, struct host *ret);
 /* Only the dynamic section, for following dependencies. */
 MUST_CHECK struct error *host_read_elf_linkage(const struct source *source,
 					       struct linkage_info *ret);
+
+struct symbol {
+	struct reader name; /* cut at 4 KiB */
+	bool is_defined;
+	const char
+		*library; /* of an import that has a version: the file that the linker saw it in */
+};
+
+typedef void symbol_visitor(void *context, const struct symbol *symbol);
+
+/* Visits each strong import and, with @exports_too, each export. */
+MUST_CHECK struct error *host_visit_symbols(const struct source *source, const struct host *host,
+					    bool exports_too, symbol_visitor *visit, void *context);
 
 /* Adds a section's bytes, as far as the file has them; that it lacks some is a problem. */
 void host_add_region(struct file *file, struct host *host, enum region_kind kind, const char *name,

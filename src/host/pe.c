@@ -36,10 +36,16 @@ struct object_layout {
 
 static const char *machine_name(unsigned machine)
 {
-	return machine == 0x8664 ? "x86-64" :
-	       machine == 0xaa64 ? "aarch64" :
-	       machine == 0x14c	 ? "x86" :
-				   NULL;
+	switch (machine) {
+	case 0x8664:
+		return "x86-64";
+	case 0xaa64:
+		return "aarch64";
+	case 0x14c:
+		return "x86";
+	default:
+		return NULL;
+	}
 }
 
 /* An object has no magic number, so its header must make sense; if not, there are no sections. */
@@ -191,19 +197,25 @@ static struct error *read_wrappers(struct pe *pe, const struct pe_section *secti
 	return NULL;
 }
 
+static enum region_kind region_kind_of(const struct pe_section *section)
+{
+	if (same_text(section->name, ".nv_fatb"))
+		return REGION_FATBIN;
+	if (same_text(section->name, "__nv_rel"))
+		return REGION_RELOCATABLE;
+	return section->flags & SECTION_IS_CODE ? REGION_CODE : REGION_DATA;
+}
+
 static void note_section(struct pe *pe, const struct pe_section *section)
 {
 	const char *name = section->name;
-	enum region_kind kind = same_text(name, ".nv_fatb") ? REGION_FATBIN :
-				same_text(name, "__nv_rel") ? REGION_RELOCATABLE :
-							      REGION_DATA;
 	bool is_cut = section->raw_size &&
 		      !range_fits(section->offset, section->raw_size, pe->file->source->size);
-	bool machine_made = section->flags & SECTION_IS_CODE || same_text(name, ".pdata") ||
-			    same_text(name, ".reloc") || starts_with(name, ".debug");
+	bool machine_made = same_text(name, ".pdata") || same_text(name, ".reloc") ||
+			    starts_with(name, ".debug");
 
 	if (is_cut || !machine_made)
-		host_add_region(pe->file, pe->host, kind, name, section->offset,
+		host_add_region(pe->file, pe->host, region_kind_of(section), name, section->offset,
 				is_cut ? section->raw_size : section->size);
 	if (is_cut)
 		return;
@@ -255,8 +267,11 @@ void host_read_pe(struct file *file, struct host *ret)
 		file_add_problem(file, error_at(read_imports(&pe, DIRECTORY_DELAYED_IMPORTS, 32, 4),
 						"delayed imports"));
 	}
-	if (end < file->source->size)
+	if (end < file->source->size) {
 		host_add_region(file, ret, REGION_DATA, NULL, end, file->source->size - end);
+		if (file->linked && end)
+			ret->appended = (struct span){ end, file->source->size - end };
+	}
 	vec_deinit(&pe.sections);
 	window_deinit(&pe.window);
 	host_finish(file, ret);

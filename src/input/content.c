@@ -6,46 +6,21 @@
 #include "fatbin/loose.h"
 #include "fatbin/ptx.h"
 #include "host/host.h"
-#include "input/gzip.h"
-
-#define MAGIC(at, bytes, content)                     \
-	{                                             \
-		at, bytes, sizeof(bytes) - 1, content \
-	}
+#include "input/format.h"
 
 /* The first match stands. */
 static const struct {
-	size_t at;
-	const char *bytes;
-	size_t size;
+	struct magic magic;
 	enum content content;
 } magics[] = {
-	MAGIC(0, ELFMAG, CONTENT_ELF),
-	MAGIC(0, "MZ\x90\0", CONTENT_PE), /* as linkers start one; host_pe_matches knows the rest */
-	MAGIC(0, CONTAINER_MAGIC, CONTENT_FATBIN),
-	MAGIC(0, "!<arch>\ndebian-binary", CONTENT_SERIAL_ARCHIVE),
-	MAGIC(0, "!<arch>\n", CONTENT_STATIC_ARCHIVE),
-	MAGIC(0, "!<thin>\n", CONTENT_THIN_ARCHIVE),
-	MAGIC(0, "PK\3\4", CONTENT_ZIP),
-	MAGIC(0, "PK\5\6", CONTENT_ZIP), /* with no members */
-	MAGIC(257, "ustar\0", CONTENT_SERIAL_ARCHIVE),
-	MAGIC(257, "ustar  \0", CONTENT_SERIAL_ARCHIVE),
-	MAGIC(0, GZIP_MAGIC, CONTENT_SERIAL_ARCHIVE),
-	MAGIC(0, "\x1f\x9d\x90", CONTENT_SERIAL_ARCHIVE), /* compress */
-	MAGIC(4, "1AY&SY", CONTENT_SERIAL_ARCHIVE), /* bzip2 */
-	MAGIC(0, "\3757zXZ\0", CONTENT_SERIAL_ARCHIVE),
-	MAGIC(0, ZSTD_MAGIC, CONTENT_SERIAL_ARCHIVE),
-	MAGIC(0, "\x50\x2a\x4d\x18", CONTENT_SERIAL_ARCHIVE), /* zstd, as pzstd writes it */
-	MAGIC(0, "\x04\x22\x4d\x18", CONTENT_SERIAL_ARCHIVE), /* lz4 */
-	MAGIC(0, "\x02\x21\x4c\x18", CONTENT_SERIAL_ARCHIVE), /* lz4 -l */
-	MAGIC(0, "LZIP\1", CONTENT_SERIAL_ARCHIVE),
-	MAGIC(0, "\xed\xab\xee\xdb", CONTENT_SERIAL_ARCHIVE), /* rpm */
-	MAGIC(0, "0707010", CONTENT_SERIAL_ARCHIVE), /* cpio, in its new format and its old */
-	MAGIC(0, "070707", CONTENT_SERIAL_ARCHIVE),
-	MAGIC(0, "7z\xbc\xaf\x27\x1c", CONTENT_FOREIGN_ARCHIVE),
-	MAGIC(0, "Rar!\x1a\x07", CONTENT_FOREIGN_ARCHIVE),
-	MAGIC(0, "hsqs", CONTENT_FOREIGN_ARCHIVE),
-	MAGIC(32, "SIF_MAGIC", CONTENT_FOREIGN_ARCHIVE),
+	{ MAGIC(0, ELFMAG), CONTENT_ELF },
+	{ MAGIC(0, "MZ\x90\0"),
+	  CONTENT_PE }, /* as linkers start one; host_pe_matches knows the rest */
+	{ MAGIC(0, CONTAINER_MAGIC), CONTENT_FATBIN },
+	{ MAGIC(0, "!<arch>\n"), CONTENT_STATIC_ARCHIVE },
+	{ MAGIC(0, "!<thin>\n"), CONTENT_THIN_ARCHIVE },
+	{ MAGIC(0, "7z\xbc\xaf\x27\x1c"), CONTENT_FOREIGN_ARCHIVE },
+	{ MAGIC(0, "Rar!\x1a\x07"), CONTENT_FOREIGN_ARCHIVE },
 };
 
 static bool is_report(struct reader head)
@@ -60,33 +35,17 @@ static bool is_report(struct reader head)
 		reader_find_literal(head, 0, "\"examined\"") != NOT_FOUND);
 }
 
-/* It has no magic number: these are the usual settings, and a size that is not stated. */
-static bool is_lzma(struct reader head)
-{
-	return reader_has_literal(head, 0, "\x5d\0\0") && reader_u64(head, 5) == UINT64_MAX;
-}
-
-/* Python's zipapp puts one line before the zip file. */
-static bool is_executable_zip(struct reader head)
-{
-	return reader_has_literal(head, 0, "#!") &&
-	       reader_has_literal(reader_from(head, reader_find_literal(head, 0, "\n")), 1,
-				  "PK\3\4");
-}
-
 enum content content_of(struct reader head)
 {
 	if (cubin_matches(head))
 		return CONTENT_CUBIN;
+	if (!elf_matches(head) && format_of(head))
+		return CONTENT_ARCHIVE;
 	for (size_t i = 0; i < COUNT_OF(magics); i++)
-		if (reader_has(head, magics[i].at, magics[i].bytes, magics[i].size))
+		if (magic_matches(&magics[i].magic, head))
 			return magics[i].content;
 	if (host_pe_matches(head))
 		return CONTENT_PE;
-	if (is_lzma(head))
-		return CONTENT_SERIAL_ARCHIVE;
-	if (is_executable_zip(head))
-		return CONTENT_ZIP;
 	if (ptx_matches(head))
 		return CONTENT_PTX;
 	if (is_report(head))
@@ -107,7 +66,7 @@ static bool has_any_ending(const char *path, const char *const *endings)
 	return *endings;
 }
 
-static bool names_shared_library(const char *path)
+bool content_name_is_library(const char *path)
 {
 	static const char *const endings[] = { ".dll", ".pyd", NULL };
 
@@ -123,7 +82,7 @@ bool content_name_is_binary(const char *path)
 		".o", ".obj", ".a", ".exe", ".cubin", ".fatbin", NULL
 	};
 
-	return names_shared_library(path) || has_any_ending(path, endings);
+	return content_name_is_library(path) || has_any_ending(path, endings);
 }
 
 static bool is_text(struct reader head)
@@ -159,53 +118,51 @@ static bool is_other_systems(struct reader head)
 	       reader_has_literal(head, 0, "\0asm") || reader_has_literal(head, 0, "\0\5\x16\7");
 }
 
-static struct error *refuse_installer(void)
-{
-	return error_new(
-		ERROR_UNSUPPORTED,
-		"it is a script with a packed payload, which fatscan does not run; unpack it first");
-}
-
 static struct error *check_stump(struct reader head)
 {
+	bool is_cut = format_magic_is_cut(head);
+
 	if (!head.size)
 		return error_new(ERROR_TRUNCATED, "it is empty");
 	for (size_t i = 0; i < COUNT_OF(magics); i++)
-		if (!magics[i].at && head.size < magics[i].size &&
-		    reader_has(head, 0, magics[i].bytes, head.size))
-			return error_new(
-				ERROR_TRUNCATED,
-				"cut short: it ends within its magic number, after %zu byte%s",
-				head.size, plural(head.size));
-	return NULL;
+		is_cut |= magic_is_cut(&magics[i].magic, head);
+	if (!is_cut)
+		return NULL;
+	return error_new(ERROR_TRUNCATED,
+			 "cut short: it ends within its magic number, after %zu byte%s", head.size,
+			 plural(head.size));
+}
+
+static const char *const package_endings[] = { ".whl", ".conda", NULL };
+static const char *const archive_endings[] = { ".tar.bz2",  ".tar.gz", ".tar.xz", ".tar.zst",
+					       ".tar.lzma", ".tgz",    ".zip",	  ".jar",
+					       ".deb",	    ".rpm",    ".sif",	  ".sqsh",
+					       NULL };
+
+bool content_name_is_archive(const char *path)
+{
+	return has_any_ending(path, package_endings) || has_any_ending(path, archive_endings);
 }
 
 struct error *content_check_other(const char *path, struct reader head, bool named)
 {
-	static const char *const packages[] = { ".whl", ".conda", NULL };
-	static const char *const archives[] = { ".tar.bz2",  ".tar.gz", ".tar.xz", ".tar.zst",
-						".tar.lzma", ".tgz",	".zip",	   ".jar",
-						".deb",	     ".rpm",	NULL };
 	static const char *const others[] = { ".tar", ".ptx", NULL };
-	bool is_code = content_name_is_binary(path), is_archive = has_any_ending(path, archives);
+	bool is_code = content_name_is_binary(path),
+	     is_archive = has_any_ending(path, archive_endings);
 	bool must_be_known =
-		has_any_ending(path, packages) ||
-		(names_shared_library(path) && !is_text(head) && !is_other_systems(head)) ||
+		has_any_ending(path, package_endings) ||
+		(content_name_is_library(path) && !is_text(head) && !is_other_systems(head)) ||
 		(named && (is_archive || has_any_ending(path, others) ||
 			   (is_code && !is_linker_script(head))));
 
 	if (content_of(head) == CONTENT_FOREIGN_ARCHIVE)
-		return error_new(
-			ERROR_UNSUPPORTED,
-			"fatscan does not read 7z, RAR, SquashFS or SIF; unpack or mount it first");
+		return error_new(ERROR_UNSUPPORTED,
+				 "fatscan does not read 7z or RAR; unpack it first");
 	if (named)
 		TRY(check_stump(head));
-	else if (ends_with(path, ".run") && reader_has_literal(head, 0, "#!") &&
-		 reader_find_literal(head, 0, "akeself") != NOT_FOUND)
-		return refuse_installer();
 	/* Test suites keep empty files under every name but a library's. */
 	if (placeholder_in(head) &&
-	    (must_be_known || (head.size ? is_code || is_archive : names_shared_library(path))))
+	    (must_be_known || (head.size ? is_code || is_archive : content_name_is_library(path))))
 		return error_new(ERROR_DAMAGED, "not what its name says: it %s",
 				 placeholder_in(head));
 	if (must_be_known)
@@ -217,7 +174,24 @@ struct error *content_check_other(const char *path, struct reader head, bool nam
 	return NULL;
 }
 
-struct error *content_check_installer(struct reader head, struct reader tail)
+bool content_may_have_payload(const char *path, struct reader head, uint64_t size)
 {
-	return reader_has_literal(head, 0, "#!") && !is_text(tail) ? refuse_installer() : NULL;
+	if (content_name_is_archive(path))
+		return true;
+	return reader_has_literal(head, 0, "#!") && (size > head.size || !is_text(head));
+}
+
+struct error *content_check_installer(const struct source *source, struct reader head)
+{
+	SCOPED(window_deinit) struct window window = { .source = source };
+	struct reader tail;
+
+	if (!reader_has_literal(head, 0, "#!"))
+		return NULL;
+	TRY(window_peek(&window, source->size - MIN(source->size, HEAD_SIZE), HEAD_SIZE, &tail));
+	if (is_text(tail))
+		return NULL;
+	return error_new(
+		ERROR_UNSUPPORTED,
+		"it is a script with a packed payload, which fatscan does not run; unpack it first");
 }

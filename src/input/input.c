@@ -3,18 +3,27 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "input/nest.h"
-#include "input/spool.h"
+#include "base/path.h"
+#include "input/installed.h"
+#include "input/sort.h"
 #include "input/walk.h"
+
+/* A file that has been scanned. */
+struct visit {
+	const char *path;
+	bool was_named;
+	bool is_archive;
+};
 
 struct input {
 	const struct root_list *list;
 	size_t roots_taken;
-	size_t root_size; /* of the directory being walked */
+	struct place folder_place; /* of the directory being walked */
+	char *real_folder;
 	struct walk walk;
-	struct walk named; /* only remembers files */
+	struct index inodes;
+	VEC(struct visit) visits;
 	struct nest nest;
-	uint64_t examined;
 };
 
 struct root *root_list_add(struct root_list *list, const char *path, enum reach reach)
@@ -31,7 +40,8 @@ void root_list_deinit(struct root_list *list)
 	arena_deinit(&list->arena);
 }
 
-struct input *input_new(const struct root_list *roots, struct workers *workers)
+struct input *input_new(const struct root_list *roots, const struct nest_options *options,
+			struct workers *workers)
 {
 	struct input *input = memory_zeroed(1, sizeof(*input));
 	struct stat status;
@@ -39,76 +49,89 @@ struct input *input_new(const struct root_list *roots, struct workers *workers)
 	if (roots->excluded_folder && !stat(roots->excluded_folder, &status))
 		walk_first_visit(&input->walk, &status);
 	input->list = roots;
+	input->nest.options = *options;
 	input->nest.workers = workers;
-	input->nest.examined = &input->examined;
 	return input;
 }
 
-/* A named file is judged more strictly than one that was come across, so a walk does not stand for
- * it. */
-static bool is_first_visit(struct input *input, const struct item *item, const struct stat *status)
+/*
+ * Turns a file that was scanned before into another name for it. A named file is judged more
+ * strictly than one that was come across, so a walk does not stand for it.
+ */
+static bool was_visited(struct input *input, struct item *item, const struct stat *status)
 {
-	bool first = walk_first_visit(&input->walk, status);
+	const uint64_t inode[] = { status->st_dev, status->st_ino };
+	size_t number;
 
-	return item->reach == REACH_NAMED ? walk_first_visit(&input->named, status) : first;
+	if (!index_find(&input->inodes, inode, sizeof(inode), &number))
+		return false;
+
+	const struct visit *visit = &input->visits.at[number];
+	if (item->place.is_on_library_path ||
+	    (item->place.reach == REACH_NAMED && !visit->was_named))
+		return false;
+	if (!visit->is_archive)
+		item->same_as = memory_string(visit->path);
+	return true;
 }
 
-/* With @status, a file that was met before is passed over. */
+/* Only files that are scanned are remembered, so the rest cost no memory. */
+static void remember(struct input *input, const struct item *item, const struct stat *status,
+		     bool is_archive)
+{
+	const uint64_t inode[] = { status->st_dev, status->st_ino };
+
+	/* Environments share their records too, and each needs its own. */
+	if (item->content == CONTENT_RECORD || item->place.is_on_library_path)
+		return;
+	*index_item(&input->inodes, &input->visits, inode, sizeof(inode)) =
+		(struct visit){ arena_string(&input->inodes.arena, item->path),
+				item->place.reach == REACH_NAMED, is_archive };
+}
+
+/* @status is NULL for what is no file on disk. */
+static struct error *sort_bytes(struct input *input, struct item *item, struct reader head,
+				const struct stat *status)
+{
+	SCOPED(bytes_deinit) struct bytes archive = { 0 };
+	const struct format *format = NULL;
+	struct error *error =
+		item_sort(item, head, item->bytes.source ? item->bytes.source->size : UINT64_MAX,
+			  input->nest.workers, &format, &archive);
+
+	if (status && (format || item->bytes.source))
+		remember(input, item, status, format);
+	input->nest.examined += !format && !item->place.is_on_library_path;
+	return format && !error ? nest_enter(&input->nest, item, format, &archive) : error;
+}
+
 static struct error *sort_source(struct input *input, struct item *item, const struct stat *status)
 {
-	SCOPED(window_deinit) struct window window = { .source = item->source };
-	struct reader head;
+	uint8_t head[HEAD_SIZE];
+	size_t size = MIN(item->bytes.source->size, sizeof(head));
 
-	TRY(window_peek(&window, 0, HEAD_SIZE, &head));
-	item->content = content_of(head);
-
-	bool wanted = item->reach == REACH_NAMED || content_may_hold_code(item->content) ||
-		      (item->content == CONTENT_REPORT &&
-		       reader_find_literal(head, 0, "\"fatscan\":") != NOT_FOUND &&
-		       reader_find_literal(head, 0, "\"machine\":") != NOT_FOUND);
-	/* Only files that are scanned are remembered, so the rest cost no memory. */
-	if (wanted && status && !is_first_visit(input, item, status)) {
-		source_free(TAKE(item->source));
-		return NULL;
-	}
-	input->examined++;
-	if (item->content == CONTENT_ZIP || item->content == CONTENT_SERIAL_ARCHIVE) {
-		input->examined--;
-		nest_enter(&input->nest, item, NULL);
-		return TAKE(item->error);
-	}
-	if (wanted)
-		return NULL;
-
-	struct error *error = content_check_other(item->path, head, false);
-	source_free(TAKE(item->source));
-	return error;
+	TRY(source_read(item->bytes.source, 0, size, head));
+	return sort_bytes(input, item, reader_of(head, size), status);
 }
 
 static struct error *open_file(struct input *input, struct item *item)
 {
 	struct stat status;
 
-	TRY(source_open(item->path, &item->source));
-	if (fstat(item->source->fd, &status))
-		return error_from_errno("read it");
-	return sort_source(input, item, &status);
+	TRY(source_open_with_status(item->path, &status, &item->bytes.source));
+	if (!was_visited(input, item, &status))
+		return sort_source(input, item, &status);
+	bytes_deinit(&item->bytes);
+	return NULL;
 }
 
 static struct error *open_pipe(struct input *input, struct item *item, int fd)
 {
-	AUTO(stream_free) struct stream *stream = NULL;
-
 	if (fd < 0)
 		return error_from_errno("open it");
-	TRY(stream_open_pipe(fd, MAX_UNPACKED_SIZE, &stream));
-	item->content = content_of(stream->head);
-	if (item->content == CONTENT_SERIAL_ARCHIVE) {
-		nest_enter(&input->nest, item, TAKE(stream));
-		return TAKE(item->error);
-	}
-	TRY(spool(stream, input->nest.workers, &item->source));
-	return sort_source(input, item, NULL);
+	item->bytes.stream = stream_new_pipe(fd);
+	TRY(stream_start(item->bytes.stream, MAX_UNPACKED_SIZE));
+	return sort_bytes(input, item, item->bytes.stream->head, NULL);
 }
 
 /* Waits for data, but not for a writer that may never come. */
@@ -128,7 +151,7 @@ static struct error *open_root(struct input *input, const struct root *root, str
 	if (root->problem)
 		return error_new(ERROR_UNREADABLE, "%s", root->problem);
 	if (root->data) {
-		item->source = source_new_memory(root->data, root->size);
+		item->bytes.source = source_new_memory(root->data, root->size);
 		return sort_source(input, item, NULL);
 	}
 	if (same_text(root->path, "-"))
@@ -141,8 +164,25 @@ static struct error *open_root(struct input *input, const struct root *root, str
 		return open_file(input, item);
 	if (!S_ISDIR(status.st_mode))
 		return error_new(ERROR_UNREADABLE, "not a file, directory or pipe");
-	input->root_size = strlen(root->path);
+	input->folder_place = item->place;
+	input->folder_place.reach = REACH_DIRECTORY;
+	free(input->real_folder);
+	input->real_folder = realpath(root->path, NULL);
 	walk_start(&input->walk, root->path);
+	return NULL;
+}
+
+static struct error *open_walked(struct input *input, const struct walk_entry *entry,
+				 struct item *item)
+{
+	if (entry->format)
+		return nest_enter(&input->nest, item, entry->format, &(struct bytes){ 0 });
+	TRY(open_file(input, item));
+	if (entry->is_behind_link && item->bytes.source && input->real_folder) {
+		item->link_target = realpath(item->path, NULL);
+		if (item->link_target && path_is_within(item->link_target, input->real_folder))
+			free(TAKE(item->link_target));
+	}
 	return NULL;
 }
 
@@ -150,20 +190,28 @@ static struct error *open_root(struct input *input, const struct root *root, str
  * paths. */
 static bool take_path(struct input *input, struct item *item)
 {
-	*item = (struct item){ .root_size = input->root_size, .reach = REACH_DIRECTORY };
-	item->path = walk_next(&input->walk, &item->error);
+	*item = (struct item){ .place = input->folder_place };
+
+	struct walk_entry entry = walk_next(&input->walk, &item->error);
+	item->path = entry.path;
 	if (item->path) {
 		if (!item->error)
-			item->error = open_file(input, item);
+			item->error = open_walked(input, &entry, item);
 		return true;
 	}
 	if (input->roots_taken == input->list->roots.count)
 		return false;
+	if (input->list->stand_apart) {
+		index_deinit(&input->walk.folders_seen);
+		index_deinit(&input->inodes);
+		input->visits.count = 0;
+	}
 
-	const struct root *root = &input->list->roots.at[input->roots_taken++];
+	const struct root *root = &input->list->roots.at[input->roots_taken];
 	item->path = memory_string(root->path);
-	item->root_size = strlen(root->path);
-	item->reach = root->reach;
+	item->place =
+		(struct place){ strlen(root->path), root->reach, (unsigned)input->roots_taken++,
+				.is_on_library_path = root->is_on_library_path };
 	item->error = open_root(input, root, item);
 	return true;
 }
@@ -174,23 +222,26 @@ bool input_next(struct input *input, struct item *ret)
 		if (!take_path(input, ret))
 			return false;
 		if (ret->error)
-			source_free(TAKE(ret->source));
-		if (ret->error || ret->source)
+			bytes_deinit(&ret->bytes);
+		if (!item_is_empty(ret))
 			break;
 		item_deinit(ret);
 	}
+	ret->serial = input->nest.next_serial++;
 	return true;
 }
 
 uint64_t input_examined(const struct input *input)
 {
-	return input->examined;
+	return input->nest.examined;
 }
 
 void input_free(struct input *input)
 {
-	walk_deinit(&input->named);
 	nest_deinit(&input->nest);
 	walk_deinit(&input->walk);
+	index_deinit(&input->inodes);
+	vec_deinit(&input->visits);
+	free(input->real_folder);
 	free(input);
 }

@@ -2,13 +2,13 @@
  * thread-safe. */
 #pragma once
 
-#include "base/workers.h"
-#include "input/item.h"
+#include "input/nest.h"
 
 /* A path, "-" for standard input, or memory under a name. */
 struct root {
 	const char *path;
 	enum reach reach; /* REACH_NAMED or REACH_LOADED */
+	bool is_on_library_path; /* a library that is read only as a supplier */
 	const void *data; /* NULL for a path */
 	size_t size;
 	const char *problem; /* why it cannot be read, if that is known already */
@@ -17,6 +17,7 @@ struct root {
 struct root_list {
 	VEC(struct root) roots;
 	const char *excluded_folder; /* is not walked: output is written there */
+	bool stand_apart; /* what one root leads to is met again under the next */
 	struct arena arena;
 };
 
@@ -27,7 +28,8 @@ void root_list_deinit(struct root_list *list);
 struct input;
 
 /* Borrows @roots. */
-struct input *input_new(const struct root_list *roots, struct workers *workers);
+struct input *input_new(const struct root_list *roots, const struct nest_options *options,
+			struct workers *workers);
 bool input_next(struct input *input, struct item *ret);
 /* How many files have been looked at so far, whatever they held. */
 uint64_t input_examined(const struct input *input);

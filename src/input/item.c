@@ -1,19 +1,19 @@
 #include "input/item.h"
 
-void item_fetch(struct item *item)
+bool item_is_empty(const struct item *item)
 {
-	if (!item->zip)
-		return;
-	item->error = zip_spool_member(item->zip, item->zip_index, &item->source);
-	zip_release(TAKE(item->zip));
+	return !item->bytes.source && !item->bytes.stream && !item->same_as && !item->error &&
+	       !item->package && !item->image;
 }
 
 void item_deinit(struct item *item)
 {
 	free(item->path);
-	source_free(item->source);
-	zip_release(item->zip);
+	free(item->link_target);
+	free(item->same_as);
+	bytes_deinit(&item->bytes);
 	error_free(item->error);
 	package_free(item->package);
+	image_archive_free(item->image);
 	*item = (struct item){ 0 };
 }

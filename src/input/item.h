@@ -1,26 +1,24 @@
-/* One thing that the inputs lead to: bytes to scan, something that could not be read, or a
- * package's record. */
+/* One thing that the inputs lead to. */
 #pragma once
 
-#include "input/content.h"
-#include "input/zip.h"
+#include "input/image.h"
 #include "model/inventory.h"
-#include "model/package.h"
 
 struct item {
 	char *path;
-	size_t root_size;
-	enum reach reach;
+	struct place place;
+	uint64_t serial;
+	bool is_in_layer; /* whether it counts is known only once its image's record has come */
 	enum content content;
-	/* One of these four is set. */
-	struct source *source;
-	struct zip *zip; /* the bytes are yet to be unpacked from member `zip_index` */
+	bool ends_in_archive; /* a program with a zip file after it, which is read as well */
+	char *link_target; /* where it really is, if that is outside the folder that was given */
+	/* One of these is set. */
+	struct bytes bytes; /* to scan; a stream is left for whichever thread does that */
+	char *same_as; /* the path of the file that it is another name for */
 	struct error *error;
-	struct package *package;
-	size_t zip_index;
+	struct package *package; /* it follows the package's last member */
+	struct image_archive *image; /* it follows the archive's last member */
 };
 
-/* Turns a zip member into a source or an error. Any thread may do this, in parallel with the
- * others. */
-void item_fetch(struct item *item);
+bool item_is_empty(const struct item *item);
 void item_deinit(struct item *item);

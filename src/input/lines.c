@@ -14,7 +14,8 @@ struct error *text_read_file(const char *path, size_t limit, struct text *ret)
 
 	if (fd < 0)
 		return error_from_errno("open it");
-	TRY(stream_open_pipe(fd, UINT64_MAX, &stream));
+	stream = stream_new_pipe(fd);
+	TRY(stream_start(stream, UINT64_MAX));
 	if (reader_has_literal(stream->head, 0, "\xff\xfe") ||
 	    reader_has_literal(stream->head, 0, "\xfe\xff"))
 		return error_new(ERROR_UNSUPPORTED, "it is UTF-16 text; save it as UTF-8");

@@ -1,13 +1,10 @@
 #include "input/metadata.h"
 
 #include <fnmatch.h>
-#include <jansson.h>
 
 #include "base/text.h"
 
 #define MAX_CLAIMS 10000
-
-DEFINE_AUTO(json_decref)
 
 static void add_claim(struct package *package, enum claim_kind kind, const char *text)
 {
@@ -32,22 +29,24 @@ static void read_field(struct package *package, const char *name, char *value)
 			add_claim(package, CLAIM_REQUIRES, trim(item));
 }
 
-/* Mail-style fields, up to the blank line before the description. A line that starts with a space
- * continues a field. */
-static struct error *read_fields(struct package *package, struct reader bytes)
+/* A line that starts with a space continues a field. */
+size_t metadata_read_fields(struct package *package, struct reader bytes)
 {
-	SCOPED(text_deinit) struct text copy = { 0 };
+	size_t at = reader_has_literal(bytes, 0, "\xef\xbb\xbf") ? 3 : 0;
 
-	text_add(&copy, bytes.data, bytes.size);
+	while (at < bytes.size) {
+		size_t end = MIN(reader_find_literal(bytes, at, "\n"), bytes.size);
+		AUTO(free) char *line =
+			memory_printf("%.*s", (int)MIN(end - at, 64 * KIB), bytes.data + at);
+		char *value = line, *name = strsep(&value, ":");
 
-	char *rest = copy.data + (reader_has_literal(bytes, 0, "\xef\xbb\xbf") ? 3 : 0);
-	for (char *line; (line = strsep(&rest, "\n")) && *line && !same_text(line, "\r");) {
-		char *name = strsep(&line, ":");
-
-		if (line && !is_space(*name))
-			read_field(package, trim(name), trim(line));
+		at = end + 1;
+		if (!value && (!*name || same_text(name, "\r")))
+			break;
+		if (value && !is_space(*name))
+			read_field(package, trim(name), trim(value));
 	}
-	return NULL;
+	return MIN(at, bytes.size);
 }
 
 static void add_list(struct package *package, enum claim_kind kind, const json_t *list)
@@ -56,7 +55,7 @@ static void add_list(struct package *package, enum claim_kind kind, const json_t
 		add_claim(package, kind, json_string_value(json_array_get(list, i)));
 }
 
-static void read_conda_index(struct package *package, json_t *root)
+void metadata_read_conda_index(struct package *package, json_t *root)
 {
 	package->name =
 		arena_string(&package->arena, json_string_value(json_object_get(root, "name")));
@@ -99,7 +98,7 @@ static const struct metadata_member {
 	{ "*.dist-info/METADATA", PACKAGE_WHEEL, NULL },
 	{ "*.dist-info/WHEEL", PACKAGE_WHEEL, NULL },
 	{ "*.dist-info/variant.json", PACKAGE_WHEEL, read_wheel_variant },
-	{ "info/index.json", PACKAGE_CONDA, read_conda_index },
+	{ "info/index.json", PACKAGE_CONDA, metadata_read_conda_index },
 	{ "info/hash_input.json", PACKAGE_CONDA, read_conda_build },
 	{ "control", PACKAGE_DEB, NULL },
 };
@@ -113,9 +112,10 @@ static const struct metadata_member *find_member(const char *name)
 	return NULL;
 }
 
-bool metadata_is_member(const char *name, bool in_control)
+bool metadata_is_member(const char *name, const char *part)
 {
 	const struct metadata_member *member = find_member(name);
+	bool in_control = part && starts_with(part, "control.tar");
 
 	return member && (member->format == PACKAGE_DEB) == in_control;
 }
@@ -123,17 +123,14 @@ bool metadata_is_member(const char *name, bool in_control)
 struct error *metadata_read(struct package *package, const char *name, struct reader bytes)
 {
 	const struct metadata_member *member = find_member(name);
-	json_error_t failure;
+	AUTO(json_decref) json_t *root = NULL;
 
 	package->format = member->format;
-	if (!member->read_json)
-		return read_fields(package, bytes);
-
-	AUTO(json_decref) json_t *root =
-		json_loadb((const char *)bytes.data, bytes.size, 0, &failure);
-	if (!root)
-		return error_new(ERROR_DAMAGED, "line %d: not JSON: %s", failure.line,
-				 failure.text);
+	if (!member->read_json) {
+		metadata_read_fields(package, bytes);
+		return NULL;
+	}
+	TRY(json_read(bytes, 0, NULL, &root));
 	member->read_json(package, root);
 	return NULL;
 }

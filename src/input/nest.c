@@ -1,270 +1,409 @@
 #include "input/nest.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 
+#include "base/path.h"
 #include "input/metadata.h"
-#include "input/spool.h"
-
-/* Below this, handing a member to another thread costs more than unpacking it. */
-#define PARALLEL_MEMBER MIB
-/* Each costs a pass over the members before it. */
-#define MAX_REOPENINGS 32
-#define EMPTY_ZIP_SIZE 22
+#include "input/sort.h"
 
 static struct level *top(struct nest *nest)
 {
 	return &nest->levels[nest->depth - 1];
 }
 
+static char separator_of(const struct level *level)
+{
+	if (!level->archive.format->is_folder)
+		return '!';
+	return ends_with(level->path, "/") ? '\0' : '/';
+}
+
 static void leave(struct nest *nest)
 {
 	struct level *level = top(nest);
 
-	archive_reader_free(level->reader);
-	zip_release(level->zip);
-	source_free(level->source);
-	stream_free(level->stream);
+	archive_in_deinit(&level->archive);
 	package_free(level->package);
+	image_archive_free(level->image);
 	free(level->path);
+	free(level->last_name);
+	free(level->part);
 	*level = (struct level){ 0 };
 	nest->depth--;
 }
 
-/* An error in one member's data ends libarchive's reading, but a zip file can be taken up after it.
- */
-static struct error *recover(struct level *level)
+static void list_as_layer(struct nest *nest, struct level *level, struct image_archive *image,
+			  struct blob *blob)
 {
-	size_t count = level->reader->members_read;
-
-	archive_reader_free(TAKE(level->reader));
-	if (level->form != FORM_ZIP || ++level->reopenings > MAX_REOPENINGS)
-		return error_new(ERROR_DAMAGED, "nothing after it can be read");
-	return zip_reader_after(level->zip, count, &level->reader);
+	level->layer_of = image;
+	level->layer = blob;
+	image->has_layers = blob->is_layer = true;
+	blob->path_size = strlen(level->path) + (separator_of(level) != '\0');
+	blob->items.first = nest->next_serial;
 }
 
-static void note_lost_rest(struct error *error)
+static void start_root(struct nest *nest, struct level *level)
 {
-	AUTO(free) char *cause = error->message;
+	struct image_archive *image =
+		image_archive_new(level->path, separator_of(level), nest->next_serial);
+	struct image_spec *spec = vec_push(&image->images);
 
-	error->message = memory_printf("%s; nothing after it can be read", cause);
+	image->is_root = true;
+	level->image = image;
+	list_as_layer(nest, level, image, image_add_blob(image, ""));
+	vec_each(variable, &level->archive.variables)
+		*vec_push(&spec->variables) = arena_string(&image->arena, *variable);
 }
 
-static struct error *open_level(struct level *level, struct reader head)
+/* @part: the archive's name, if it is a mere part of the one that is being read; @blob: if it may
+ * be a layer. */
+static struct error *enter(struct nest *nest, const struct item *item, const struct format *format,
+			   struct bytes *bytes, const char *part, struct blob *blob)
 {
-	if (!level->zip) {
-		level->form = reader_has_literal(head, 0, "!<arch>") ? FORM_STATIC : FORM_SERIAL;
-		return archive_reader_open(level->form, level->source, level->stream,
-					   &level->reader);
-	}
-	level->form = FORM_ZIP;
-	if (succeeded(zip_reader_after(level->zip, 0, &level->reader)))
-		return NULL;
-	level->form = FORM_CUT_ZIP;
-	error_free(archive_reader_open(level->form, zip_source(level->zip), NULL, &level->reader));
-	/* With no members, the directory's end is all there is, and libarchive does not find it. */
-	if (reader_has_literal(head, 0, "PK\5\6") && zip_source(level->zip)->size == EMPTY_ZIP_SIZE)
-		return NULL;
-	return error_new(ERROR_TRUNCATED, "cut short: the zip file lacks the directory at its end");
-}
-
-/* @part_of: the path of the package that this archive is a mere layer of, or NULL. */
-static struct error *enter(struct nest *nest, struct item *item, struct stream *from,
-			   const char *part_of)
-{
-	AUTO(stream_free) struct stream *stream = from;
-	SCOPED(window_deinit) struct window window = { .source = item->source };
-	struct reader head = stream ? stream->head : reader_of("", 0);
-
 	if (nest->depth == MAX_NESTING)
 		return error_new(ERROR_LIMIT, "archives are nested more than %d deep", MAX_NESTING);
-	if (item->source)
-		TRY(window_peek(&window, 0, 8, &head));
 
 	struct level *level = &nest->levels[nest->depth++];
-	level->path = memory_string(part_of ? part_of : item->path);
-	level->package = part_of ? NULL : package_new(item->path);
-	level->keeps_reach = item->reach != REACH_PACKAGE;
-	level->stream = TAKE(stream);
-	if (item->content == CONTENT_ZIP)
-		level->zip = zip_new(TAKE(item->source));
-	else
-		level->source = TAKE(item->source);
-	return open_level(level, head);
+	level->path = memory_string(part ? level[-1].path : item->path);
+	level->part = part ? memory_string(part) : NULL;
+	level->package = part || format->is_folder ? NULL : package_new(item->path);
+	level->keeps_reach = item->place.reach != REACH_PACKAGE;
+	if (level->package && bytes->source)
+		level->package->size = bytes->source->size;
+	if (blob && nest->options.checks_digests) {
+		if (bytes->source)
+			bytes->stream = stream_new_source(TAKE(bytes->source));
+		if (!bytes->stream->head.data)
+			error_free(stream_start(bytes->stream, UINT64_MAX));
+		sha256_init(&level->digest);
+		bytes->stream->digest = &level->digest;
+	}
+	level->archive = (struct archive_in){ format,
+					      level->path,
+					      { TAKE(bytes->source), TAKE(bytes->stream) } };
+
+	struct error *error = archive_in_open(&level->archive);
+	level->has_ended = !level->archive.state;
+	if (blob)
+		list_as_layer(nest, level, level[-1].image, blob);
+	if (format->role == MAY_HOLD_LAYERS && !level->has_ended)
+		level->image =
+			image_archive_new(level->path, separator_of(level), nest->next_serial);
+	if (format->role == IS_ROOT && !level->has_ended)
+		start_root(nest, level);
+	if (blob && error)
+		blob->damage = error_new(error->kind, "%s", error->message);
+	return error;
 }
 
-void nest_enter(struct nest *nest, struct item *item, struct stream *stream)
+struct error *nest_enter(struct nest *nest, const struct item *item, const struct format *format,
+			 struct bytes *bytes)
 {
-	nest->root_size = item->root_size;
-	nest->reach = item->reach;
+	nest->place = item->place;
 	nest->member_count = nest->unpacked_size = 0;
-	item->error = enter(nest, item, stream, NULL);
-	source_free(TAKE(item->source));
+	return enter(nest, item, format, bytes, NULL, NULL);
 }
 
-/* The tarballs within a .conda or a .deb, which users do not think of as packages of their own. */
-static bool is_layer(const struct level *level, const char *name)
+/* Leaves the bytes as a source, which the window is then on. */
+static struct error *view_whole(struct nest *nest, struct item *item, uint64_t limit,
+				struct window *window, struct reader *ret)
 {
-	if (level->form == FORM_STATIC)
-		return starts_with(name, "data.tar") || starts_with(name, "control.tar");
-	return level->zip && (!fnmatch("pkg-*.tar.zst", name, FNM_PATHNAME) ||
-			      !fnmatch("info-*.tar.zst", name, FNM_PATHNAME));
+	if (item->bytes.stream)
+		item->bytes.stream->limit = MIN(item->bytes.stream->limit, limit);
+	TRY(item_spool(item, nest->workers));
+	window_deinit(window);
+	window->source = item->bytes.source;
+	if (window->source->size > limit)
+		return error_new(ERROR_LIMIT, "it is larger than the limit of %" PRIu64 " MiB",
+				 limit / MIB);
+	return window_view(window, 0, window->source->size, ret);
 }
 
-static struct error *read_metadata(struct nest *nest, const char *name, struct stream *stream)
-{
-	AUTO(source_free) struct source *source = NULL;
-	struct level *owner = top(nest);
-	struct reader bytes;
-
-	while (!owner->package)
-		owner--;
-	stream->limit = MIN(stream->limit, MAX_METADATA_SIZE);
-	TRY(spool(stream, nest->workers, &source));
-
-	SCOPED(window_deinit) struct window window = { .source = source };
-	TRY(window_view(&window, 0, source->size, &bytes));
-	return metadata_read(owner->package, name, bytes);
-}
-
-static struct error *enter_member(struct nest *nest, const struct member *member,
-				  struct stream **stream, struct item *item)
+static struct level *package_level(struct nest *nest)
 {
 	struct level *level = top(nest);
-	const char *part_of =
-		member->is_whole_archive || is_layer(level, member->name) ? level->path : NULL;
-	bool is_control = level->form == FORM_STATIC && starts_with(member->name, "control.tar");
 
-	level->has_data |= starts_with(member->name, "data.tar");
-	/* A zip file's directory is at its end, so it cannot be streamed. */
-	if (item->content == CONTENT_ZIP)
-		TRY(spool(*stream, nest->workers, &item->source));
-	TRY(enter(nest, item, item->source ? NULL : TAKE(*stream), part_of));
-	top(nest)->is_control = is_control;
+	while (level->part)
+		level--;
+	return level;
+}
+
+/* Reads a member that describes its archive, and drops its bytes. Leaves any other member alone. */
+static struct error *read_description(struct nest *nest, const struct member *member,
+				      struct reader head, struct item *item)
+{
+	SCOPED(window_deinit) struct window window = { 0 };
+	struct level *level = top(nest);
+	struct package *package = package_level(nest)->package;
+	struct reader bytes = { 0 };
+
+	if (level->layer && image_wants_text(member->name, member->size)) {
+		TRY(view_whole(nest, item, MAX_METADATA_SIZE, &window, &bytes));
+		level->layer->entries.at[level->layer->entries.count - 1].link =
+			reader_copy(bytes, &level->layer_of->arena);
+	} else if (package && level->archive.format->role != IS_ROOT &&
+		   metadata_is_member(member->name, level->part)) {
+		TRY(view_whole(nest, item, MAX_METADATA_SIZE, &window, &bytes));
+		TRY(metadata_read(package, member->name, bytes));
+	} else if (level->image && !level->image->is_root && !member->is_whole_archive &&
+		   image_wants_json(level->image, member->name, head, member->size)) {
+		TRY(view_whole(nest, item, MAX_MANIFEST_SIZE, &window, &bytes));
+		image_keep_json(level->image, image_add_blob(level->image, member->name), bytes);
+	} else {
+		return NULL;
+	}
+	bytes_deinit(&item->bytes);
 	return NULL;
+}
+
+/* NULL unless a manifest could name the member as a layer. */
+static struct blob *note_blob(struct nest *nest, const struct member *member, struct reader head,
+			      const struct format *format)
+{
+	struct level *level = top(nest);
+	bool is_tar = format && format->role == MAY_HOLD_LAYERS;
+	/* A tar archive of nothing is only its end mark. */
+	bool is_empty_tar = head.size >= 512 && !memcmp(head.data, head.data + 1, head.size - 1) &&
+			    !head.data[0];
+
+	if (!level->image || level->image->is_root || member->is_whole_archive ||
+	    !(image_names_layer(member->name) ||
+	      (nest->options.lists_every_inner_tar && (is_tar || is_empty_tar))))
+		return NULL;
+
+	struct blob *blob = image_add_blob(level->image, member->name);
+	blob->size = member->size;
+	blob->size_known = member->size_known;
+	blob->is_layer = is_empty_tar && member->size <= 64 * KIB;
+	return is_tar ? blob : NULL;
 }
 
 /* Leaves @item without bytes if the member is of no interest, or has been entered. */
-static struct error *open_member(struct nest *nest, const struct member *member,
-				 struct stream **stream, struct item *item)
+static struct error *open_member(struct nest *nest, const struct member *member, struct item *item)
 {
 	struct level *level = top(nest);
-	bool named = item->reach == REACH_NAMED;
+	struct archive_in *archive = &level->archive;
+	SCOPED(bytes_deinit) struct bytes inner = { 0 };
+	const struct format *format = NULL;
+	uint8_t head_buffer[HEAD_SIZE];
+	struct reader head = reader_of(head_buffer, 0);
+	struct member known = *member;
 
-	if (member->is_encrypted)
-		return error_new(ERROR_UNSUPPORTED, "it is encrypted");
-	TRY(stream_open_member(level->reader->archive,
-			       member->size_known ? member->size :
-						    MAX_UNPACKED_SIZE - nest->unpacked_size,
-			       stream));
-	if (metadata_is_member(member->name, level->is_control))
-		return read_metadata(nest, member->name, *stream);
-	item->content = content_of((*stream)->head);
-	if (item->content == CONTENT_ZIP || item->content == CONTENT_SERIAL_ARCHIVE)
-		return enter_member(nest, member, stream, item);
-	if (is_layer(level, member->name) ||
-	    (member->is_whole_archive && strstr(base_name(item->path), ".tar.")))
-		return error_new(ERROR_DAMAGED, "not what its name says: it holds no tar archive");
-	if (!content_may_hold_code(item->content) && !named) {
-		/* Damage to a library's first bytes would hide it; its checksum shows that. */
-		if (level->zip && content_name_is_binary(member->name))
-			TRY(stream_drain(*stream));
-		return content_check_other(item->path, (*stream)->head, false);
+	TRY(archive->format->read(archive, &item->bytes));
+	if (item->bytes.stream) {
+		TRY(stream_start(item->bytes.stream,
+				 member->size_known ? member->size :
+						      MAX_UNPACKED_SIZE - nest->unpacked_size));
+		head.size = item->bytes.stream->head.size;
+		memcpy(head_buffer, item->bytes.stream->head.data, head.size);
+	} else {
+		known.size = item->bytes.source->size;
+		known.size_known = true;
+		head.size = MIN(known.size, HEAD_SIZE);
+		TRY(source_read(item->bytes.source, 0, head.size, head_buffer));
 	}
-	if (level->form != FORM_ZIP || member->size < PARALLEL_MEMBER)
-		return spool(*stream, nest->workers, &item->source);
-	item->zip = zip_hold(level->zip);
-	item->zip_index = level->reader->members_read - 1;
+	TRY(read_description(nest, &known, head, item));
+	if (item_is_empty(item))
+		return NULL;
+
+	bool is_part = member->is_whole_archive ||
+		       (archive->format->is_part && archive->format->is_part(member->name));
+	TRY(item_sort(item, head, known.size_known ? known.size : UINT64_MAX, nest->workers,
+		      &format, &inner));
+
+	struct blob *blob = note_blob(nest, &known, head, format);
+	if (!member->size_known && item->bytes.source)
+		nest->unpacked_size +=
+			MIN(item->bytes.source->size, MAX_UNPACKED_SIZE - nest->unpacked_size);
+	if (format)
+		return enter(nest, item, format, &inner,
+			     is_part && !item->ends_in_archive ? member->name : NULL, blob);
+	if (is_part &&
+	    (!member->is_whole_archive || level->layer || strstr(base_name(item->path), ".tar.")))
+		return error_new(ERROR_DAMAGED, "not what its name says: it holds no tar archive");
 	return NULL;
+}
+
+static void note_lost_rest(struct level *level, struct error *error)
+{
+	AUTO(free) char *cause = error->message;
+
+	level->has_ended = true;
+	error->message = memory_printf("%s; nothing after it can be read", cause);
 }
 
 static struct error *charge(struct nest *nest, const struct member *member)
 {
 	if (++nest->member_count > MAX_MEMBERS)
-		return error_new(ERROR_LIMIT, "the package has more than %d members", MAX_MEMBERS);
+		return error_new(ERROR_LIMIT, "the archive has more than %d members", MAX_MEMBERS);
 	if (member->size > MAX_UNPACKED_SIZE - nest->unpacked_size)
 		return error_new(ERROR_LIMIT,
 				 "with these %" PRIu64
-				 " bytes the package unpacks to more than %" PRIu64 " GiB",
+				 " bytes the archive unpacks to more than %" PRIu64 " GiB",
 				 member->size, MAX_UNPACKED_SIZE / GIB);
 	nest->unpacked_size += member->size;
 	return NULL;
 }
 
-static void read_member(struct nest *nest, const struct member *member, struct item *item)
+static void list_entry(struct nest *nest, struct level *level, const struct member *member)
 {
-	AUTO(stream_free) struct stream *stream = NULL;
-	struct level *level = top(nest);
+	struct arena *arena = &level->layer_of->arena;
 
-	item->path = member->is_whole_archive ? memory_string(level->path) :
-						memory_printf("%s!%s", level->path, member->name);
-	item->reach = member->is_whole_archive && level->keeps_reach ? nest->reach : REACH_PACKAGE;
-	item->error = charge(nest, member);
-	if (item->error) {
-		note_lost_rest(item->error);
-		for (size_t i = 0; i < nest->depth; i++)
-			archive_reader_free(TAKE(nest->levels[i].reader));
-		return;
-	}
-	if (!member->is_file)
-		return;
-	++*nest->examined;
-	item->error = open_member(nest, member, &stream, item);
-	if (item->error)
-		source_free(TAKE(item->source));
-	if (stream && !member->size_known)
-		nest->unpacked_size +=
-			MIN(stream->position, MAX_UNPACKED_SIZE - nest->unpacked_size);
-	if (stream && stream->broke_archive && !succeeded(recover(level)) && item->error &&
-	    !member->is_whole_archive)
-		note_lost_rest(item->error);
+	*vec_push(&level->layer->entries) = (struct layer_entry){
+		arena_string(arena, member->name),
+		arena_string(arena, member->link),
+		member->kind,
+		{ nest->next_serial, UINT64_MAX },
+	};
 }
 
-/* Gives the package's record, if it has claims or the user named it. */
-static void finish_level(struct nest *nest, struct item *item)
+/* A hard link names its target from the archive's top, and a symbolic link from its own folder. */
+static void take_link(struct level *level, const struct member *member, struct item *item)
+{
+	AUTO(free) char *folder =
+		member->kind == MEMBER_SYMLINK ? path_folder(member->name) : memory_string("");
+	AUTO(free) char *target = path_join(*member->link == '/' ? "" : folder, member->link);
+
+	if (level->image && !level->image->is_root && image_names_layer(member->name))
+		image_add_blob(level->image, member->name)->link =
+			arena_string(&level->image->arena, target);
+	if (content_name_is_library(member->name))
+		item->same_as = memory_printf("%s%.1s%s", level->path,
+					      (char[]){ separator_of(level) }, target);
+}
+
+static void read_member(struct nest *nest, const struct member *member, struct item *item)
 {
 	struct level *level = top(nest);
-	bool broke_outer = level->stream && level->stream->broke_archive;
+	bool is_folder = level->archive.format->is_folder;
 
-	if (level->package && level->package->format != PACKAGE_ARCHIVE)
-		item->package = TAKE(level->package);
-	leave(nest);
-	if (broke_outer && nest->depth && top(nest)->reader)
-		error_free(recover(top(nest)));
+	if (member->is_whole_archive)
+		item->path = memory_string(level->path);
+	else
+		item->path = memory_printf("%s%.1s%s", level->path, (char[]){ separator_of(level) },
+					   member->name);
+	item->place.reach = is_folder ? REACH_DIRECTORY : REACH_PACKAGE;
+	if (member->is_whole_archive && level->keeps_reach)
+		item->place.reach = nest->place.reach;
+	item->error = charge(nest, member);
+	if (item->error) {
+		note_lost_rest(level, item->error);
+		for (size_t i = 0; i < nest->depth; i++)
+			nest->levels[i].has_ended = true;
+		return;
+	}
+	if (level->layer)
+		list_entry(nest, level, member);
+	if (member->link)
+		take_link(level, member, item);
+	/* A layer's whiteouts are empty files that only look like libraries. */
+	if (member->kind != MEMBER_FILE ||
+	    (!member->size && !is_folder && starts_with(base_name(member->name), ".wh.")))
+		return;
+	nest->examined++;
+	item->error = open_member(nest, member, item);
+	if (!item->error)
+		return;
+	bytes_deinit(&item->bytes);
+	if (level->archive.is_broken && !member->is_whole_archive)
+		note_lost_rest(level, item->error);
+	level->has_ended |= member->is_whole_archive;
 }
 
 static void advance(struct nest *nest, struct item *item)
 {
 	struct level *level = top(nest);
-	AUTO(free) char *last = level->reader->name ? memory_string(level->reader->name) : NULL;
-	struct member member;
+	struct member member = { 0 };
 
-	item->error = archive_reader_next(level->reader, &member);
-	if (member.name) {
+	item->error = level->archive.format->next(&level->archive, &member);
+	if (member.name && !item->error) {
+		free(level->last_name);
+		level->last_name = memory_string(member.name);
 		read_member(nest, &member, item);
+	} else {
+		if (item->error && level->last_name) {
+			item->error =
+				error_at(item->error, "in or after member %s", level->last_name);
+			note_lost_rest(level, item->error);
+		}
+		item->path = memory_string(level->path);
+		item->place.reach = level->keeps_reach ? nest->place.reach : REACH_PACKAGE;
+		level->has_ended = true;
+	}
+	/* Whichever member it struck, the layer is no longer known whole. */
+	if (item->error && level->has_ended && level->layer && !level->layer->damage)
+		level->layer->damage = error_new(item->error->kind, "%s", item->error->message);
+}
+
+static void finish_layer(struct nest *nest, struct level *level)
+{
+	struct stream *stream = level->archive.bytes.stream;
+
+	level->layer->items.end = nest->next_serial;
+	if (!stream || !stream->digest || level->layer->damage)
+		return;
+	level->layer->damage = stream_drain(stream);
+	blob_set_digest(level->layer, &level->digest);
+}
+
+/* Gives the archive's records, one at a time: its image's, and then its package's if it has claims.
+ */
+static void finish_level(struct nest *nest, struct item *item)
+{
+	struct level *level = top(nest);
+
+	item->path = memory_string(level->path);
+	item->place.reach = level->keeps_reach ? nest->place.reach : REACH_PACKAGE;
+	if (level->image && level->image->blobs.count) {
+		if (level->image->is_root) {
+			finish_layer(nest, level);
+			level->layer = NULL;
+		}
+		item->image = TAKE(level->image);
+		item->image->items.end = nest->next_serial;
+		image_finish(item->image, nest->options.platform);
 		return;
 	}
-	if (!item->error && level->form == FORM_STATIC && !level->has_data)
-		item->error = error_new(ERROR_TRUNCATED,
-					"cut short: the Debian package has no data archive");
-	if (item->error && last) {
-		item->error = error_at(item->error, "in or after member %s", last);
-		note_lost_rest(item->error);
+	if (level->package && level->package->format != PACKAGE_ARCHIVE)
+		item->package = TAKE(level->package);
+	if (level->layer)
+		finish_layer(nest, level);
+	leave(nest);
+	/* The inner archive has reported what broke the outer. */
+	if (nest->depth && top(nest)->archive.is_broken)
+		top(nest)->has_ended = true;
+}
+
+/* Once an archive has shown a layer, all that follows in it waits for its record, to keep the
+ * order. */
+static bool is_in_layer(const struct nest *nest)
+{
+	for (size_t i = 0; i < nest->depth; i++) {
+		const struct image_archive *image = nest->levels[i].image;
+
+		if (nest->levels[i].layer || (image && image->has_layers))
+			return true;
 	}
-	item->path = memory_string(level->path);
-	item->reach = level->keeps_reach ? nest->reach : REACH_PACKAGE;
-	archive_reader_free(TAKE(level->reader));
+	return false;
 }
 
 bool nest_next(struct nest *nest, struct item *ret)
 {
 	while (nest->depth) {
-		*ret = (struct item){ .root_size = nest->root_size };
-		if (top(nest)->reader)
-			advance(nest, ret);
-		else
+		struct blob *layer = top(nest)->layer;
+
+		if (layer && layer->entries.count) {
+			struct serials *last = &layer->entries.at[layer->entries.count - 1].items;
+
+			last->end = MIN(last->end, nest->next_serial);
+		}
+		*ret = (struct item){ .place = nest->place };
+		if (top(nest)->has_ended)
 			finish_level(nest, ret);
-		if (ret->source || ret->zip || ret->error || ret->package)
+		else
+			advance(nest, ret);
+		ret->is_in_layer = is_in_layer(nest);
+		if (!item_is_empty(ret))
 			return true;
 		item_deinit(ret);
 	}

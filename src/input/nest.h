@@ -1,6 +1,6 @@
 /*
- * The members of a package, and of the packages within it, in their order. Archives that can be
- * read from front to back are streamed through one another; nothing is written under any name.
+ * The members of an archive, and of the archives within it, in their order. Those that can be read
+ * from front to back are streamed through one another; nothing is written under any name.
  */
 #pragma once
 
@@ -8,36 +8,46 @@
 #include "input/item.h"
 
 #define MAX_NESTING 8
-/* These two count everything within one package on disk. */
+/* These two count everything within one archive on disk. */
 #define MAX_MEMBERS 1000000
 #define MAX_UNPACKED_SIZE (64 * GIB)
 
+struct nest_options {
+	const char *platform; /* to pick from an image's index, or NULL */
+	bool checks_digests; /* of layers, which costs a pass over each */
+	/* Any tar within a tar may be a layer, whatever its name. Its files then wait for the
+	 * outer's end. */
+	bool lists_every_inner_tar;
+};
+
 struct level {
+	struct archive_in archive;
 	char *path; /* what its members' paths start with */
-	struct archive_reader *reader; /* NULL once nothing more can be read */
-	struct zip *zip;
-	struct source *source;
-	struct stream *stream;
-	struct package *package; /* NULL for a part of the package that holds it */
-	enum archive_form form;
-	bool is_control; /* a Debian package's control archive */
-	bool has_data; /* a Debian package's data archive was seen */
+	char *last_name;
+	char *part; /* its name, if it is a mere part of the package that holds it */
+	struct package *package; /* NULL for a part */
+	bool has_ended;
 	bool keeps_reach; /* what it holds was as good as named by the user */
-	unsigned reopenings;
+	struct image_archive *image; /* if it may turn out to be one */
+	struct blob *layer; /* if it may turn out to be one */
+	struct image_archive *layer_of;
+	struct sha256_ctx digest;
 };
 
 struct nest {
+	struct nest_options options;
 	struct level levels[MAX_NESTING];
 	size_t depth;
-	size_t root_size;
-	enum reach reach;
+	struct place place;
 	uint64_t member_count, unpacked_size;
 	struct workers *workers;
-	uint64_t *examined; /* counts files, scanned or not */
+	uint64_t examined; /* counts files, scanned or not */
+	uint64_t next_serial;
 };
 
-/* Starts on the package in @item, taking its source, or else @stream. An error is left in @item. */
-void nest_enter(struct nest *nest, struct item *item, struct stream *stream);
-/* False once the outermost package has ended. */
+/* Starts on the archive or folder at the item's path, and takes over @bytes. */
+MUST_CHECK struct error *nest_enter(struct nest *nest, const struct item *item,
+				    const struct format *format, struct bytes *bytes);
+/* False once the outermost archive has ended. */
 bool nest_next(struct nest *nest, struct item *ret);
 void nest_deinit(struct nest *nest);

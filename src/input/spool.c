@@ -7,8 +7,12 @@
 #include "base/text.h"
 
 #define SPOOL_IN_MEMORY (8 * MIB)
+/* For all threads and scans together; beyond it even small streams go to files. */
+#define MEMORY_FOR_SPOOLS (96 * MIB)
 /* Long enough to be worth a thread's start, and short enough to stay in the processor's cache. */
 #define ROUND_SIZE MIB
+
+static atomic_size_t spooled_in_memory;
 
 /* Not /tmp, which is often memory. */
 static const char *spool_folder(void)
@@ -78,6 +82,8 @@ static struct error *spool_to_file(struct stream *stream, struct workers *worker
 	TRY(at_spool(open_unnamed(&source->fd)));
 	TRY(at_spool(write_fully(source->fd, source->owned, source->size)));
 	free(TAKE(source->owned));
+	spooled_in_memory -= source->charge;
+	source->charged = NULL;
 
 	struct relay relay = { .stream = stream, .fd = source->fd };
 	text_add(&relay.next, piece.data, piece.size);
@@ -102,11 +108,16 @@ struct error *spool(struct stream *stream, struct workers *workers, struct sourc
 	AUTO(source_free) struct source *source = source_new_memory(NULL, 0);
 	size_t capacity = 0;
 
+	source->charged = &spooled_in_memory;
+	source->charge = MIN(stream->limit, SPOOL_IN_MEMORY);
+
+	size_t room =
+		(spooled_in_memory += source->charge) > MEMORY_FOR_SPOOLS ? 0 : SPOOL_IN_MEMORY;
 	for (struct reader piece;;) {
 		TRY(stream_next(stream, &piece));
 		if (!piece.size)
 			break;
-		if (source->size + piece.size > SPOOL_IN_MEMORY) {
+		if (source->size + piece.size > room) {
 			TRY(spool_to_file(stream, workers, source, piece));
 			break;
 		}

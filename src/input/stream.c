@@ -1,68 +1,99 @@
 #include "input/stream.h"
 
-#include <archive.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "base/text.h"
-
 #define PIPE_BUFFER_SIZE (64 * KIB)
+/* Of most members only the head is wanted, so reads start small. */
+#define FIRST_READ (4 * KIB)
+#define LARGEST_READ (128 * KIB)
 
-struct error *archive_failure(struct archive *archive)
+struct stream *stream_new(stream_supplier *supply, void (*release)(void *), void *state)
 {
-	const char *text = archive_error_string(archive);
-	AUTO(free) char *message =
-		memory_string(text ? text : "the archive ends too soon or is damaged");
-	bool cut = strcasestr(message, "truncated") || strcasestr(message, "premature");
+	struct stream *stream = memory_zeroed(1, sizeof(*stream));
 
-	return error_new(cut ? ERROR_TRUNCATED : ERROR_DAMAGED, "%s%s",
-			 cut && !strstr(message, "cut short") ? "cut short: " : "", trim(message));
+	stream->supply = supply;
+	stream->release = release;
+	stream->state = state;
+	stream->limit = UINT64_MAX;
+	/* One that is never started has no head to deliver. */
+	stream->head_delivered = true;
+	return stream;
 }
 
-static struct error *read_member(struct stream *stream)
-{
-	const void *data = NULL;
-	size_t size = 0;
-	la_int64_t offset = 0;
-	int status = archive_read_data_block(stream->archive, &data, &size, &offset);
+struct pipe {
+	int fd;
+	uint8_t buffer[PIPE_BUFFER_SIZE];
+};
 
-	/* Here a warning is a wrong checksum or size. */
-	if (status != ARCHIVE_OK && status != ARCHIVE_EOF) {
-		stream->broke_archive = status == ARCHIVE_FATAL;
-		return archive_failure(stream->archive);
-	}
-	stream->ended = status == ARCHIVE_EOF;
-	stream->pending = reader_of(data, stream->ended ? 0 : size);
-	if (offset > 0 && (uint64_t)offset > stream->position)
-		stream->pending_zeros = (uint64_t)offset - stream->position;
+static struct error *read_pipe(void *state, struct reader *ret)
+{
+	struct pipe *pipe = state;
+	ssize_t got;
+
+	while ((got = read(pipe->fd, pipe->buffer, sizeof(pipe->buffer))) < 0)
+		if (errno != EINTR)
+			return error_from_errno("read it");
+	*ret = reader_of(pipe->buffer, (size_t)got);
 	return NULL;
 }
 
-static struct error *read_pipe(struct stream *stream)
+static void close_pipe(void *state)
 {
-	ssize_t got = read(stream->fd, stream->pipe_buffer, PIPE_BUFFER_SIZE);
+	close(((struct pipe *)state)->fd);
+	free(state);
+}
 
-	if (got < 0 && errno != EINTR)
-		return error_from_errno("read it");
-	stream->ended = got == 0;
-	stream->pending = reader_of(stream->pipe_buffer, (size_t)MAX(got, 0));
+struct stream *stream_new_pipe(int fd)
+{
+	struct pipe *pipe = memory_zeroed(1, sizeof(*pipe));
+
+	pipe->fd = fd;
+	return stream_new(read_pipe, close_pipe, pipe);
+}
+
+struct source_cursor {
+	struct source *source;
+	struct window window;
+	uint64_t position, read_size;
+};
+
+static struct error *read_source(void *state, struct reader *ret)
+{
+	struct source_cursor *cursor = state;
+
+	TRY(window_peek(&cursor->window, cursor->position, cursor->read_size, ret));
+	cursor->position += ret->size;
+	cursor->read_size = MIN(cursor->read_size * 4, LARGEST_READ);
 	return NULL;
+}
+
+static void close_source(void *state)
+{
+	struct source_cursor *cursor = state;
+
+	window_deinit(&cursor->window);
+	source_free(cursor->source);
+	free(cursor);
+}
+
+struct stream *stream_new_source(struct source *source)
+{
+	struct source_cursor *cursor = memory_zeroed(1, sizeof(*cursor));
+
+	*cursor = (struct source_cursor){ source, { .source = source }, .read_size = FIRST_READ };
+	return stream_new(read_source, close_source, cursor);
 }
 
 static struct error *take(struct stream *stream, size_t most, struct reader *ret)
 {
-	static uint8_t zeros[64 * KIB];
-
-	while (!stream->pending.size && !stream->pending_zeros && !stream->ended)
-		TRY(stream->archive ? read_member(stream) : read_pipe(stream));
-	if (stream->pending_zeros) {
-		*ret = reader_of(zeros, MIN(MIN(stream->pending_zeros, most), sizeof(zeros)));
-		stream->pending_zeros -= ret->size;
-	} else {
-		*ret = reader_slice(stream->pending, 0, most);
-		stream->pending = reader_from(stream->pending, ret->size);
+	if (!stream->pending.size && !stream->ended) {
+		TRY(stream->supply(stream->state, &stream->pending));
+		stream->ended = !stream->pending.size;
 	}
+	*ret = reader_slice(stream->pending, 0, most);
+	stream->pending = reader_from(stream->pending, ret->size);
 	stream->position += ret->size;
 	if (stream->position > stream->limit)
 		return error_new(ERROR_LIMIT,
@@ -72,17 +103,13 @@ static struct error *take(struct stream *stream, size_t most, struct reader *ret
 	return NULL;
 }
 
-static struct error *stream_open(struct archive *archive, int fd, uint64_t limit,
-				 struct stream **ret)
+struct error *stream_start(struct stream *stream, uint64_t limit)
 {
-	struct stream *stream = *ret = memory_zeroed(1, sizeof(*stream));
 	struct reader piece;
 
-	stream->archive = archive;
-	stream->fd = fd;
 	stream->limit = limit;
-	stream->pipe_buffer = archive ? NULL : memory_zeroed(1, PIPE_BUFFER_SIZE);
 	stream->head.data = stream->head_buffer;
+	stream->head_delivered = false;
 	do {
 		TRY(take(stream, HEAD_SIZE - stream->head.size, &piece));
 		memcpy(stream->head_buffer + stream->head.size, piece.data, piece.size);
@@ -91,32 +118,22 @@ static struct error *stream_open(struct archive *archive, int fd, uint64_t limit
 	return NULL;
 }
 
-struct error *stream_open_member(struct archive *archive, uint64_t limit, struct stream **ret)
-{
-	return stream_open(archive, -1, limit, ret);
-}
-
-struct error *stream_open_pipe(int fd, uint64_t limit, struct stream **ret)
-{
-	return stream_open(NULL, fd, limit, ret);
-}
-
 void stream_free(struct stream *stream)
 {
-	if (!stream)
-		return;
-	if (stream->fd >= 0)
-		close(stream->fd);
-	free(stream->pipe_buffer);
+	if (stream)
+		stream->release(stream->state);
 	free(stream);
 }
 
 struct error *stream_next(struct stream *stream, struct reader *ret)
 {
 	if (stream->head_delivered)
-		return take(stream, SIZE_MAX, ret);
+		TRY(take(stream, SIZE_MAX, ret));
+	else
+		*ret = stream->head;
 	stream->head_delivered = true;
-	*ret = stream->head;
+	if (stream->digest)
+		sha256_update(stream->digest, ret->size, ret->data);
 	return NULL;
 }
 
@@ -127,5 +144,16 @@ struct error *stream_drain(struct stream *stream)
 	do
 		TRY(stream_next(stream, &piece));
 	while (piece.size);
+	return NULL;
+}
+
+struct error *stream_read_all(struct stream *stream, struct text *ret)
+{
+	struct reader piece;
+
+	do {
+		TRY(stream_next(stream, &piece));
+		text_add(ret, piece.data, piece.size);
+	} while (piece.size);
 	return NULL;
 }

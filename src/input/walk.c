@@ -5,7 +5,7 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
-#include "base/text.h"
+#include "input/format.h"
 
 DEFINE_AUTO(closedir)
 
@@ -18,7 +18,7 @@ bool walk_first_visit(struct walk *walk, const struct stat *status)
 {
 	const uint64_t key[] = { status->st_dev, status->st_ino };
 
-	return index_add(&walk->seen, key, sizeof(key), NULL);
+	return index_add(&walk->folders_seen, key, sizeof(key), NULL);
 }
 
 static int compare_backwards(const void *a, const void *b)
@@ -35,25 +35,35 @@ static bool is_kernel_view(int fd)
 	       (system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC);
 }
 
-static struct error *list_directory(struct walk *walk, const char *path)
+/* Leaves the folder unlisted if it turns out to have a format. */
+static struct error *list_directory(struct walk *walk, struct walk_entry *folder)
 {
-	AUTO(closedir) DIR *directory = opendir(path);
+	AUTO(closedir) DIR *directory = opendir(folder->path);
+	const char *separator = ends_with(folder->path, "/") ? "" : "/";
 	size_t first = walk->pending.count;
+	bool is_marked = false;
 	struct stat status;
 
 	if (!directory || fstat(dirfd(directory), &status))
 		return error_from_errno("open the directory");
 	if (!walk_first_visit(walk, &status) || is_kernel_view(dirfd(directory)))
 		return NULL;
-	for (const struct dirent *entry; errno = 0, (entry = readdir(directory));)
-		if (!same_text(entry->d_name, ".") && !same_text(entry->d_name, ".."))
-			*vec_push(&walk->pending) = (struct walk_entry){
-				memory_printf("%s%s%s", path, ends_with(path, "/") ? "" : "/",
-					      entry->d_name),
-				entry->d_type,
-			};
+	for (const struct dirent *entry; errno = 0, (entry = readdir(directory));) {
+		if (same_text(entry->d_name, ".") || same_text(entry->d_name, ".."))
+			continue;
+		is_marked |= format_marks_folder(entry->d_name);
+		*vec_push(&walk->pending) = (struct walk_entry){
+			memory_printf("%s%s%s", folder->path, separator, entry->d_name),
+			entry->d_type,
+			folder->is_behind_link,
+		};
+	}
 
 	struct error *error = errno ? error_from_errno("read the directory") : NULL;
+	if (is_marked && !walk->lists_links)
+		folder->format = format_of_folder(folder->path);
+	while (folder->format && walk->pending.count > first)
+		free(walk->pending.at[--walk->pending.count].path);
 	qsort(walk->pending.at + first, walk->pending.count - first, sizeof(*walk->pending.at),
 	      compare_backwards);
 	return error;
@@ -73,7 +83,7 @@ static struct error *resolve(struct walk_entry *entry, int (*ask)(const char *, 
 	return NULL;
 }
 
-char *walk_next(struct walk *walk, struct error **ret_error)
+struct walk_entry walk_next(struct walk *walk, struct error **ret_error)
 {
 	while (walk->pending.count || walk->links_taken < walk->links.count) {
 		struct walk_entry entry = { 0 };
@@ -82,19 +92,21 @@ char *walk_next(struct walk *walk, struct error **ret_error)
 			entry = walk->pending.at[--walk->pending.count];
 			*ret_error = entry.type == DT_UNKNOWN ? resolve(&entry, lstat) : NULL;
 		} else {
-			entry.path = walk->links.at[walk->links_taken++];
+			entry = (struct walk_entry){ walk->links.at[walk->links_taken++],
+						     .is_behind_link = true };
 			*ret_error = resolve(&entry, stat);
 		}
 		if (entry.type == DT_DIR)
-			*ret_error = list_directory(walk, entry.path);
-		if (*ret_error || entry.type == DT_REG)
-			return entry.path;
+			*ret_error = list_directory(walk, &entry);
+		if (*ret_error || entry.format || entry.type == DT_REG ||
+		    (entry.type == DT_LNK && walk->lists_links))
+			return entry;
 		if (entry.type == DT_LNK)
 			*vec_push(&walk->links) = entry.path;
 		else
 			free(entry.path);
 	}
-	return NULL;
+	return (struct walk_entry){ 0 };
 }
 
 void walk_deinit(struct walk *walk)
@@ -105,5 +117,5 @@ void walk_deinit(struct walk *walk)
 		free(walk->links.at[walk->links_taken++]);
 	vec_deinit(&walk->pending);
 	vec_deinit(&walk->links);
-	index_deinit(&walk->seen);
+	index_deinit(&walk->folders_seen);
 }

@@ -12,19 +12,22 @@
 struct walk_entry {
 	char *path;
 	unsigned char type; /* as readdir() gives it */
+	bool is_behind_link;
+	const struct format
+		*format; /* of a folder that is more than a folder, and was not entered */
 };
 
 struct walk {
+	bool lists_links; /* gives symbolic links as they are, and enters every folder */
 	VEC(struct walk_entry) pending; /* the next one last */
 	VEC(char *) links;
 	size_t links_taken;
-	struct index seen; /* devices and inodes; kept from one directory to the next */
+	struct index folders_seen; /* devices and inodes; kept from one directory to the next */
 };
 
 void walk_start(struct walk *walk, const char *directory);
-/* The next path, which the caller frees; NULL at the end. With it may come why it cannot be read.
- */
-char *walk_next(struct walk *walk, struct error **ret_error);
-/* False if this file or directory has been met before. */
+/* The caller frees the path, which is NULL at the end. With it may come why it cannot be read. */
+struct walk_entry walk_next(struct walk *walk, struct error **ret_error);
+/* False if this folder has been met before. */
 bool walk_first_visit(struct walk *walk, const struct stat *status);
 void walk_deinit(struct walk *walk);

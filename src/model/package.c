@@ -16,10 +16,25 @@ struct package *package_new(const char *path)
 	return package;
 }
 
+struct package *package_copy(const struct package *package, const char *path)
+{
+	struct package *copy = package_new(path);
+
+	copy->is_installed = package->is_installed;
+	copy->size = package->size;
+	copy->format = package->format;
+	copy->name = arena_string(&copy->arena, package->name);
+	copy->version = arena_string(&copy->arena, package->version);
+	vec_each(claim, &package->claims)
+		package_add_claim(copy, claim->kind, claim->text);
+	return copy;
+}
+
 void package_free(struct package *package)
 {
 	if (!package)
 		return;
+	vec_deinit(&package->files);
 	vec_deinit(&package->claims);
 	arena_deinit(&package->arena);
 	free(package);
@@ -32,7 +47,16 @@ void package_add_claim(struct package *package, enum claim_kind kind, const char
 			(struct claim){ kind, arena_string(&package->arena, text) };
 }
 
-bool package_holds(const struct package *package, const char *path)
+static int plain_letter(char c)
 {
-	return starts_with(path, package->path) && path[strlen(package->path)] == '!';
+	return c == '_' || c == '.' ? '-' : to_lower(c);
+}
+
+bool package_names_equal(const char *a, const char *b)
+{
+	if (!a || !b)
+		return false;
+	for (; *a && plain_letter(*a) == plain_letter(*b); a++)
+		b++;
+	return !*a && !*b;
 }

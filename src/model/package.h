@@ -26,7 +26,13 @@ struct claim {
 };
 
 struct package {
-	const char *path; /* its files' paths are this, then '!' */
+	/* An archive's, whose files' paths are this and then '!'; or the installed package's
+	 * record. */
+	const char *path;
+	bool is_installed, is_from_report;
+	unsigned argument, environment; /* as a file has them */
+	uint64_t size; /* of an archive, as it is uploaded; 0 if that is not known */
+	name_list files; /* of an installed package, those that could be binaries */
 	enum package_format format;
 	const char *name;
 	const char *version;
@@ -38,9 +44,12 @@ extern const char *const package_format_names[PACKAGE_FORMAT_COUNT];
 extern const char *const claim_kind_names[CLAIM_KIND_COUNT];
 
 struct package *package_new(const char *path);
+/* The same package under another path, without its files. */
+struct package *package_copy(const struct package *package, const char *path);
 void package_free(struct package *package);
 DEFINE_AUTO(package_free)
 
 /* NULL is no claim. */
 void package_add_claim(struct package *package, enum claim_kind kind, const char *text);
-bool package_holds(const struct package *package, const char *path);
+/* Letter case does not matter in a name, nor which of "-", "_" and "." it has (PEP 503). */
+bool package_names_equal(const char *a, const char *b);

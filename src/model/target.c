@@ -1,6 +1,13 @@
 #include "model/target.h"
 
+#include <stdio.h>
+
+#include "cuda/gpu.h"
+#include "cuda/jetpack.h"
+#include "cuda/status.h"
+
 const char *const loading_names[LOADING_COUNT] = { "default", "eager", "lazy" };
+const char *const cpu_names[CPU_KIND_COUNT] = { NULL, "x86-64", "aarch64" };
 const char *const machine_state_names[MACHINE_STATE_COUNT] = {
 	"ready", "no-driver", "not-a-driver", "failed", "crashed", "hung",
 };
@@ -13,13 +20,73 @@ struct driver newest_driver_for(unsigned sm)
 							    release_newest()->cuda);
 }
 
+struct driver usual_driver_for(unsigned sm)
+{
+	return jetson_usual_cuda(sm) ? driver_from_cuda(jetson_usual_cuda(sm)) :
+				       newest_driver_for(sm);
+}
+
+struct target target_for_gpu(unsigned sm)
+{
+	return (struct target){
+		.sm = sm, .driver = newest_driver_for(sm), .count = 1, .device = -1
+	};
+}
+
+struct target target_with_driver(const struct target *target, unsigned cuda)
+{
+	struct target other = *target;
+
+	other.driver = driver_from_cuda(cuda);
+	other.driver_assumed = false;
+	/* That the GPU was seen at work says something of that one driver only. */
+	other.observed = target->observed && cuda == target->driver.cuda;
+	return other;
+}
+
+void target_set_gpu(struct target *target, const char *name)
+{
+	snprintf(target->gpu, sizeof(target->gpu), "%s", name);
+	target->is_arm_product = *name && gpu_needs_arm(name, target->sm);
+	if (target->is_arm_product)
+		target->cpu = CPU_AARCH64;
+}
+
+bool driver_loads_lazily(const struct driver *driver, const struct settings *settings, bool windows)
+{
+	if (driver->cuda < CUDA_LAZY_MODULES)
+		return false;
+	if (settings->loading != LOADING_DEFAULT)
+		return settings->loading == LOADING_LAZY;
+	return driver->cuda >= (windows ? CUDA_LAZY_BY_DEFAULT_ON_WINDOWS : CUDA_LAZY_BY_DEFAULT);
+}
+
 static bool same_target(const struct target *a, const struct target *b)
 {
 	return a->sm == b->sm && same_text(a->gpu, b->gpu) && a->driver.cuda == b->driver.cuda &&
-	       same_text(a->driver.number, b->driver.number) &&
+	       same_text(a->driver.number, b->driver.number) && a->cpu == b->cpu &&
+	       a->driver_assumed == b->driver_assumed &&
 	       a->settings.force_jit == b->settings.force_jit &&
 	       a->settings.disable_jit == b->settings.disable_jit &&
 	       a->settings.loading == b->settings.loading;
+}
+
+/* A host with several GPUs has a row for each, and they come together. */
+static void add_hosts(target_list *list, struct target *known, const struct target *target)
+{
+	vec_each(host, &target->hosts)
+		if (!known->hosts.count ||
+		    !same_text(known->hosts.at[known->hosts.count - 1], *host))
+			*vec_push(&known->hosts) = arena_string(&list->arena, *host);
+}
+
+void target_list_append(target_list *list, const struct target *target)
+{
+	struct target *copy = vec_push(list);
+
+	*copy = *target;
+	copy->hosts = (name_list){ 0 };
+	add_hosts(list, copy, target);
 }
 
 size_t target_list_add(target_list *list, const struct target *target)
@@ -27,15 +94,32 @@ size_t target_list_add(target_list *list, const struct target *target)
 	vec_each(known, list) {
 		if (same_target(known, target)) {
 			known->count += target->count;
+			add_hosts(list, known, target);
 			return (size_t)(known - list->at);
 		}
 	}
-	*vec_push(list) = *target;
+	target_list_append(list, target);
 	return list->count - 1;
+}
+
+void target_list_deinit(target_list *list)
+{
+	vec_each(target, list)
+		vec_deinit(&target->hosts);
+	arena_deinit(&list->arena);
+	vec_deinit(list);
+}
+
+bool machine_is_undecided(const struct machine *machine)
+{
+	/* A toolkit's stub, or a driver with no GPU, is a machine without a GPU like any other. */
+	if (machine->state == MACHINE_FAILED)
+		return machine->status != CUDA_NO_DEVICE && machine->status != CUDA_STUB_LIBRARY;
+	return machine->state == MACHINE_CRASHED || machine->state == MACHINE_HUNG;
 }
 
 void machine_deinit(struct machine *machine)
 {
-	vec_deinit(&machine->targets);
+	target_list_deinit(&machine->targets);
 	arena_deinit(&machine->arena);
 }

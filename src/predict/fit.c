@@ -25,7 +25,9 @@ static enum fit thor_fit(unsigned image_sm, unsigned cuda)
 	return image_sm == SM_THOR || cuda >= CUDA_SHARED_8X_SASS ? FIT_YES : FIT_DOUBTFUL;
 }
 
-/* Rules 2 to 4. */
+/* Rules 2 to 4: SASS runs on later GPUs of its major, but a Jetson's only on that Jetson. The 13.2
+ * linkers end that for Orin in both directions, and only one of the two has been reported from a
+ * driver. */
 static enum fit plain_sass_fit(unsigned image_sm, unsigned sm, unsigned cuda)
 {
 	if (image_sm / 10 != sm / 10)
@@ -61,10 +63,26 @@ enum fit image_fit(enum image_kind kind, struct arch arch, unsigned sm, unsigned
 	}
 	if (arch.sm >= sm)
 		return arch.sm == sm ? FIT_YES : FIT_NO;
+	/* Rules 3 and 5: "a" code runs on its very GPU alone, and "f" code on the later ones of its
+	 * family. */
+	if (arch.suffix == 'f' && family_of(sm) && family_of(arch.sm) == family_of(sm))
+		return FIT_YES;
 	if (arch.suffix)
-		return arch.suffix == 'f' && family_of(sm) && family_of(arch.sm) == family_of(sm) ?
-			       FIT_YES :
-			       FIT_NO;
+		return FIT_NO;
 	return kind == IMAGE_SASS ? plain_sass_fit(arch.sm, sm, cuda) :
 				    plain_ptx_fit(arch.sm, cuda);
+}
+
+enum miss image_miss(const struct image *image, const struct target *target)
+{
+	if (image->kind != IMAGE_SASS && image->kind != IMAGE_PTX)
+		return MISS_NEVER_LOADED;
+	if (image_fit(image->kind, image->arch, target->sm, target->driver.cuda))
+		return image->kind == IMAGE_SASS && target->settings.force_jit ? MISS_JIT_FORCED :
+										 MISS_NONE;
+	if (image->arch.sm > target->sm)
+		return MISS_NEWER_GPU;
+	if (image->arch.suffix)
+		return image->arch.suffix == 'a' ? MISS_ONE_GPU : MISS_ONE_FAMILY;
+	return image->arch.sm / 10 == target->sm / 10 ? MISS_JETSON : MISS_OLDER_GENERATION;
 }

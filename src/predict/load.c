@@ -2,38 +2,6 @@
 
 #include "predict/fit.h"
 
-const char *const outcome_names[OUTCOME_COUNT] = { "native", "jit", "fails", "unknown", "unused" };
-
-const char *const reason_names[REASON_COUNT] = {
-	NULL,
-	"no-image",
-	"ptx-too-new",
-	"sass-too-new",
-	"zstd-unsupported",
-	"jit-disabled",
-	"arch-mismatch",
-	"runtime-too-new",
-	"gpu-dropped",
-	"gpu-too-new",
-	"device-link-missing",
-	"damaged",
-	"unknown-image",
-	"grouped-image",
-	"doubtful-fit",
-	"newer-than-tables",
-	"conflicting-settings",
-	"shared-inputs",
-	"newer-toolkit",
-	"link-stub",
-	"nothing-to-load",
-};
-
-const char *const assumption_names[ASSUMPTION_COUNT] = {
-	NULL,	       "no-second-try",	  "suffix-skipped", "doubtful-loads-too", "orin-isolated",
-	"orin-shares", "thor-alias",	  "newer-major",    "unchosen-zstd",	  "setting-error",
-	"no-device",   "runtime-version", "spread",	    "no-spread",	  "no-other-link",
-};
-
 struct attempt {
 	const struct container *container;
 	const struct target *target;
@@ -52,7 +20,8 @@ static struct load assuming(struct load load, enum assumption assumption, bool c
 	return load;
 }
 
-/* Rules 7 to 9. @later comes after @earlier in the container. */
+/* Rules 7 to 9, as NVIDIA's linkers rank images: SASS before PTX, then the highest architecture. Of
+ * equals the first SASS stands, and the last PTX. @later comes after @earlier in the container. */
 static bool outranks(const struct image *later, const struct image *earlier)
 {
 	if (later->kind != earlier->kind)
@@ -68,7 +37,7 @@ static const struct image *choose(const struct attempt *attempt, enum fit least)
 	const struct image *best = NULL;
 
 	each_image(image, attempt->container) {
-		if (image->kind == IMAGE_SASS && target->settings.force_jit)
+		if (image_miss(image, target))
 			continue;
 		if ((!best || outranks(image, best)) &&
 		    image_fit(image->kind, image->arch, target->sm, target->driver.cuda) >= least)
@@ -77,7 +46,8 @@ static const struct image *choose(const struct attempt *attempt, enum fit least)
 	return best;
 }
 
-/* Rules 16 and 18. */
+/* Rules 16 and 18: SASS needs a driver of its toolkit's major, and the cubin must be what its entry
+ * says. */
 static struct load check_sass(const struct attempt *attempt, const struct image *image)
 {
 	const struct driver *driver = &attempt->target->driver;
@@ -85,15 +55,26 @@ static struct load check_sass(const struct attempt *attempt, const struct image 
 
 	if (image->elf_sm && image->elf_sm / 10 != image->arch.sm / 10)
 		return load_of(OUTCOME_FAILS, REASON_ARCH_MISMATCH, CUDA_INVALID_SOURCE);
+	/* Tile cubins say "a" where their entries do not, and nothing tells which the driver
+	 * believes. */
+	if (image->is_specific && image->arch.sm != attempt->target->sm)
+		return unknown(REASON_DOUBTFUL_FIT);
 	if (driver_runs_toolkit(driver, toolkit, attempt->windows))
 		return load_of(OUTCOME_NATIVE, REASON_NONE, CUDA_OK);
-	if (driver->newer_than_tables && driver->cuda <= release_newest()->cuda)
+	if (!driver_known_cuda(driver))
 		return unknown(REASON_NEWER_THAN_TABLES);
-	return assuming(load_of(OUTCOME_FAILS, REASON_SASS_TOO_NEW, CUDA_INVALID_IMAGE),
-			ASSUME_NEWER_MAJOR, toolkit >= VERSION(13, 0));
+	return load_of(OUTCOME_FAILS, REASON_SASS_TOO_NEW, CUDA_INVALID_IMAGE);
 }
 
-/* Rules 15 and 24. */
+/* The driver picks PTX by its entry's header, and then compiles what the text's own .target says.
+ */
+static bool target_fits(const struct image *image, const struct target *target)
+{
+	return !image->ptx_target.sm ||
+	       image_fit(IMAGE_PTX, image->ptx_target, target->sm, target->driver.cuda);
+}
+
+/* Rules 15 and 24: a driver compiles no PTX that is newer than itself, even within its major. */
 static struct load check_ptx(const struct attempt *attempt, const struct image *image)
 {
 	const struct driver *driver = &attempt->target->driver;
@@ -102,7 +83,9 @@ static struct load check_ptx(const struct attempt *attempt, const struct image *
 		return assuming(load_of(OUTCOME_FAILS, REASON_JIT_DISABLED, CUDA_JIT_DISABLED),
 				ASSUME_SETTING_ERROR, true);
 	if (image->ptx_isa <= release_at_most(driver->cuda)->ptx_isa)
-		return load_of(OUTCOME_JIT, REASON_NONE, CUDA_OK);
+		return target_fits(image, attempt->target) ?
+			       load_of(OUTCOME_JIT, REASON_NONE, CUDA_OK) :
+			       load_of(OUTCOME_FAILS, REASON_PTX_TARGET, CUDA_INVALID_PTX);
 	if (driver->newer_than_tables)
 		return unknown(REASON_NEWER_THAN_TABLES);
 	return load_of(OUTCOME_FAILS, REASON_PTX_TOO_NEW,
@@ -114,6 +97,9 @@ static struct load check_image(const struct attempt *attempt, const struct image
 {
 	unsigned cuda = attempt->target->driver.cuda;
 
+	if (attempt->target->architecture_only)
+		return load_of(image->kind == IMAGE_SASS ? OUTCOME_NATIVE : OUTCOME_JIT,
+			       REASON_NONE, CUDA_OK);
 	if (image->damaged)
 		return unknown(REASON_DAMAGED);
 	if (image->codec == CODEC_UNKNOWN || image->obfuscated)
@@ -132,6 +118,12 @@ static struct load check_image(const struct attempt *attempt, const struct image
 
 static struct load try_image(const struct attempt *attempt, const struct image *image)
 {
+	const struct container *container = attempt->container;
+
+	/* Bare PTX has no header to be passed over by, so it reaches the compiler, which refuses
+	 * it. */
+	if (!image && container->bare && container_has(container, IMAGE_PTX))
+		return load_of(OUTCOME_FAILS, REASON_NO_IMAGE, CUDA_INVALID_PTX);
 	if (!image)
 		return load_of(OUTCOME_FAILS, REASON_NO_IMAGE, CUDA_NO_KERNEL_IMAGE);
 
@@ -195,6 +187,8 @@ static struct load load_best(const struct attempt *attempt)
 			   *possible = choose(attempt, FIT_DOUBTFUL);
 	struct load load = try_image(attempt, certain);
 
+	if (attempt->target->architecture_only)
+		return load;
 	if (possible != certain) {
 		struct load other = try_image(attempt, possible);
 
@@ -223,7 +217,7 @@ struct load load_container(const struct container *container, const struct targe
 		return load_of(OUTCOME_UNUSED, REASON_LINK_STUB, CUDA_OK);
 	if (container->damaged)
 		return unknown(REASON_DAMAGED);
-	if (!unjudged && container->has_kernels != ANSWER_YES &&
+	if (!unjudged && container->has_kernels != KERNELS_PRESENT &&
 	    !container_has(container, IMAGE_SASS) && !container_has(container, IMAGE_PTX))
 		return load_of(OUTCOME_UNUSED, REASON_NOTHING_TO_LOAD, CUDA_OK);
 	if (target->settings.force_jit && target->settings.disable_jit)
@@ -231,4 +225,26 @@ struct load load_container(const struct container *container, const struct targe
 
 	struct load load = load_best(&(struct attempt){ container, target, windows });
 	return load.outcome == OUTCOME_FAILS && unjudged ? unknown(REASON_UNKNOWN_IMAGE) : load;
+}
+
+void load_mark_picks(struct container *container, const struct target *target)
+{
+	const struct attempt attempt = { container, target };
+
+	for (enum fit least = FIT_DOUBTFUL; least <= FIT_YES; least++) {
+		const struct image *image = choose(&attempt, least);
+
+		if (image)
+			container->images[image - container->images].must_open = true;
+	}
+}
+
+struct target target_for_arch(struct arch arch)
+{
+	/* Orin shares SASS only under the newest drivers, so a list that names it means its own. */
+	unsigned cuda = arch.sm == SM_THOR_OLD ? VERSION(12, 9) : CUDA_THOR_RENUMBERED;
+
+	return (struct target){ .sm = arch.sm,
+				.driver = driver_from_cuda(cuda),
+				.architecture_only = true };
 }

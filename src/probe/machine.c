@@ -137,7 +137,7 @@ static void take_survey(const struct survey *survey, struct machine *machine)
 			.device = i,
 		};
 
-		memcpy(target.gpu, survey->gpus[i].name, sizeof(target.gpu) - 1);
+		target_set_gpu(&target, label_printf("%.95s", survey->gpus[i].name).text);
 		target_list_add(&machine->targets, &target);
 	}
 }
@@ -160,10 +160,14 @@ void probe_machine(unsigned timeout_s, struct machine *ret)
 		known[0] = known[1];
 	child_stop(&child);
 	take_survey(known, ret);
-	ret->state = result == CHILD_OK	  ? known->state :
-		     result == CHILD_HUNG ? MACHINE_HUNG :
-					    MACHINE_CRASHED;
-	ret->status = result == CHILD_OK   ? (unsigned)known->status :
-		      result == CHILD_HUNG ? timeout_s :
-					     (unsigned)child.signal;
+	if (result == CHILD_OK) {
+		ret->state = known->state;
+		ret->status = (unsigned)known->status;
+	} else if (result == CHILD_HUNG) {
+		ret->state = MACHINE_HUNG;
+		ret->status = timeout_s;
+	} else {
+		ret->state = MACHINE_CRASHED;
+		ret->status = (unsigned)child.signal;
+	}
 }

@@ -1,6 +1,7 @@
 #include "probe/trial.h"
 
 #include "fatbin/payload.h"
+#include "predict/trial.h"
 #include "probe/libcuda.h"
 #include "target/parse.h"
 
@@ -14,6 +15,7 @@ static void apply_settings(const struct settings *settings)
 	/* Lazy loading would defer the errors that we are after, and the cache would be written to.
 	 */
 	setenv("CUDA_MODULE_LOADING", "EAGER", 1);
+	unsetenv(variable_names[VARIABLE_MODULE_DATA_LOADING]);
 	setenv("CUDA_CACHE_DISABLE", "1", 1);
 	for (enum variable variable = 0; variable < VARIABLE_MODULE_LOADING; variable++)
 		unsetenv(variable_names[variable]);
@@ -96,31 +98,31 @@ static struct trial try_bytes(struct child *child, struct reader bytes, struct a
 			       answer.log[0] ? arena_string(arena, trim(answer.log)) : NULL };
 }
 
-struct error *trials_run(struct trials *trials, struct assessment *assessment)
+struct error *trials_run(struct trials *trials, struct file *file, const target_list *targets)
 {
-	const struct file *file = assessment->file;
 	SCOPED(unpacker_deinit) struct unpacker unpacker = UNPACKER(file->source);
 	SCOPED(window_deinit) struct window window = { .source = file->source };
+	size_t count = file->containers.count;
 
-	if (file->containers.count && !file->source)
-		return error_at(error_no_source(), "--verify");
-	for (size_t i = 0; i < trials->count; i++)
-		assessment->judgements[i].trials = arena_zeroed(
-			&assessment->arena, file->containers.count, sizeof(struct trial));
-	vec_each(container, &file->containers) {
-		struct reader bytes;
+	file->measured.trials =
+		arena_zeroed(&file->arena, targets->count * count, sizeof(struct trial));
+	for (size_t number = 0; number < count; number++) {
+		const struct container *container = &file->containers.at[number];
+		bool is_tried = trial_is_meaningful(container);
+		struct reader bytes = { 0 };
 
-		if (!trial_is_meaningful(container))
-			continue;
-		TRY(container->bare ?
-			    payload_whole(&unpacker, container->images, &bytes) :
-			    window_view(&window, container->offset, container->size, &bytes));
-		for (size_t i = 0; i < trials->count; i++) {
-			struct judgement *judgement = &assessment->judgements[i];
+		if (is_tried && container->bare)
+			TRY(payload_whole(&unpacker, container->images, &bytes));
+		else if (is_tried)
+			TRY(window_view(&window, container->offset, container->size, &bytes));
+		for (size_t i = 0; i < targets->count; i++) {
+			struct trial *trial = &file->measured.trials[i * count + number];
 
-			TRY(ensure_running(&trials->children[i], judgement->target));
-			judgement->trials[container - file->containers.at] =
-				try_bytes(&trials->children[i], bytes, &assessment->arena);
+			if (is_tried) {
+				TRY(ensure_running(&trials->children[i], &targets->at[i]));
+				*trial = try_bytes(&trials->children[i], bytes, &file->arena);
+			}
+			trial_compare(trial, file, container, &targets->at[i]);
 		}
 	}
 	return NULL;

@@ -2,7 +2,7 @@
  * launched. */
 #pragma once
 
-#include "predict/assessment.h"
+#include "model/prediction.h"
 #include "probe/child.h"
 
 /* One child for each target, kept from file to file and replaced when it dies. */
@@ -12,7 +12,8 @@ struct trials {
 };
 
 void trials_init(struct trials *trials, size_t target_count, unsigned timeout_s);
-/* Fills in each judgement's `trials`. An error means that a GPU could not be used, or the file not
+/* Fills in the file's measured trials. An error means that a GPU could not be used, or the file not
  * read. */
-MUST_CHECK struct error *trials_run(struct trials *trials, struct assessment *assessment);
+MUST_CHECK struct error *trials_run(struct trials *trials, struct file *file,
+				    const target_list *targets);
 void trials_deinit(struct trials *trials);

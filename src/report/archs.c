@@ -1,5 +1,7 @@
 #include "report/archs.h"
 
+#include "report/format.h"
+
 static const char *const dialect_words[DIALECT_COUNT] = {
 	NULL,
 	"CMake",
@@ -12,54 +14,63 @@ static const char *const dialect_words[DIALECT_COUNT] = {
 	"a wheel variant",
 };
 
-static void add_kind(struct text *line, const arch_entries *entries, enum image_kind kind,
-		     const char *heading)
+static bool entry_has(const struct arch_entry *entry, enum image_kind kind)
 {
-	bool first = true;
+	if (kind == IMAGE_SASS)
+		return entry->sass;
+	return kind == IMAGE_PTX ? entry->ptx : entry->lto;
+}
+
+static const char *const kind_words[] = {
+	[IMAGE_SASS] = "SASS", [IMAGE_PTX] = "PTX", [IMAGE_LTO] = "LTO IR"
+};
+
+static void add_kind(struct text *line, const arch_entries *entries, enum image_kind kind)
+{
+	bool is_first = true;
 
 	vec_each(entry, entries) {
-		if (!(kind == IMAGE_SASS ? entry->sass :
-		      kind == IMAGE_PTX	 ? entry->ptx :
-					   entry->lto))
+		if (!entry_has(entry, kind))
 			continue;
-		if (first)
-			text_join(line, "; ", "%s", heading);
+		if (is_first)
+			text_join(line, "; ", "%s", kind_words[kind]);
 		text_printf(line, " %s",
-			    arch_label(kind == IMAGE_SASS ? "sm_" :
-				       kind == IMAGE_PTX  ? "compute_" :
-							    "lto_",
-				       entry->arch)
-				    .text);
-		first = false;
+			    image_label(&(struct image){ kind, .arch = entry->arch }).text);
+		is_first = false;
 	}
 }
 
-void report_list_reading(struct page *page, const struct arch_list *list, unsigned toolkit)
+void page_list_reading(struct page *page, const struct arch_list *list, unsigned toolkit)
 {
 	SCOPED(arch_list_deinit) struct arch_list expanded = { 0 };
 	SCOPED(text_deinit) struct text line = { 0 };
-	bool per_file = list->needs_toolkit;
+	const char *dialect = dialect_words[list->dialect];
+	bool is_per_file = list->needs_toolkit;
 
-	if (per_file && toolkit &&
+	if (is_per_file && toolkit &&
 	    succeeded(arch_list_parse(list->text, list->dialect, toolkit, &expanded)))
 		list = &expanded;
-	add_kind(&line, &list->entries, IMAGE_SASS, "SASS");
-	add_kind(&line, &list->entries, IMAGE_PTX, "PTX");
-	add_kind(&line, &list->entries, IMAGE_LTO, "LTO IR");
-	if (per_file)
-		page_say(page, "Read as %s, for the toolkit that built each file%s%s",
-			 dialect_words[list->dialect],
-			 toolkit ?
-				 label_printf("; for CUDA %s: ", version_label(toolkit).text).text :
-				 "",
-			 text_string(&line));
+	for (enum image_kind kind = IMAGE_SASS; kind <= IMAGE_LTO; kind++)
+		add_kind(&line, &list->entries, kind);
+	if (is_per_file && toolkit)
+		page_say(page, "Read as %s, for the toolkit that built each file; for CUDA %s: %s",
+			 dialect, version_label(toolkit).text, text_string(&line));
+	else if (is_per_file)
+		page_say(page, "Read as %s, for the toolkit that built each file", dialect);
 	else
-		page_say(page, "Read as %s: %s", dialect_words[list->dialect], text_string(&line));
+		page_say(page, "Read as %s: %s", dialect, text_string(&line));
 }
 
 static struct label entry_name(const struct arch_entry *entry)
 {
-	return arch_label(entry->sass ? "sm_" : entry->ptx ? "compute_" : "lto_", entry->arch);
+	if (entry->sass)
+		return arch_label("sm_", entry->arch);
+	return arch_label(entry->ptx ? "compute_" : "lto_", entry->arch);
+}
+
+struct label words_substitute(struct substitute substitute)
+{
+	return arch_label(substitute.by_jit ? "compute_" : "sm_", substitute.arch);
 }
 
 struct phrase words_unbuildable(const struct arch_entry *entry, unsigned toolkit)
@@ -86,10 +97,8 @@ struct phrase words_unbuildable(const struct arch_entry *entry, unsigned toolkit
 		text_printf(&text, "%s was dropped: CUDA %s is the last that builds it", name.text,
 			    version_label(arch_find(obstacle.sm)->last_toolkit).text);
 	if (substitute.arch.sm)
-		text_printf(
-			&text, "; with %s, %s serves that GPU%s", version_label(toolkit).text,
-			arch_label(substitute.by_jit ? "compute_" : "sm_", substitute.arch).text,
-			substitute.by_jit ? " by JIT" : "");
+		text_printf(&text, "; with %s, %s serves that GPU%s", version_label(toolkit).text,
+			    words_substitute(substitute).text, substitute.by_jit ? " by JIT" : "");
 	return words_head(text.data, 400);
 }
 
@@ -111,13 +120,13 @@ static void print_entries(struct page *page, const arch_entries *entries)
 	table_headings(&table, "arch|builds|toolkits|generation|for example");
 	vec_each(entry, entries) {
 		const struct arch_facts *facts = arch_find(entry->arch.sm);
+		SCOPED(text_deinit) struct text kinds = { 0 };
 
 		table_text(&table, arch_label("", entry->arch).text);
-		table_cell(&table, "%s%s%s%s", entry->sass ? "SASS" : "",
-			   entry->sass && entry->ptx ? ", " : "", entry->ptx ? "PTX" : "",
-			   !entry->lto		     ? "" :
-			   entry->sass || entry->ptx ? ", LTO IR" :
-						       "LTO IR");
+		for (enum image_kind kind = IMAGE_SASS; kind <= IMAGE_LTO; kind++)
+			if (entry_has(entry, kind))
+				text_join(&kinds, ", ", "%s", kind_words[kind]);
+		table_text(&table, kinds.data);
 		table_text(&table, toolkit_range(entry->arch).text);
 		table_text(&table, facts ? facts->generation : NULL);
 		table_text(&table, facts ? facts->examples : NULL);
@@ -127,14 +136,14 @@ static void print_entries(struct page *page, const arch_entries *entries)
 	page_gap(page);
 }
 
-void report_archs(struct page *page, const struct arch_list *list, unsigned toolkit)
+static void print_list(struct page *page, const struct arch_list *list, unsigned toolkit)
 {
 	struct coverage coverage = arch_entries_coverage(&list->entries, toolkit);
 
-	report_list_reading(page, list, 0);
+	page_list_reading(page, list, 0);
 	print_entries(page, &list->entries);
 	if (coverage_served(&coverage))
-		page_coverage(page, &coverage);
+		page_coverage(page, &coverage, gpus_all());
 	page_gap(page);
 	vec_each(entry, &list->entries)
 		if (toolkit && !arch_entry_buildable(entry, toolkit))
@@ -145,7 +154,7 @@ void report_archs(struct page *page, const struct arch_list *list, unsigned tool
 			    version_label(toolkit).text);
 }
 
-void report_toolkit(struct page *page, const struct release *release)
+static void print_toolkit(struct page *page, const struct release *release)
 {
 	SCOPED(vec_deinit) arch_entries entries = { 0 };
 	SCOPED(table_deinit) struct table table = { 0 };
@@ -171,4 +180,15 @@ void report_toolkit(struct page *page, const struct release *release)
 	}
 	page_gap(page);
 	table_flush(&table, page);
+}
+
+void text_archs(struct page *page, const struct results *results)
+{
+	/* A rewritten list is for a build to read: the user's own words, or ours. */
+	if (results->rewritten && *results->rewritten)
+		fprintf(page->out, "%s\n", results->rewritten);
+	else if (!results->list)
+		print_toolkit(page, release_find(results->toolkit));
+	else if (!results->rewritten)
+		print_list(page, results->list, results->toolkit);
 }

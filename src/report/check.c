@@ -1,193 +1,206 @@
-/* The result of `fatscan check`, for a terminal, a pull request or a CI system's test report. */
+/* The result of `fatscan check`, for a terminal or a pull request. */
 #include "report/archs.h"
 #include "report/finding.h"
+#include "report/format.h"
 
-/* Of each severity, unless the report is verbose. */
-#define MAX_SHOWN(severity) ((severity) == SEVERITY_ERROR ? 10 : 3)
+#define ERRORS_SHOWN 10
+#define OTHERS_SHOWN 3
 #define KERNELS_SHOWN 3
+#define TARGETS_SHOWN 4
+#define UNUSED_SHOWN 5
 
-static void print_finding(struct page *page, const struct finding *finding, size_t alike,
-			  bool with_fix)
+/* The waived findings are shown after the notes, as if that were a severity. */
+#define WAIVED SEVERITY_COUNT
+
+static int heading_of(const struct finding *finding)
 {
-	static const enum tone tones[SEVERITY_COUNT] = { TONE_BAD, TONE_WARN, TONE_PLAIN };
-	size_t shown =
-		page->verbose ? finding->kernels.count : MIN(finding->kernels.count, KERNELS_SHOWN);
-	const char *path = page->verbose ? finding->path : finding->shown_path;
+	return finding->waived_by ? WAIVED : (int)finding->severity;
+}
 
-	page_tagged(page, finding->waived_by ? TONE_PLAIN : tones[finding->severity],
-		    finding->waived_by ? "waived" : severity_names[finding->severity],
-		    "%s%s[%s]%s%s", path,
-		    alike ? label_printf(" and %s alike ", words_count(alike).text).text :
-		    *path ? " " :
-			    "",
-		    rule_names[finding->rule], finding->waived_by ? ", by " : "",
-		    finding->waived_by ? finding->waived_by : "");
-	page_detail(page, "%s", finding->message);
-	if (finding->waived_by && !page->verbose)
+static const char *heading_name(int heading)
+{
+	return heading == WAIVED ? "waived" : severity_names[heading];
+}
+
+/* Findings of which the very same is said. */
+struct entry {
+	const struct finding *first;
+	size_t count;
+	struct wording wording;
+};
+
+static void print_place(struct page *page, const struct entry *entry)
+{
+	static const enum tone tones[WAIVED + 1] = { TONE_BAD, TONE_WARN, TONE_PLAIN, TONE_PLAIN };
+	const struct finding *finding = entry->first;
+	SCOPED(text_deinit) struct text line = { 0 };
+	size_t others =
+		entry->count - 1 + (finding->paths.count > 1 ? finding->paths.count - 1 : 0);
+
+	if (*finding->path)
+		text_printf(&line, "%s",
+			    page->verbose ? finding->path : finding_short_path(finding));
+	if (others)
+		text_join(&line, " ", "and %s alike", words_count(others).text);
+	text_join(&line, " ", "[%s]", rule_table[finding->rule].name);
+	if (finding->waived_by)
+		text_printf(&line, ", by %s", finding->waived_by);
+	page_tagged(page, tones[heading_of(finding)], heading_name(heading_of(finding)), "%s",
+		    line.data);
+}
+
+static void print_entry(struct page *page, const struct entry *entry, bool with_fix)
+{
+	const struct wording *wording = &entry->wording;
+	size_t shown =
+		page->verbose ? wording->kernels.count : MIN(wording->kernels.count, KERNELS_SHOWN);
+
+	print_place(page, entry);
+	page_detail(page, "%s", wording->message);
+	if (entry->first->waived_by && !page->verbose)
 		return;
 	for (size_t i = 0; i < shown; i++)
-		page_detail(page, "Stranded: %s",
-			    page->verbose ? finding->kernels.symbols[i] :
-					    words_head(finding->kernels.symbols[i], 80).text);
-	if (finding->kernel_count > shown)
-		page_detail(page, "and %s more", words_count(finding->kernel_count - shown).text);
-	if (finding->fix && with_fix)
-		page_detail(page, "Fix: %s.", finding->fix);
+		page_detail(page, "%s: %s", words_kernel_label(entry->first),
+			    page->verbose ? wording->kernels.at[i] :
+					    words_head(wording->kernels.at[i], 80).text);
+	if (wording->kernel_count > shown)
+		page_detail(page, "and %s more", words_count(wording->kernel_count - shown).text);
+	if (wording->fix && with_fix)
+		page_detail(page, "Fix: %s.", wording->fix);
 }
 
-/* Gives how many there are. A @severity of SEVERITY_COUNT stands for the waived. */
-static size_t print_findings(struct page *page, const struct check *check, enum severity severity)
+static size_t most_shown(const struct page *page, int heading)
 {
-	size_t limit = page->verbose ?
-			       SIZE_MAX :
-			       (size_t)MAX_SHOWN(severity) * (page->format == OUTPUT_TEXT ? 1 : 5);
-	bool folds = !page->verbose && (severity == SEVERITY_WARNING || severity == SEVERITY_NOTE);
-	SCOPED(vec_deinit) VEC(struct entry {
-		const struct finding *first;
-		size_t count;
-	}) entries = { 0 };
+	size_t on_screen = heading == SEVERITY_ERROR ? ERRORS_SHOWN : OTHERS_SHOWN;
+
+	if (page->verbose)
+		return SIZE_MAX;
+	return page->format == OUTPUT_TEXT ? on_screen : 5 * on_screen;
+}
+
+static void print_findings(struct page *page, const struct naming *naming,
+			   const struct check *check, int heading)
+{
+	bool folds = !page->verbose && (heading == SEVERITY_WARNING || heading == SEVERITY_NOTE);
+	SCOPED(vec_deinit) VEC(struct entry) entries = { 0 };
 	SCOPED(index_deinit) struct index messages = { 0 };
-	size_t count = 0, shown = 0;
+	size_t limit = most_shown(page, heading), left_out = 0, number;
 
 	vec_each(finding, &check->findings) {
-		if ((finding->waived_by ? SEVERITY_COUNT : finding->severity) != severity)
+		struct entry entry = { finding, 1 };
+
+		if (heading_of(finding) != heading)
 			continue;
-
-		struct entry *entry = folds ? index_item(&messages, &entries, finding->message,
-							 strlen(finding->message)) :
-					      vec_push(&entries);
-		// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a known key has its item
-		if (!entry->count++)
-			entry->first = finding;
-		count++;
+		if (!folds && entries.count == limit) {
+			left_out++;
+			continue;
+		}
+		wording_init(&entry.wording, naming, check, finding);
+		if (!folds || index_add_text(&messages, entry.wording.message, &number)) {
+			*vec_push(&entries) = entry;
+			continue;
+		}
+		if (number < entries.count)
+			entries.at[number].count++;
+		wording_deinit(&entry.wording);
 	}
-	for (size_t i = 0; i < MIN(entries.count, limit); i++) {
-		const struct entry *entry = &entries.at[i];
-
-		print_finding(page, entry->first, entry->count - 1,
-			      !i || !same_text(entry->first->fix, entry[-1].first->fix));
-		shown += entry->count;
+	for (size_t i = 0; i < entries.count; i++) {
+		if (i < limit)
+			print_entry(page, &entries.at[i],
+				    !i || !same_text(entries.at[i].wording.fix,
+						     entries.at[i - 1].wording.fix));
+		else
+			left_out += entries.at[i].count;
 	}
-	if (count > shown)
-		page_tagged(page, TONE_PLAIN,
-			    severity == SEVERITY_COUNT ? "waived" : severity_names[severity],
-			    "and %s more; -v shows them all", words_count(count - shown).text);
-	return count;
+	vec_each(entry, &entries)
+		wording_deinit(&entry->wording);
+	if (left_out)
+		page_tagged(page, TONE_PLAIN, heading_name(heading),
+			    "and %s more; -v shows them all", words_count(left_out).text);
 }
 
-static void print_unused(struct page *page, const struct waivers *waivers)
+void unused_waivers(const struct check *check, size_t most_of_baseline, name_list *ret,
+		    struct arena *arena)
 {
+	const struct check_options *options = check->options;
 	size_t count = 0;
 
-	vec_each(ignore, &waivers->ignores)
+	vec_each(ignore, &check->waivers->ignores)
 		if (!ignore->used)
-			page_tagged(page, TONE_WARN, "unused", "--ignore %s waives nothing",
-				    ignore->text);
-	vec_each(entry, &waivers->baseline)
-		if (!entry->used && (count++ < 5 || page->verbose))
-			page_tagged(page, TONE_WARN, "unused",
-				    "the baseline's %s [%s] %s waives nothing", entry->file,
-				    entry->rule, entry->subject);
-	if (count > 5 && !page->verbose)
-		page_tagged(page, TONE_WARN, "unused", "and %s more of the baseline",
-			    words_count(count - 5).text);
+			*vec_push(ret) =
+				arena_printf(arena, "--ignore %s waives nothing", ignore->text);
+	for (size_t i = 0; i < options->overrides.count; i++)
+		if (!check->override_was_used[i])
+			*vec_push(ret) =
+				arena_printf(arena, "the %s of %s (%s) matches nothing",
+					     options->overrides.at[i].label, options->settings_path,
+					     override_first_pattern(&options->overrides.at[i]));
+	vec_each(entry, &check->waivers->baseline)
+		if (!entry->used && count++ < most_of_baseline)
+			*vec_push(ret) =
+				arena_printf(arena, "the baseline's %s [%s] %s waives nothing",
+					     entry->file, entry->rule, entry->subject);
+	if (count > most_of_baseline)
+		*vec_push(ret) = arena_printf(arena, "and %s more of the baseline",
+					      words_count(count - most_of_baseline).text);
 }
 
-void report_check(struct page *page, const struct check *check, const target_list *targets,
-		  bool passed)
+struct phrase words_check_counts(const struct check *check)
 {
-	SCOPED(text_deinit) struct text counts = { 0 };
+	SCOPED(text_deinit) struct text text = { 0 };
+	size_t counts[WAIVED + 1] = { 0 };
 
-	if (check->options.archs)
-		report_list_reading(page, check->options.archs, check->toolkit_for_all);
-	for (size_t i = 0; i < MIN(targets->count, page->verbose ? SIZE_MAX : 4); i++)
-		page_say(page, "Target: %s", words_target(&targets->at[i]).text);
-	if (targets->count > 4 && !page->verbose)
-		page_say(page, "and %s more", words_counted(targets->count - 4, "target").text);
-	page_gap(page);
-	for (enum severity severity = 0; severity <= SEVERITY_COUNT; severity++) {
-		size_t count = print_findings(page, check, severity);
-
-		if (count)
-			text_join(&counts, ", ", "%s",
-				  severity == SEVERITY_COUNT ?
-					  label_printf("%s waived", words_count(count).text).text :
-					  words_counted(count, severity_names[severity]).text);
-	}
-	print_unused(page, check->options.waivers);
-	page_gap(page);
-	page_tagged(page, passed ? TONE_GOOD : TONE_BAD, passed ? "PASSED" : "FAILED",
-		    "%s with device code; %s",
-		    words_counted(check->tally.files_with_code, "file").text,
-		    counts.size ? counts.data : "no findings");
-}
-
-static void print_attribute(FILE *out, const char *name, const char *value)
-{
-	fprintf(out, " %s=\"", name);
-	escape_print(out, value, OUTPUT_JUNIT);
-	fputc('"', out);
-}
-
-/* NULL for a finding that is only told of. */
-static const char *junit_element(const struct finding *finding, bool warn_only)
-{
-	if (finding->waived_by)
-		return "skipped";
-	if (finding->rule == RULE_UNREADABLE || finding->rule == RULE_UNDECIDED)
-		return "error";
-	return finding->severity == SEVERITY_ERROR && !warn_only ? "failure" : NULL;
-}
-
-static void print_junit_case(FILE *out, const struct finding *finding, const char *element)
-{
-	AUTO(free) char *name =
-		memory_printf("%s %s %s", *finding->path ? finding->path : "(all)",
-			      finding->source ? finding->source : "", finding->subject);
-
-	fprintf(out, "    <testcase classname=\"fatscan.%s\"", rule_names[finding->rule]);
-	print_attribute(out, "name", trim(name));
-	fprintf(out, ">\n      <%s", element ? element : "system-out");
-	if (element)
-		print_attribute(out, "message", finding->message);
-	fputc('>', out);
-	escape_print(out, finding->message, OUTPUT_JUNIT);
-	for (size_t i = 0; i < finding->kernels.count; i++) {
-		fputs("\nStranded: ", out);
-		escape_print(out, finding->kernels.symbols[i], OUTPUT_JUNIT);
-	}
-	if (finding->fix) {
-		fputs("\nFix: ", out);
-		escape_print(out, finding->fix, OUTPUT_JUNIT);
-	}
-	fprintf(out, "</%s>\n    </testcase>\n", element ? element : "system-out");
-}
-
-void report_junit(FILE *out, const struct check *check, bool warn_only)
-{
-	size_t failures = 0, errors = 0, skipped = 0;
-	uint32_t clean_rules = 0;
-
-	for (enum rule rule = 0; rule < RULE_COUNT; rule++)
-		clean_rules |= (uint32_t)check_runs_rule(check, rule) << rule;
-	vec_each(finding, &check->findings) {
-		const char *element = junit_element(finding, warn_only);
-
-		failures += same_text(element, "failure");
-		errors += same_text(element, "error");
-		skipped += same_text(element, "skipped");
-		clean_rules &= ~(1U << finding->rule);
-	}
-	fprintf(out,
-		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-		"  <testsuite name=\"fatscan check\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n",
-		check->findings.count + (size_t)__builtin_popcount(clean_rules), failures, errors,
-		skipped);
 	vec_each(finding, &check->findings)
-		print_junit_case(out, finding, junit_element(finding, warn_only));
-	for (enum rule rule = 0; rule < RULE_COUNT; rule++)
-		if (clean_rules >> rule & 1)
-			fprintf(out, "    <testcase classname=\"fatscan.%s\" name=\"(all)\"/>\n",
-				rule_names[rule]);
-	fputs("  </testsuite>\n</testsuites>\n", out);
+		counts[heading_of(finding)]++;
+	for (enum severity severity = 0; severity < SEVERITY_COUNT; severity++)
+		if (counts[severity])
+			text_join(&text, ", ", "%s",
+				  words_counted(counts[severity], severity_names[severity]).text);
+	if (counts[WAIVED])
+		text_join(&text, ", ", "%s waived", words_count(counts[WAIVED]).text);
+	return phrase_printf("%s with device code; %s",
+			     words_counted(check->totals.files_with_code, "file").text,
+			     text.size ? text.data : "no findings");
+}
+
+static void print_question(struct page *page, const struct results *results)
+{
+	const struct check *check = results->check;
+	const target_list *targets = check->stacks->targets;
+	size_t shown = page->verbose ? targets->count : MIN(targets->count, TARGETS_SHOWN);
+
+	if (check->options->settings_path)
+		page_say(page, "Settings: %s%s%s", check->options->settings_path,
+			 check->options->overrides.count ? ", with " : "",
+			 check->options->overrides.count ?
+				 words_counted(check->options->overrides.count, "override").text :
+				 "");
+	if (check->options->archs)
+		page_list_reading(page, check->options->archs, check->toolkit_for_all);
+	for (size_t i = 0; i < shown; i++)
+		page_say(page, "Target: %s", words_target(&targets->at[i]).text);
+	if (targets->count > shown)
+		page_say(page, "and %s", words_counted(targets->count - shown, "more target").text);
+	vec_each(note, &results->notes)
+		page_say(page, "Note: %s.", *note);
+}
+
+void text_check(struct page *page, const struct results *results)
+{
+	SCOPED(naming_deinit) struct naming naming;
+	SCOPED(arena_deinit) struct arena arena = { 0 };
+	SCOPED(vec_deinit) name_list unused = { 0 };
+
+	naming_init_for_check(&naming, results->check, page->verbose);
+	print_question(page, results);
+	page_gap(page);
+	for (int heading = 0; heading <= WAIVED; heading++)
+		print_findings(page, &naming, results->check, heading);
+	unused_waivers(results->check, page->verbose ? SIZE_MAX : UNUSED_SHOWN, &unused, &arena);
+	vec_each(line, &unused)
+		page_tagged(page, TONE_WARN, "unused", "%s", *line);
+	page_gap(page);
+	page_tagged(page, results->has_passed ? TONE_GOOD : TONE_BAD,
+		    results->has_passed ? "PASSED" : "FAILED", "%s",
+		    words_check_counts(results->check).text);
 }

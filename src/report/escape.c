@@ -1,8 +1,5 @@
 #include "report/escape.h"
 
-const char *const output_format_names[OUTPUT_COUNT] = { "text",	    "json", "tsv",
-							"markdown", "html", "junit" };
-
 static bool is_invisible(uint32_t point)
 {
 	return (point >= 0x80 && point <= 0x9f) || point == 0x61c ||
@@ -24,18 +21,30 @@ static bool markdown_acts_on(const char *start, const char *at)
 	return strchr("\\`*[]|~#$", *at) || (at == start && strchr("+-=", *at));
 }
 
+static const char *entity_of(char letter)
+{
+	if (letter == '<')
+		return "&lt;";
+	return letter == '>' ? "&gt;" : "&amp;";
+}
+
 static void escape_ascii(struct text *text, const char *start, const char *at,
 			 enum output_format format)
 {
 	bool is_markup = format == OUTPUT_HTML || format == OUTPUT_JUNIT;
 
 	if ((is_markup || format == OUTPUT_MARKDOWN) && strchr("<>&", *at)) {
-		text_printf(text, "&%s;", *at == '<' ? "lt" : *at == '>' ? "gt" : "amp");
+		text_printf(text, "%s", entity_of(*at));
 	} else if (is_markup && (*at == '"' || *at == '\'')) {
 		text_printf(text, "&#%d;", *at);
+	} else if (format == OUTPUT_MARKDOWN && *at == '@' && (at == start || !is_alnum(at[-1]))) {
+		/* No backslash stops a mention on GitHub; a space of no width does. */
+		text_printf(text, "@&#8203;");
 	} else if (format == OUTPUT_TSV && at == start && strchr("=+-@\"", *at) && at[1]) {
 		/* A spreadsheet would take the cell for a formula. */
 		text_printf(text, "\\x%02x", *at);
+	} else if (format == OUTPUT_GITHUB && *at == '%') {
+		text_printf(text, "%%25");
 	} else {
 		if ((format == OUTPUT_TSV && *at == '\\') ||
 		    (format == OUTPUT_MARKDOWN && markdown_acts_on(start, at)))

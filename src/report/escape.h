@@ -13,10 +13,9 @@ enum output_format {
 	OUTPUT_MARKDOWN,
 	OUTPUT_HTML,
 	OUTPUT_JUNIT,
+	OUTPUT_GITHUB,
 	OUTPUT_COUNT
 };
-
-extern const char *const output_format_names[OUTPUT_COUNT];
 
 /* Control characters, direction overrides and bytes that are not UTF-8 show as \xNN or \uNNNN in
  * every format. */

@@ -1,11 +1,6 @@
 #include "report/file.h"
 
-#include "base/demangle.h"
-#include "base/index.h"
-
-/* Beyond these, a report gets terser, so that it stays on one screen. */
-#define MAX_IMAGE_ROWS 10
-#define MAX_EXPLAINED_TARGETS 3
+#include "stack/totals.h"
 
 struct image_row {
 	struct image image;
@@ -15,6 +10,7 @@ struct image_row {
 };
 
 struct image_rows {
+	const struct profile *profile;
 	struct index labels;
 	VEC(struct image_row) rows;
 	size_t containers;
@@ -26,53 +22,69 @@ static const char *format_words(const struct file *file)
 		"no known format", "ELF", "PE", "static library", "fatbin", "cubin", "PTX"
 	};
 
-	if (file->linked || file->problems.count)
-		return words[file->format];
-	return file->format == FORMAT_ELF ? "ELF object" :
-	       file->format == FORMAT_PE  ? "COFF object" :
-					    words[file->format];
+	if (!file->linked && !file->problems.count && file->format == FORMAT_ELF)
+		return "ELF object";
+	if (!file->linked && !file->problems.count && file->format == FORMAT_PE)
+		return "COFF object";
+	return words[file->format];
 }
 
-static void print_on_two_lines(struct page *page, const char *path, const char *facts)
+static void add_toolkits(struct text *line, const struct profile *profile)
 {
-	page_say(page, "%s:", path);
-	page_say(page, "%s", facts);
-}
-
-void report_file_heading(struct page *page, const struct assessment *assessment)
-{
-	const struct file *file = assessment->file;
-	SCOPED(text_deinit) struct text line = { 0 };
 	bool was_read = false;
 
-	text_printf(&line, "%s%s%s, %s", format_words(file), file->machine ? " " : "",
-		    file->machine ? file->machine : "", words_size(file->size).text);
+	vec_each(shape, &profile->shapes)
+		each_image(image, shape->example)
+			was_read |= image->toolkit && !image->toolkit_inferred;
+	if (profile->newest_toolkit)
+		text_printf(line, "; built by CUDA %s%s",
+			    words_toolkits(profile->oldest_toolkit, profile->newest_toolkit).text,
+			    was_read ? "" : " (inferred)");
+}
+
+void page_file_heading(struct page *page, const struct stack_file *stack_file)
+{
+	const struct file *file = stack_file->file;
+	SCOPED(text_deinit) struct text line = { 0 };
+	const char *path = file->path;
+
+	text_printf(&line, "%s", format_words(file));
+	if (file->machine)
+		text_printf(&line, " %s", file->machine);
+	text_printf(&line, ", %s", words_size(file->size).text);
 	if (file->containers.count)
 		text_printf(&line, "; device code %s in %s",
 			    words_size(file_device_code_size(file)).text,
 			    words_counted(file->containers.count, "container").text);
 	else
 		text_printf(&line, file->problems.count ? "; not read whole" : "; no device code");
-	vec_each(shape, &assessment->judge.shapes)
-		each_image(image, shape->example)
-			was_read |= image->toolkit && !image->toolkit_inferred;
-	if (assessment->newest_toolkit)
-		text_printf(
-			&line, "; built by CUDA %s%s",
-			words_toolkits(assessment->oldest_toolkit, assessment->newest_toolkit).text,
-			was_read ? "" : " (inferred)");
+	add_toolkits(&line, &stack_file->profile);
+
+	struct phrase shortened = words_tail(path, page->width - 1);
+	if (page->width && !page->verbose)
+		path = shortened.text;
+	page_gap(page);
 	if (file->format == FORMAT_OTHER && file->problems.count && !file->containers.count)
-		page_say(page, "%s: could not be read", file->path);
-	else if (strlen(file->path) + line.size < 98 || page->format != OUTPUT_TEXT)
-		page_say(page, "%s: %s", file->path, line.data);
+		page_say(page, "%s: could not be read", path);
 	else
-		print_on_two_lines(page, file->path, line.data);
+		page_say(page, "%s: %s", path, line.data);
 }
 
-static bool is_shown(const struct judge *judge, const struct container *container)
+/* Once a device link has code of its own, its inputs are only a fallback. */
+static bool is_spent_input(const struct profile *profile, const struct container *container)
 {
-	return container->origin != ORIGIN_LINK_STUB &&
-	       (container->origin != ORIGIN_EMBEDDED || judge->by_embedded);
+	if (container->origin != ORIGIN_RELOCATABLE || !profile->file->linked)
+		return false;
+	vec_each(shape, &profile->shapes)
+		if (shape->counts && shape->example->image_count && shape->example->origin != ORIGIN_RELOCATABLE)
+			return true;
+	return false;
+}
+
+static bool is_shown(const struct profile *profile, const struct container *container)
+{
+	return container->origin != ORIGIN_LINK_STUB && !is_spent_input(profile, container) &&
+	       (container->origin != ORIGIN_EMBEDDED || profile->by_embedded);
 }
 
 static struct image_row *row_for(struct image_rows *rows, const struct image *image)
@@ -83,23 +95,13 @@ static struct image_row *row_for(struct image_rows *rows, const struct image *im
 	return index_item(&rows->labels, &rows->rows, key, sizeof(key));
 }
 
-static void mark_picks(struct image_rows *rows, const struct judge *judge)
+static void note_pick(void *context, const struct container *container, const struct image *image,
+		      unsigned gpu_row)
 {
-	AUTO(free) struct load *loads = memory_zeroed(judge->shapes.count, sizeof(*loads));
+	struct image_rows *rows = context;
 
-	each_gpu(gpu, gpus_all()) {
-		struct target target = target_for_gpu(gpu_sm(gpu));
-
-		judge_target(judge, &target, loads);
-		for (size_t i = 0; i < judge->shapes.count; i++) {
-			const struct container *container =
-				loads[i].input ? loads[i].input : judge->shapes.at[i].example;
-
-			if (load_succeeds(loads[i]) && is_shown(judge, container))
-				row_for(rows, &container->images[loads[i].image])->gpus |=
-					ARCH_BIT(gpu);
-		}
-	}
+	if (is_shown(rows->profile, container))
+		row_for(rows, image)->gpus |= ARCH_BIT(gpu_row);
 }
 
 static int compare_rows(const void *a, const void *b)
@@ -107,15 +109,16 @@ static int compare_rows(const void *a, const void *b)
 	const struct image *x = &((const struct image_row *)a)->image,
 			   *y = &((const struct image_row *)b)->image;
 
-	return x->kind != y->kind	      ? COMPARE(x->kind, y->kind) :
-	       arch_compare(x->arch, y->arch) ? arch_compare(x->arch, y->arch) :
-						COMPARE(x->raw_kind, y->raw_kind);
+	if (x->kind != y->kind)
+		return COMPARE(x->kind, y->kind);
+	return arch_equal(x->arch, y->arch) ? COMPARE(x->raw_kind, y->raw_kind) :
+					      arch_compare(x->arch, y->arch);
 }
 
-static void collect_rows(struct image_rows *rows, const struct judge *judge)
+static void collect_rows(struct image_rows *rows, const struct stack_file *file)
 {
-	vec_each(container, &judge->file->containers) {
-		if (!is_shown(judge, container))
+	vec_each(container, &file->file->containers) {
+		if (!is_shown(&file->profile, container))
 			continue;
 		rows->containers++;
 		each_image(image, container) {
@@ -128,11 +131,11 @@ static void collect_rows(struct image_rows *rows, const struct judge *judge)
 			row->stored_size += image->stored_size;
 		}
 	}
-	mark_picks(rows, judge);
+	stack_file_visit_picks(file, note_pick, rows);
 	vec_sort(&rows->rows, compare_rows);
 }
 
-static void print_image_table(struct page *page, const struct image_rows *rows)
+static struct phrase what_it_serves(const struct image_row *row)
 {
 	static const char *const others[IMAGE_KIND_COUNT] = {
 		[IMAGE_LTO] = "input for nvJitLink",
@@ -140,28 +143,29 @@ static void print_image_table(struct page *page, const struct image_rows *rows)
 		[IMAGE_TILE_IR] = "not judged",
 		[IMAGE_UNKNOWN] = "not judged",
 	};
-	SCOPED(table_deinit) struct table table = { 0 };
+	uint64_t discrete = row->gpus & gpus_discrete();
 
-	table_headings(&table, "image|>containers|>stored|serves");
+	if (row->image.kind == IMAGE_SASS)
+		return words_gpus(discrete ? discrete : row->gpus, true);
+	if (row->image.kind != IMAGE_PTX)
+		return phrase_printf("%s", others[row->image.kind]);
+	return phrase_printf("%s%s (PTX ISA %s)", words_gpus_briefly(row->gpus).text,
+			     row->gpus ? ", by JIT" : "", version_label(row->image.ptx_isa).text);
+}
+
+static void print_image_table(struct page *page, const struct image_rows *rows)
+{
+	SCOPED(table_deinit) struct table table = { 0 };
+	size_t room = page->width && !page->verbose ? MAX(page->width, 60) - 38 : SIZE_MAX;
+
+	table_headings(&table, "code|>containers|>stored|serves");
 	vec_each(row, &rows->rows) {
 		table_text(&table, image_label(&row->image).text);
 		table_cell(&table, "%zu/%zu", row->containers, rows->containers);
 		table_text(&table, words_size(row->stored_size).text);
-		if (row->image.kind == IMAGE_PTX)
-			table_cell(&table, "%s%s (PTX ISA %s)", words_gpus_briefly(row->gpus).text,
-				   row->gpus ? ", by JIT" : "",
-				   version_label(row->image.ptx_isa).text);
-		else
-			table_text(&table, row->image.kind == IMAGE_SASS ?
-						   words_gpus(row->gpus & gpus_discrete() ?
-								      row->gpus & gpus_discrete() :
-								      row->gpus,
-							      true)
-							   .text :
-						   others[row->image.kind]);
+		table_text(&table, words_head(what_it_serves(row).text, room).text);
 	}
 	table_flush(&table, page);
-	page_gap(page);
 }
 
 static void print_image_lines(struct page *page, const struct image_rows *rows)
@@ -200,146 +204,120 @@ static void print_runtime(struct page *page, const struct runtime *runtime)
 			  version.text);
 }
 
-static void print_facts(struct page *page, const struct assessment *assessment)
+static void print_embedded(struct page *page, const struct stack_file *file)
 {
-	const struct coverage *coverage = &assessment->coverage;
-	const struct file *file = assessment->file;
-	uint64_t embedded = 0, embedded_size = 0;
+	uint64_t count = 0, size = 0;
 
-	vec_each(container, &file->containers) {
-		embedded += container->origin == ORIGIN_EMBEDDED;
-		embedded_size += container->origin == ORIGIN_EMBEDDED ? container->size : 0;
+	vec_each(container, &file->file->containers) {
+		count += container->origin == ORIGIN_EMBEDDED;
+		size += container->origin == ORIGIN_EMBEDDED ? container->size : 0;
 	}
-	if (embedded)
-		page_fact(page, "Embedded", "%s (%s) outside nvcc's sections, %s",
-			  words_counted(embedded, "container").text, words_size(embedded_size).text,
-			  assessment->judge.by_embedded ? "for the program to pick from" :
-							  "not counted here");
-	if (file->containers.count)
-		print_runtime(page, &file->runtime);
-	if (file->device_link_missing)
-		page_fact(page, "Broken", "its device link is missing, so it cannot be opened");
-	else if (assessment->has_kernels && !file->problems.count)
-		page_coverage(page, coverage);
-	else if (file->containers.count && !file->problems.count)
-		page_fact(page, "Kernels", "none");
-	if (coverage->floor)
-		page_fact(page, "Driver", "%s", words_floor(coverage).text);
-	if (coverage->harmful_below)
-		page_fact(page, "Driver", "%s or newer, or its PTX can fail at start-up",
-			  words_branch(coverage->harmful_below).text);
-	if (file->links_nvrtc || file->links_nvjitlink)
-		page_fact(page, "Note",
-			  "it links %s; what it compiles at run time is beyond any prediction",
-			  file->links_nvrtc ? "NVRTC" : "nvJitLink");
-	if (file->problems.count && file->containers.count)
-		page_fact(page, "Unread", "%s, so this is not the whole picture",
-			  words_counted(file->problems.count, "problem").text);
+	if (count)
+		page_fact(page, "Embedded",
+			  "%s (%s) outside nvcc's sections, for the program to pick from",
+			  words_counted(count, "container").text, words_size(size).text);
 }
 
-static bool strands(const struct assessment *assessment, const struct judgement *judgement,
-		    const struct container *container)
+void page_file_contents(struct page *page, const struct stack_file *file, size_t most_rows)
 {
-	const struct container *culprit = judgement->verdict.culprit;
-	/* A link of PTX alone is empty, and its kernels are in its inputs. */
-	bool stands_in =
-		culprit && !culprit->image_count && container->device_link == culprit->device_link;
+	struct image_rows rows = { &file->profile };
 
-	return culprit && container->image_count && !assessment->judge.by_embedded &&
-	       (stands_in || container_counts(&assessment->judge, container)) &&
-	       judgement->loads[shape_number(&assessment->judge, container)].outcome ==
-		       OUTCOME_FAILS;
-}
-
-bool container_is_stranded(const struct container *container, const void *context)
-{
-	const struct assessment *assessment = context;
-
-	for (size_t i = 0; i < assessment->target_count; i++)
-		if (strands(assessment, &assessment->judgements[i], container))
-			return true;
-	return false;
-}
-
-void page_kernels(struct page *page, const struct kernel_list *kernels, size_t limit)
-{
-	for (size_t i = 0; kernels && i < MIN(kernels->count, limit); i++) {
-		AUTO(free) char *name = demangle(kernels->symbols[i]);
-
-		page_detail(page, "  %s", limit == SIZE_MAX ? name : words_head(name, 200).text);
-	}
-	if (kernels && kernels->count > limit)
-		page_detail(page, "  and %s more; \"fatscan list --kernels\" names them all",
-			    words_count(kernels->count - limit).text);
-}
-
-static void print_stranded(struct page *page, const struct assessment *assessment,
-			   const struct judgement *judgement)
-{
-	for (enum gap gap = 0; gap < GAP_COUNT; gap++) {
-		vec_each(container, &assessment->file->containers) {
-			if (!strands(assessment, judgement, container) ||
-			    gap_of(container,
-				   judgement->loads[shape_number(&assessment->judge, container)],
-				   judgement->target->sm) != gap)
-				continue;
-			page_detail(page, "Stranded in %s (%s):", words_container(container).text,
-				    words_images(container).text);
-			page_kernels(page, container->kernels, 20);
-		}
-	}
-}
-
-static void print_verdicts(struct page *page, const struct assessment *assessment)
-{
-	size_t explained = 0, partial = 0;
-	bool held_back = false;
-
-	for (size_t i = 0; i < assessment->target_count; i++) {
-		const struct judgement *judgement = &assessment->judgements[i];
-		enum verdict_kind kind = judgement->verdict.kind;
-		SCOPED(explanation_deinit) struct explanation explanation;
-
-		explanation_init(&explanation, assessment, judgement);
-		page_tagged(page, verdict_tone(kind), verdict_tag(kind).text, "%s: %s",
-			    words_target(judgement->target).text, explanation.headline);
-		partial += kind == VERDICT_PARTIAL;
-		if (!explanation.lines.count)
-			continue;
-		if (page->verbose ||
-		    (kind == VERDICT_PARTIAL ? partial == 1 : explained++ < MAX_EXPLAINED_TARGETS))
-			page_explanation(page, &explanation);
-		else
-			held_back = true;
-		if (page->verbose)
-			print_stranded(page, assessment, judgement);
-	}
-	if (!page->verbose && (partial || held_back)) {
-		page_gap(page);
-		page_say(
-			page,
-			partial ?
-				"Partial is normal for a library that picks kernels by GPU; -v names the stranded kernels." :
-				"-v explains every verdict.");
-	}
-}
-
-void report_file(struct page *page, const struct assessment *assessment)
-{
-	struct image_rows rows = { 0 };
-
-	report_file_heading(page, assessment);
-	page_gap(page);
-	collect_rows(&rows, &assessment->judge);
-	if (rows.rows.count &&
-	    (page->verbose || rows.rows.count + assessment->target_count <= MAX_IMAGE_ROWS))
+	page_file_heading(page, file);
+	collect_rows(&rows, file);
+	if (rows.rows.count && rows.rows.count <= most_rows)
 		print_image_table(page, &rows);
 	else
 		print_image_lines(page, &rows);
-	print_facts(page, assessment);
-	page_gap(page);
-	if (assessment->file->containers.count)
-		print_verdicts(page, assessment);
+	print_embedded(page, file);
+	if (file->file->containers.count)
+		print_runtime(page, &file->file->runtime);
+	if (file->file->links_nvrtc || file->file->links_nvjitlink)
+		page_fact(
+			page, "Note",
+			"it links %s, and the kernels that it compiles at run time are not seen here",
+			file->file->links_nvrtc ? "NVRTC" : "nvJitLink");
 	index_deinit(&rows.labels);
 	vec_deinit(&rows.rows);
+}
+
+const char *words_exclusion(enum exclusion exclusion)
+{
+	static const char *const words[EXCLUSION_COUNT] = {
+		[EXCLUSION_IGNORED] = "--ignore takes it",
+		[EXCLUSION_UNMATCHED] = "--match takes none of its code",
+		[EXCLUSION_LOOSE_IMAGE] = "it is loose code that a program picks from",
+		[EXCLUSION_NOT_LINKED] = "it is for linking, and is never loaded as it is",
+		[EXCLUSION_TOOL] = "it is for NVIDIA's profilers and debuggers",
+		[EXCLUSION_DRIVER] = "it is part of the driver",
+		[EXCLUSION_OTHER_SYSTEM] =
+			"it is for Windows, and its package has builds for Linux",
+	};
+
+	return words[exclusion];
+}
+
+struct phrase words_serves(const struct stack_file *file)
+{
+	if (file->file->problems.count)
+		return phrase_printf("not read whole");
+	if (!file->profile.has_kernels)
+		return phrase_printf(file->file->containers.count ? "no kernels" :
+								    "no device code");
+
+	const struct coverage *coverage = stack_file_coverage(file);
+	uint64_t served = coverage_served(coverage) & stack_file_possible_gpus(file);
+	if (!served)
+		return phrase_printf(coverage->unknown ? "unknown" : "no GPU");
+	if (coverage->partial)
+		return phrase_printf("%s, in part", words_gpus_briefly(served).text);
+	return phrase_printf("%s%s", words_gpus_briefly(served).text,
+			     coverage->native ? "" : ", by JIT");
+}
+
+static void print_facts(struct page *page, const struct stack_file *file)
+{
+	const struct file *facts = file->file;
+	const struct coverage *coverage = stack_file_coverage(file);
+
+	if (facts->device_link_missing)
+		page_fact(page, "Broken", "its device link is missing, so it cannot be opened");
+	else if (file->profile.has_kernels && !facts->problems.count)
+		page_coverage(page, coverage, stack_file_possible_gpus(file));
+	else if (facts->containers.count && !facts->problems.count)
+		page_fact(page, "Kernels", "none");
+	if (coverage->floor)
+		page_fact(page, "Driver", "%s", words_floor(coverage).text);
+	if (file->profile.driver_function)
+		page_fact(page, "Calls", "%s, which drivers have from %s on",
+			  file->profile.driver_function,
+			  words_branch(file->profile.driver_function_since).text);
+	if (facts->owner)
+		page_fact(page, "Package", "%s", name_of_package(facts->owner).text);
+	if (words_exclusion(file->exclusion))
+		page_fact(page, "Left out", "of the answer: %s", words_exclusion(file->exclusion));
+	if (facts->problems.count && facts->containers.count)
+		page_fact(page, "Unread", "%s, so this is not the whole picture",
+			  words_counted(facts->problems.count, "problem").text);
+}
+
+void page_file(struct page *page, const struct naming *naming, const struct stack_file *file,
+	       const target_list *targets)
+{
+	SCOPED(account_list_deinit) account_list accounts;
+
+	account_list_init(
+		&accounts, file,
+		file->file->containers.count || file->profile.driver_function ? targets->count : 0);
+	page_file_contents(page, file, SIZE_MAX);
+	print_facts(page, file);
+	for (size_t i = 0; i < accounts.count; i++) {
+		SCOPED(explanation_deinit) struct explanation explanation;
+		enum verdict_kind kind = accounts.at[i].answer.verdict.kind;
+
+		explain_verdict(&explanation, naming, &accounts.at[i]);
+		page_tagged(page, verdict_tone(kind), words_tag(verdict_names[kind]).text, "%s: %s",
+			    words_target(&targets->at[i]).text, explanation.headline);
+		page_explanation(page, &explanation, true);
+	}
+	page_stranded(page, accounts.at, accounts.count);
 }

@@ -1,17 +1,21 @@
 /* The view of one file: what it holds, which GPUs it serves, and its verdict on each target. */
 #pragma once
 
-#include "report/explain.h"
+#include "report/explanation.h"
 
 /* "ELF x86-64, 13.3 MB; device code 8.9 MB in 1 container; built by CUDA 13.1" */
-void report_file_heading(struct page *page, const struct assessment *assessment);
-void report_file(struct page *page, const struct assessment *assessment);
+void page_file_heading(struct page *page, const struct stack_file *file);
+/* The heading, and its images: in a table if that takes at most @most_rows. */
+void page_file_contents(struct page *page, const struct stack_file *file, size_t most_rows);
+/* All that is known of it, for -v. */
+void page_file(struct page *page, const struct naming *naming, const struct stack_file *file,
+	       const target_list *targets);
+/* Every kernel that some target cannot use, grouped by source file or else by namespace. */
+void page_stranded(struct page *page, const struct file_account *accounts, size_t count);
 /* A line for each target that the driver was asked about, and each container on which it disagrees.
  */
-void report_trials(struct page *page, const struct assessment *assessment);
-
-/* Whether a verbose report names this container's kernels. For kernels_load(), with the assessment
- * as context. */
-bool container_is_stranded(const struct container *container, const void *assessment);
-/* Demangled names, a line each, up to @limit. */
-void page_kernels(struct page *page, const struct kernel_list *kernels, size_t limit);
+void page_trials(struct page *page, const struct file *file, const target_list *targets);
+/* "7.5 and later", "9.0, in part", "no kernels" */
+struct phrase words_serves(const struct stack_file *file);
+/* Why the file is left out of the answer; NULL if it is not. */
+const char *words_exclusion(enum exclusion exclusion);

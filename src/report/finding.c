@@ -1,196 +1,471 @@
 #include "report/finding.h"
 
 #include "base/demangle.h"
-#include "report/explain.h"
 
-/* A finding is kept to the end of the run, so it holds only so many names. */
 #define MAX_KERNELS_NAMED 100
+#define SOURCES_NAMED 3
 
-struct wording {
-	struct finding *finding;
-	const struct evidence *evidence;
+struct telling {
+	const struct naming *naming;
+	const struct check *check;
+	const struct finding *finding;
 	struct text message, fix;
 };
 
-static void name_kernels(struct finding *finding, const struct evidence *evidence,
-			 struct arena *arena)
+typedef void teller(struct telling *telling);
+
+/* "a.cu", or "12 source files, such as a.cu, b.cu and c.cu,". Tells whether that is plural. */
+static bool add_who(struct telling *telling)
 {
-	const char *names[MAX_KERNELS_NAMED];
-	size_t count = 0;
+	const struct finding *finding = telling->finding;
+	struct text *text = &telling->message;
+	name_list largest = finding->sources;
 
-	for (size_t i = 0; evidence->containers && i < finding->container_count; i++) {
-		const struct kernel_list *kernels = evidence->containers[i]->kernels;
-
-		for (size_t j = 0; kernels && j < kernels->count; j++, finding->kernel_count++) {
-			AUTO(free) char *name =
-				count < MAX_KERNELS_NAMED ? demangle(kernels->symbols[j]) : NULL;
-
-			if (name)
-				names[count++] = arena_string(arena, words_head(name, 500).text);
-		}
+	if (!finding->containers.count) {
+		text_printf(text, "the file");
+		return false;
 	}
-	finding->kernels =
-		(struct kernel_list){ arena_copy(arena, names, count * sizeof(*names)), count };
+	if (finding->containers.count == 1 || (largest.count == 1 && finding->source)) {
+		text_printf(text, "%s",
+			    finding->source ? finding->source :
+					      words_container(finding->containers.at[0]).text);
+		return false;
+	}
+	text_printf(text, "%s", words_counted(finding->containers.count, "container").text);
+	largest.count = MIN(largest.count, telling->naming->is_verbose ? SIZE_MAX : SOURCES_NAMED);
+	for (size_t i = 0; i < largest.count; i++)
+		text_printf(text, i ? ", %s" : " (%s",
+			    telling->naming->is_verbose ? largest.at[i] : base_name(largest.at[i]));
+	if (largest.count < finding->sources.count)
+		text_printf(text, " and %s more",
+			    words_count(finding->sources.count - largest.count).text);
+	if (largest.count)
+		text_printf(text, ")");
+	return true;
 }
 
-static void word_archs(struct wording *words)
+static void add_who_has(struct telling *telling)
 {
-	const struct finding *finding = words->finding;
-	const struct evidence *evidence = words->evidence;
-	AUTO(free) char *subject = memory_string(finding->subject);
-	bool is_extra = finding->rule == RULE_ARCH_EXTRA;
+	text_printf(&telling->message, add_who(telling) ? " have" : " has");
+}
 
-	if (finding->source)
-		text_printf(&words->message, "%s ", finding->source);
-	else if (finding->container_count)
-		text_printf(&words->message, "%s ",
-			    finding->container_count == 1 && evidence->containers ?
-				    words_container(evidence->containers[0]).text :
-				    words_counted(finding->container_count, "container").text);
-	else
-		text_printf(&words->message, "the file ");
-	text_printf(&words->message, "%s %s%s",
-		    !finding->source && finding->container_count > 1 ? "have" : "has",
-		    is_extra			      ? "" :
-		    finding->rule == RULE_PTX_MISSING ? "no PTX " :
-							"no SASS for ",
-		    finding->subject);
-	if (is_extra) {
-		text_printf(&words->message, ", which the list does not name");
-		text_printf(&words->fix, "take it out of the build, or add it to the list");
-		return;
+static void subject_entries(const char *subject, arch_entries *ret)
+{
+	AUTO(free) char *words = memory_string(subject);
+
+	for (char *rest = words, *word; (word = strsep(&rest, " "));) {
+		const char *number = word + strcspn(word, "0123456789");
+		struct arch_entry entry = { .sass = starts_with(word, "sm_"),
+					    .ptx = starts_with(word, "compute_"),
+					    .lto = starts_with(word, "lto_") };
+
+		if (arch_skip(&number, &entry.arch))
+			arch_entries_add(ret, entry);
 	}
-	if (finding->container_count == 1 && evidence->containers)
-		text_printf(&words->message, "; it has %s",
-			    words_images(evidence->containers[0]).text);
-	for (char *rest = subject, *word; (word = strsep(&rest, " "));) {
-		const char *number = strchr(word, '_');
-		struct arch arch = { 0 };
+}
 
-		if (!number++ || !arch_skip(&(const char *){ number }, &arch))
+static void add_build_fix(struct telling *telling)
+{
+	const struct finding *finding = telling->finding;
+	unsigned toolkit = finding->file->profile.newest_toolkit;
+	SCOPED(vec_deinit) arch_entries entries = { 0 };
+
+	subject_entries(finding->subject, &entries);
+	add_how_to_build(&telling->fix, &entries, finding->list->dialect);
+	vec_each(entry, &entries) {
+		unsigned first = arch_first_toolkit(entry->arch);
+
+		if (!first || !toolkit || arch_buildable(entry->arch, toolkit))
 			continue;
-		text_printf(&words->fix, words->fix.size ? " " : "build with ");
-		if (starts_with(word, "sm_"))
-			text_printf(&words->fix, "%s",
-				    words_gencode(arch, evidence->assessment->newest_toolkit).text);
+		if (toolkit < first)
+			text_printf(&telling->fix, " (%s needs CUDA %s or newer)",
+				    arch_label("sm_", entry->arch).text, version_label(first).text);
 		else
-			text_printf(&words->fix, "-gencode arch=compute_%s,code=%s", number, word);
+			text_printf(&telling->fix, " (%s needs CUDA %s or older)",
+				    arch_label("sm_", entry->arch).text,
+				    version_label(arch_find(entry->arch.sm)->last_toolkit).text);
+		break;
 	}
 }
 
-static void word_judgement(struct wording *words)
+static void tell_missing(struct telling *telling)
 {
-	const struct evidence *evidence = words->evidence;
+	const struct finding *finding = telling->finding;
+
+	add_who_has(telling);
+	text_printf(&telling->message, " no %s %s",
+		    finding->rule == RULE_PTX_MISSING ? "PTX" : "SASS for", finding->subject);
+	if (finding->containers.count)
+		text_printf(&telling->message, "; %s has %s",
+			    finding->containers.count > 1 ? "the largest" : "it",
+			    words_images(finding->containers.at[0]).text);
+	add_build_fix(telling);
+	if (finding->source && telling->check->options->settings_path)
+		text_printf(&telling->fix, ", or give it an override in %s",
+			    telling->check->options->settings_path);
+}
+
+static void tell_extra(struct telling *telling)
+{
+	add_who_has(telling);
+	text_printf(&telling->message, " %s, which the list does not name",
+		    telling->finding->subject);
+	text_printf(&telling->fix, "take it out of the build, or add it to the list");
+}
+
+static void tell_suffix(struct telling *telling)
+{
+	add_who_has(telling);
+	text_printf(
+		&telling->message,
+		" only plain SASS where the list says %s, so any code for that GPU's own features was left out",
+		telling->finding->subject);
+	add_build_fix(telling);
+}
+
+static void tell_embedded(struct telling *telling)
+{
+	text_printf(&telling->message,
+		    "none of the file's embedded code serves %s, though its other kernels may",
+		    telling->finding->subject);
+	text_printf(&telling->fix, "generate the embedded cubins or PTX for that architecture too");
+}
+
+static bool is_stub_of(const struct finding *finding, const struct index *containers,
+		       const struct stub_kernel *stub)
+{
+	return index_find(containers, &stub->container, sizeof(void *), NULL) &&
+	       same_text(arch_label("sm_", stub->empty_for).text, finding->subject);
+}
+
+static void add_kernel(struct wording *wording, const char *symbol)
+{
+	if (wording->kernel_count++ >= MAX_KERNELS_NAMED)
+		return;
+
+	AUTO(free) char *name = demangle(symbol);
+	*vec_push(&wording->kernels) = arena_string(&wording->arena, words_head(name, 500).text);
+}
+
+static void tell_stubs(struct telling *telling, struct wording *wording)
+{
+	const struct finding *finding = telling->finding;
+	SCOPED(index_deinit) struct index containers = { 0 };
+	const struct stub_kernel *largest = NULL;
+
+	vec_each(container, &finding->containers)
+		index_add(&containers, container, sizeof(void *), NULL);
+	vec_each(stub, &finding->file->file->measured.stubs) {
+		if (!is_stub_of(finding, &containers, stub))
+			continue;
+		largest = largest ? largest : stub;
+		add_kernel(wording, stub->symbol);
+	}
+	wording->knows_kernels = true;
+	if (!largest)
+		return;
+
+	AUTO(free) char *name = demangle_template(largest->symbol);
+	add_who_has(telling);
+	text_printf(&telling->message,
+		    " %s whose code for %s is nearly empty; %s has %s there, and %s for %s",
+		    words_counted(wording->kernel_count, "kernel").text, finding->subject,
+		    words_head(name, 80).text, words_size(largest->empty_size).text,
+		    words_size(largest->full_size).text, arch_label("sm_", largest->full_for).text);
+	text_printf(
+		&telling->fix,
+		"make sure that the program never launches them on that GPU, where they would compute nothing");
+}
+
+static void add_explanation(struct telling *telling, const struct explanation *explanation)
+{
+	explanation_as_paragraph(explanation, &telling->message);
+	if (explanation->fix)
+		text_printf(&telling->fix, "%s", explanation->fix);
+	if (explanation->command)
+		text_printf(&telling->fix, " (%s)", explanation->command);
+}
+
+static void tell_load(struct telling *telling)
+{
+	const struct finding *finding = telling->finding;
+	SCOPED(file_account_deinit) struct file_account account;
 	SCOPED(explanation_deinit) struct explanation explanation;
 
-	explanation_init(&explanation, evidence->assessment, evidence->judgement);
-	if (evidence->gpus)
-		text_printf(&words->message,
-			    "on %s with %s: ", words_gpus(evidence->gpus, false).text,
-			    words_driver(&evidence->judgement->target->driver).text);
+	file_account_init(&account, finding->file, finding->target);
+	explain_verdict(&explanation, telling->naming, &account);
+	if (finding->gpus)
+		text_printf(&telling->message,
+			    "on %s with %s: ", words_gpus(finding->gpus, false).text,
+			    words_driver(&finding->target->driver).text);
 	else
-		text_printf(&words->message,
-			    "on %s: ", words_target(evidence->judgement->target).text);
-	text_printf(&words->message, "%s.", explanation.headline);
-	vec_each(line, &explanation.lines)
-		text_printf(&words->message, " %s%s", skip_spaces(*line),
-			    is_space(**line) ? "." : "");
-	if (explanation.fix)
-		text_printf(&words->fix, "%s", explanation.fix);
+		text_printf(&telling->message, "on %s: ", words_target(finding->target).text);
+	text_printf(&telling->message, "%s.", explanation.headline);
+	add_explanation(telling, &explanation);
 }
 
-static void word_package(struct wording *words)
+static void tell_cause(struct telling *telling)
 {
-	const struct evidence *evidence = words->evidence;
-	struct label found = version_label(evidence->found);
+	const struct finding *finding = telling->finding;
+	SCOPED(explanation_deinit) struct explanation explanation;
 
-	text_printf(&words->message, "the package says \"%s\", but ", evidence->text);
-	if (words->finding->rule == RULE_PACKAGE_DRIVER) {
-		text_printf(&words->message, "%s needs driver %s (CUDA %s)",
-			    evidence->by_ptx ? "the PTX that a promised GPU takes" : "this file",
-			    words_branch(evidence->found).text, found.text);
-		text_printf(&words->fix, "require __cuda >=%s, or %s", found.text,
-			    evidence->by_ptx ? "add SASS for every promised GPU" :
-					       "build for the older driver");
-	} else if (words->finding->rule == RULE_PACKAGE_TOOLKIT) {
-		if (evidence->of_runtime)
-			text_printf(&words->message, "this file links the CUDA %u runtime",
-				    version_major(evidence->found));
-		else
-			text_printf(&words->message, "CUDA %s built this file", found.text);
-		text_printf(&words->fix,
-			    "build with the promised toolkit, or correct the metadata");
-	} else {
-		text_printf(&words->message, "this file has no code for %s",
-			    evidence->gpus ? words_gpus(evidence->gpus, false).text :
-					     words->finding->subject);
-		text_printf(
-			&words->fix,
-			"add the missing architectures and plain PTX for the newest, or promise less");
-	}
+	explain_cause(&explanation, telling->naming, finding->answer, finding->cause);
+	if (finding->answer->host)
+		text_printf(&telling->message, "on %s:", words_target(finding->answer->host).text);
+	add_explanation(telling, &explanation);
 }
 
-static void word_other(struct wording *words)
+static void tell_jit_driver(struct telling *telling)
 {
-	static const char *const plain[RULE_COUNT][2] = {
-		[RULE_NO_DEVICE_CODE] = { "no kernels were found, so nothing was checked",
-					  "check the path, and that the build had CUDA turned on" },
-		[RULE_DEVICE_LINK_MISSING] = { "it was compiled with -rdc but never device-linked, so opening it fails on __cudaRegisterLinkedBinary",
-					       "link with nvcc, or set CUDA_RESOLVE_DEVICE_SYMBOLS in CMake" },
-		[RULE_PTX_WITHOUT_KERNELS] = { "it has PTX but no kernels; a driver that is too old for that PTX fails at start-up, in other libraries' CUDA calls too",
-					       "no nvcc in its build: compile it as plain C++" },
-		[RULE_DEBUG_CODE] = { "it has device code built with -G, which is large and slow",
-				      "build without -G; -lineinfo keeps line numbers" },
-		[RULE_NO_PTX] = { "it has no PTX that future GPUs can compile",
-				  "add plain PTX for the newest architecture" },
-	};
-	const struct evidence *evidence = words->evidence;
-	enum rule rule = words->finding->rule;
+	const struct finding *finding = telling->finding;
 
-	if (plain[rule][0]) {
-		text_printf(&words->message, "%s", plain[rule][0]);
-		text_printf(&words->fix, "%s", plain[rule][1]);
-	} else if (rule == RULE_JIT_DRIVER) {
-		text_printf(&words->message, "JIT, for %s, needs driver %s; its SASS loads on %s",
-			    evidence->gpus ? words_gpus_briefly(evidence->gpus).text : "later GPUs",
-			    words_branch(evidence->found).text,
-			    words_branch(evidence->promised).text);
-	} else if (rule == RULE_CONSISTENT) {
-		text_printf(&words->message, "it has no code for %s, unlike %s",
-			    words_gpus(evidence->gpus, true).text, evidence->text);
-		text_printf(&words->fix, "build both with the same architecture list");
-	} else if (rule == RULE_DEFAULT_ARCH) {
-		text_printf(
-			&words->message,
-			"it has only sm_%u and its PTX, which is what nvcc builds when told nothing",
-			evidence->found);
-		text_printf(&words->fix, "set CMAKE_CUDA_ARCHITECTURES, or pass -gencode flags");
-	} else if (rule == RULE_UNDECIDED) {
-		text_printf(&words->message,
+	text_printf(&telling->message, "JIT, for %s, needs driver %s; its SASS loads on %s",
+		    finding->gpus ? words_gpus_briefly(finding->gpus).text : "later GPUs",
+		    words_branch(finding->found).text, words_branch(finding->promised).text);
+}
+
+static void tell_consistent(struct telling *telling)
+{
+	text_printf(&telling->message, "it has no code for %s, unlike %s",
+		    words_gpus(telling->finding->gpus, true).text, telling->finding->text);
+	text_printf(&telling->fix, "build both with the same architecture list");
+}
+
+static void tell_max_size(struct telling *telling)
+{
+	uint64_t size = telling->finding->size, limit = telling->check->options->max_size;
+
+	text_printf(&telling->message, "it has %s, which is %s over the limit of %s",
+		    words_size(size).text, words_size(size - limit).text, words_size(limit).text);
+	text_printf(&telling->fix,
+		    "\"fatscan size\" shows where the bytes go, and what would save the most");
+}
+
+static void tell_ptx_target(struct telling *telling)
+{
+	add_who_has(telling);
+	text_printf(
+		&telling->message,
+		" PTX that was written for %s but is marked as more general, so other GPUs pick it and fail to compile it",
+		telling->finding->subject);
+	text_printf(
+		&telling->fix,
+		"pass fatbinary the PTX's own target, or generate PTX for the plain architecture");
+}
+
+static void tell_default_arch(struct telling *telling)
+{
+	const struct finding *finding = telling->finding;
+
+	add_who_has(telling);
+	text_printf(&telling->message,
+		    " only sm_%u and its PTX, which is what nvcc builds when told nothing%s",
+		    finding->found,
+		    finding->containers.count ? "; the rest of the file has more" : "");
+	text_printf(&telling->fix,
+		    finding->containers.count ?
+			    "see that the build's architecture flags reach every source" :
+			    "set CMAKE_CUDA_ARCHITECTURES, or pass -gencode flags");
+}
+
+static void tell_variant_name(struct telling *telling)
+{
+	const struct finding *finding = telling->finding;
+
+	text_printf(&telling->message, "its name says %s, but ", finding->subject);
+	if (finding->gpus)
+		text_printf(&telling->message, "it has no code for %s",
+			    words_gpus(finding->gpus, false).text);
+	else
+		text_printf(&telling->message, "CUDA %s built it",
+			    version_label(finding->found).text);
+	text_printf(&telling->fix,
+		    "build this variant as its name promises; a program picks it by that name");
+}
+
+static void tell_package_driver(struct telling *telling)
+{
+	const struct finding *finding = telling->finding;
+	struct label found = version_label(finding->found);
+
+	text_printf(&telling->message, "the package says \"%s\", but %s needs driver %s (CUDA %s)",
+		    finding->text,
+		    finding->by_ptx ? "the PTX that a promised GPU takes" : "this file",
+		    words_branch(finding->found).text, found.text);
+	text_printf(&telling->fix, "require __cuda >=%s, or %s", found.text,
+		    finding->by_ptx ? "add SASS for every promised GPU" :
+				      "build for the older driver");
+}
+
+static void tell_package_toolkit(struct telling *telling)
+{
+	const struct finding *finding = telling->finding;
+
+	text_printf(&telling->message, "the package says \"%s\", but ", finding->text);
+	if (finding->of_runtime)
+		text_printf(&telling->message, "this file links the CUDA %u runtime",
+			    version_major(finding->found));
+	else
+		text_printf(&telling->message, "CUDA %s built this file",
+			    version_label(finding->found).text);
+	text_printf(&telling->fix, "build with the promised toolkit, or correct the metadata");
+}
+
+static void tell_package_arch(struct telling *telling)
+{
+	const struct finding *finding = telling->finding;
+
+	text_printf(&telling->message, "the package says \"%s\", but this file has no code for %s",
+		    finding->text,
+		    finding->gpus ? words_gpus(finding->gpus, false).text : finding->subject);
+	text_printf(&telling->fix,
+		    "add the missing architectures and plain PTX for the newest, or promise less");
+}
+
+static void tell_package_needs(struct telling *telling)
+{
+	const char *need = telling->finding->subject;
+
+	text_printf(&telling->message, "it needs %s, which the package neither holds nor requires",
+		    need);
+	text_printf(&telling->fix, "require the package that supplies %s, or link it statically",
+		    need);
+}
+
+static void tell_package_majors(struct telling *telling)
+{
+	text_printf(&telling->message, "it needs %s, while another file of the package needs %s",
+		    telling->finding->subject, telling->finding->text);
+	text_printf(&telling->fix, "build every file against the same release of that library");
+}
+
+static void tell_package_rpath(struct telling *telling)
+{
+	text_printf(
+		&telling->message,
+		"its RPATH names %s, a folder of the build machine; where that exists, its libraries hide the right ones",
+		telling->finding->text);
+	text_printf(&telling->fix, "keep only paths that start with $ORIGIN");
+}
+
+static void tell_undecided(struct telling *telling)
+{
+	const struct finding *finding = telling->finding;
+
+	if (finding->target) {
+		tell_load(telling);
+	} else if (finding->list) {
+		text_printf(&telling->message,
 			    "\"%s\" depends on the toolkit, which this file does not show",
-			    evidence->text);
-		text_printf(&words->fix, "name it with --toolkit");
+			    finding->list->text);
+		text_printf(&telling->fix, "name it with --toolkit");
 	} else {
-		text_printf(&words->message, "%s", evidence->text);
+		text_printf(&telling->message, "%s", finding->text);
 	}
 }
 
-void describe_finding(struct finding *finding, const struct evidence *evidence, struct arena *arena)
-{
-	struct wording words = { .finding = finding, .evidence = evidence };
+/* A rule has a function, or fixed words. Those that report the stack's causes need neither. */
+static const struct {
+	teller *tell;
+	const char *message, *fix;
+} words_of_rules[RULE_COUNT] = {
+	[RULE_ARCH_MISSING] = { tell_missing },
+	[RULE_PTX_MISSING] = { tell_missing },
+	[RULE_ARCH_EXTRA] = { tell_extra },
+	[RULE_ARCH_SUFFIX] = { tell_suffix },
+	[RULE_EMBEDDED_ARCH] = { tell_embedded },
+	[RULE_LOAD_FAILS] = { tell_load },
+	[RULE_LOAD_PARTIAL] = { tell_load },
+	[RULE_MIN_DRIVER] = { tell_load },
+	[RULE_JIT_DRIVER] = { tell_jit_driver },
+	[RULE_CONSISTENT] = { tell_consistent },
+	[RULE_MAX_SIZE] = { tell_max_size },
+	[RULE_NO_DEVICE_CODE] = { NULL, "no kernels were found, so nothing was checked",
+				  "check the path, and that the build had CUDA turned on" },
+	[RULE_DEVICE_LINK_MISSING] = { NULL,
+				       "it was compiled with -rdc but never device-linked, so opening it fails on __cudaRegisterLinkedBinary",
+				       "link it with nvcc, or set CUDA_RESOLVE_DEVICE_SYMBOLS in CMake" },
+	[RULE_PTX_WITHOUT_KERNELS] = { NULL,
+				       "it has PTX but no kernels; a driver that is too old for that PTX fails at start-up, in other libraries' CUDA calls too",
+				       "compile it as plain C++, since it has no kernels" },
+	[RULE_PTX_TARGET] = { tell_ptx_target },
+	[RULE_DEBUG_CODE] = { NULL, "it has device code built with -G, which is large and slow",
+			      "build without -G; -lineinfo keeps line numbers" },
+	[RULE_DEFAULT_ARCH] = { tell_default_arch },
+	[RULE_DEFAULT_ARCH_SOURCE] = { tell_default_arch },
+	[RULE_NO_PTX] = { NULL, "it has no PTX that future GPUs can compile",
+			  "add plain PTX for the newest architecture" },
+	[RULE_VARIANT_NAME] = { tell_variant_name },
+	[RULE_PACKAGE_DRIVER] = { tell_package_driver },
+	[RULE_PACKAGE_TOOLKIT] = { tell_package_toolkit },
+	[RULE_PACKAGE_ARCH] = { tell_package_arch },
+	[RULE_PACKAGE_NEEDS] = { tell_package_needs },
+	[RULE_PACKAGE_DRIVER_LIBRARY] = { NULL,
+					  "the package holds a copy of one of the driver's libraries, which works only with that very driver",
+					  "leave it out, as auditwheel's --exclude does" },
+	[RULE_PACKAGE_MAJORS] = { tell_package_majors },
+	[RULE_PACKAGE_RPATH] = { tell_package_rpath },
+	[RULE_UNREADABLE] = { tell_undecided },
+	[RULE_UNDECIDED] = { tell_undecided },
+};
 
-	if (finding->rule <= RULE_ARCH_EXTRA)
-		word_archs(&words);
-	else if (evidence->judgement)
-		word_judgement(&words);
-	else if (finding->rule >= RULE_PACKAGE_DRIVER && finding->rule <= RULE_PACKAGE_ARCH)
-		word_package(&words);
+static void name_stranded_kernels(struct wording *wording, const struct finding *finding)
+{
+	wording->knows_kernels = finding->containers.count;
+	vec_each(container, &finding->containers) {
+		const struct kernel_list *kernels = (*container)->kernels;
+
+		wording->knows_kernels &= kernels != NULL;
+		for (size_t i = 0; kernels && i < kernels->count; i++)
+			add_kernel(wording, kernels->symbols[i]);
+	}
+}
+
+void naming_init_for_check(struct naming *naming, const struct check *check, bool is_verbose)
+{
+	naming_init(naming, check->stacks, is_verbose);
+	naming->dialect = check->options->archs ? check->options->archs->dialect : DIALECT_AUTO;
+}
+
+void wording_init(struct wording *wording, const struct naming *naming, const struct check *check,
+		  const struct finding *finding)
+{
+	struct telling telling = { naming, check, finding };
+
+	*wording = (struct wording){ words_of_rules[finding->rule].message,
+				     words_of_rules[finding->rule].fix };
+	if (wording->message)
+		return;
+	if (finding->cause)
+		tell_cause(&telling);
+	else if (finding->rule == RULE_STUB_KERNEL)
+		tell_stubs(&telling, wording);
 	else
-		word_other(&words);
+		words_of_rules[finding->rule].tell(&telling);
 	if (finding->rule == RULE_ARCH_MISSING || finding->rule == RULE_LOAD_PARTIAL)
-		name_kernels(finding, evidence, arena);
-	finding->message = arena_string(arena, text_string(&words.message));
-	finding->fix = arena_string(arena, words.fix.data);
-	text_deinit(&words.message);
-	text_deinit(&words.fix);
+		name_stranded_kernels(wording, finding);
+	wording->message = arena_string(&wording->arena, text_string(&telling.message));
+	wording->fix = arena_string(&wording->arena, telling.fix.data);
+	text_deinit(&telling.message);
+	text_deinit(&telling.fix);
+}
+
+void wording_deinit(struct wording *wording)
+{
+	vec_deinit(&wording->kernels);
+	arena_deinit(&wording->arena);
+}
+
+const char *words_kernel_label(const struct finding *finding)
+{
+	return finding->rule == RULE_STUB_KERNEL ? "Empty" : "Stranded";
+}
+
+const char *finding_short_path(const struct finding *finding)
+{
+	const char *mark = strchr(finding->path, '!'), *start = mark ? mark : finding->path;
+
+	while (start > finding->path && start[-1] != '/')
+		start--;
+	return start;
 }

@@ -1,114 +1,60 @@
-#include "report/html.h"
+/* One page of HTML with no scripts and nothing to fetch: the answer, packages against targets, and
+ * files on demand. */
+#include "report/answers.h"
+#include "report/file.h"
+#include "report/finding.h"
+#include "report/format.h"
 
-#include "report/overview.h"
-#include "target/parse.h"
+#define CAUSES_SHOWN 2
+#define KERNELS_SHOWN 3
 
-#define PATHS_SHOWN 3
-
-/* Each verdict has a word and a mark as well as a colour, and failures stand out by weight and
- * border too. */
+/* Each answer has a word and a mark as well as a colour, so that it reads in print and to every
+ * eye. */
 static const char style[] =
-	"body{font:14px/1.45 system-ui,sans-serif;color:#1b1f24;background:#fff;margin:2em auto;padding:0 1.5em;max-width:100em}"
+	"body{font:15px/1.45 system-ui,sans-serif;color:#1b1f24;background:#fff;margin:2em auto;padding:0 1.5em;max-width:90em}"
 	"h1{font-size:1.5em;overflow-wrap:anywhere}h2{font-size:1.15em;margin:1.8em 0 .5em;break-after:avoid}"
+	"h3{font-size:1em;margin:1.4em 0 .4em;overflow-wrap:anywhere}p{margin:.3em 0}code{background:#f1f3f5;padding:0 .25em}"
 	"table{border-collapse:collapse}th,td{border:1px solid #c8ccd2;padding:.25em .5em;text-align:left;vertical-align:top}"
-	"thead{position:sticky;top:0}thead th{background:#f1f3f5}tr,li{break-inside:avoid}"
-	"tbody th{font-weight:400;overflow-wrap:anywhere;min-width:16em}small{color:#50565e;font-weight:400}"
-	".grid td{white-space:nowrap;font-size:.86em;padding:.3em .35em}.grid thead th{font-size:.86em;padding:.3em .35em}"
-	".grid a{color:inherit;text-decoration:none}sup{font-size:.72em}.whole th{font-weight:700}.whole{border-bottom:3px double #50565e}"
-	".native{background:#cdeccf}.jit{background:#d5e6fb}.partial{background:#fdf0bd}.unknown{background:#e4dcf5;font-style:italic}"
+	"thead th{background:#f1f3f5}tr,li,.answer{break-inside:avoid}small{color:#50565e;font-weight:400}.wide{overflow-x:auto}"
+	"tbody th{font-weight:400;overflow-wrap:anywhere;min-width:14em}"
+	".answer{display:flex;gap:1em;border-top:1px solid #c8ccd2;padding:.6em 0;max-width:62em}.answer>div{overflow-wrap:anywhere;min-width:0}"
+	".tag{flex:0 0 6em;align-self:start;padding:.15em .5em;font-weight:700;border-radius:.25em}"
+	".grid td,.grid thead th{white-space:nowrap;font-size:.86em;padding:.3em .4em}.grid a{color:inherit;text-decoration:none}sup{font-size:.72em}"
+	".whole th{font-weight:700}.whole{border-bottom:3px double #50565e}"
+	".loads{background:#cdeccf}.limited{background:#fdf0bd}.unknown{background:#e4dcf5;font-style:italic}"
 	".fails{background:#f8c6c1;font-weight:700}.none{color:#6a7079}.n{text-align:right;white-space:nowrap}"
 	".bar{display:block;border-top:.9em solid #41608a;min-width:1px;margin-top:.25em}.bars td:last-child{width:24em}"
 	"dt{font-weight:700;float:left;clear:left;width:6em}dd{margin:0 0 .2em 6em}li{margin:.25em 0;overflow-wrap:anywhere}"
-	"li:target{outline:2px solid #41608a}summary{cursor:pointer;color:#50565e}"
-	"@page{size:landscape;margin:1cm}@media print{body{margin:0;padding:0;font-size:8pt}thead{position:static}"
-	"tbody th{min-width:9em}details::details-content{content-visibility:visible}.grid tr{break-inside:auto}}";
+	"li:target{outline:2px solid #41608a}summary{cursor:pointer}details{margin:.3em 0}details[open]>.wide{margin:.4em 0 1em}"
+	"@page{size:landscape;margin:1cm}@media print{body{margin:0;padding:0;font-size:8pt}"
+	"tbody th{min-width:9em}details::details-content{content-visibility:visible}.wide{overflow:visible}}";
 
-static const char *const marks[VERDICT_COUNT] = { "&#10003;", "&#8635;",  "&#9680;",
-						  "?",	      "&#10007;", "" };
+static const char *const marks[ANSWER_COUNT] = { [ANSWER_NONE] = "",
+						 [ANSWER_LOADS] = "&#10003; ",
+						 [ANSWER_LIMITED] = "&#9680; ",
+						 [ANSWER_UNKNOWN] = "? ",
+						 [ANSWER_FAILS] = "&#10007; " };
 
-static void put(FILE *out, const char *before, const char *text, const char *after)
+struct writing {
+	FILE *out;
+	const struct results *results;
+	const target_list *targets;
+	struct naming naming;
+	struct index reasons; /* the numbered notes that the files' cells lead to */
+};
+
+static void put(const struct writing *writing, const char *before, const char *text,
+		const char *after)
 {
-	fputs(before, out);
-	escape_print(out, text, OUTPUT_HTML);
-	fputs(after, out);
-}
-
-void audit_page_default_targets(target_list *ret)
-{
-	static const char *const usual[] = {
-		"v100@535", "v100@580", "t4@535",   "t4@580", "a100@535", "a100@580",	 "l4@535",
-		"l4@580",   "h100@535", "h100@580", "h100",   "b200@580", "rtx5090@580", "rtx5090",
-	};
-
-	for (size_t i = 0; i < COUNT_OF(usual); i++) {
-		struct target target;
-
-		if (succeeded(target_parse(usual[i], &target)))
-			target_list_add(ret, &target);
-	}
-}
-
-static size_t reason_number(struct audit_page *page, const struct assessment *assessment,
-			    const struct judgement *judgement)
-{
-	SCOPED(explanation_deinit) struct explanation explanation;
-	SCOPED(text_deinit) struct text text = { 0 };
-	size_t number;
-
-	explanation_init(&explanation, assessment, judgement);
-	text_printf(&text, "%s: %s.", verdict_names[judgement->verdict.kind], explanation.headline);
-	vec_each(line, &explanation.lines)
-		text_printf(&text, " %s%s", skip_spaces(*line), is_space(**line) ? "." : "");
-	if (explanation.fix)
-		text_printf(&text, " Fix: %s.", explanation.fix);
-	index_add(&page->reasons, text.data, text.size, &number);
-	return number;
-}
-
-void audit_page_add(struct audit_page *page, const struct assessment *assessment)
-{
-	SCOPED(text_deinit) struct text signature = { 0 };
-	AUTO(free) struct audit_cell *cells =
-		memory_zeroed(assessment->target_count, sizeof(*cells));
-	struct phrase serves = words_serves(assessment);
-	enum verdict_kind worst = VERDICT_NATIVE;
-
-	if (!assessment->file->containers.count && !assessment->file->problems.count)
-		return;
-	sizes_add(&page->sizes, assessment->file, NULL);
-	text_printf(&signature, "%s", serves.text);
-	for (size_t i = 0; i < assessment->target_count; i++) {
-		cells[i] = (struct audit_cell){ assessment->judgements[i].verdict.kind,
-						reason_number(page, assessment,
-							      &assessment->judgements[i]) };
-		text_printf(&signature, " %zu", cells[i].reason);
-		worst = cells[i].kind == VERDICT_NONE ? worst : MAX(worst, cells[i].kind);
-	}
-
-	struct audit_row *row =
-		index_item(&page->signatures, &page->rows, signature.data, signature.size);
-	if (!row->cells)
-		*row = (struct audit_row){
-			.serves = arena_string(&page->arena, serves.text),
-			.worst = worst,
-			.order = page->rows.count,
-			.cells = arena_copy(&page->arena, cells,
-					    assessment->target_count * sizeof(*cells)),
-		};
-	*vec_push(&row->paths) = arena_string(&page->arena, assessment->file->path);
-	row->device_code_size += file_device_code_size(assessment->file);
-}
-
-static int compare_rows(const void *a, const void *b)
-{
-	const struct audit_row *x = a, *y = b;
-
-	return x->worst != y->worst ? COMPARE(y->worst, x->worst) : COMPARE(x->order, y->order);
+	fputs(before, writing->out);
+	escape_print(writing->out, text, OUTPUT_HTML);
+	fputs(after, writing->out);
 }
 
 /* The title names the one input, so paths need not repeat it. */
-static const char *below(const char *title, const char *path)
+static const char *below_title(const struct writing *writing, const char *path)
 {
+	const char *title = writing->results->title;
 	size_t size = strlen(title);
 
 	return starts_with(path, title) && (path[size] == '!' || path[size] == '/') ?
@@ -116,158 +62,346 @@ static const char *below(const char *title, const char *path)
 		       path;
 }
 
-static void print_row(FILE *out, const struct audit_page *page, const struct audit_row *row,
-		      const char *title)
+static void print_cause(const struct writing *writing, const struct answer *answer,
+			const struct cause *cause)
 {
-	fputs("<tr><th scope=\"row\">", out);
-	for (size_t i = 0; i < row->paths.count; i++) {
-		if (i == PATHS_SHOWN)
-			fprintf(out, "<details><summary>and %s alike</summary>",
-				words_count(row->paths.count - i).text);
-		put(out, "<div>", below(title, row->paths.at[i]), "</div>");
-	}
-	fprintf(out, "%s<small>%s; ", row->paths.count > PATHS_SHOWN ? "</details>" : "",
-		words_size(row->device_code_size).text);
-	put(out, "", row->serves, "</small></th>");
-	for (size_t i = 0; i < page->targets->count; i++) {
-		struct audit_cell cell = row->cells[i];
+	SCOPED(explanation_deinit) struct explanation words;
 
-		fprintf(out, "<td class=\"%s\"><a href=\"#r%zu\"", verdict_names[cell.kind],
-			cell.reason + 1);
-		put(out, " title=\"", page->reasons.keys.at[cell.reason].bytes, "\">");
-		fprintf(out, "%s %s<sup>%zu</sup></a></td>", marks[cell.kind],
-			verdict_names[cell.kind], cell.reason + 1);
-	}
-	fputs("</tr>\n", out);
+	explain_cause(&words, &writing->naming, answer, cause);
+	put(writing, "<p>", words.sentences, "");
+	if (words.error)
+		put(writing, "<br>Error: <code>", words.error, "</code>");
+	if (words.layer)
+		put(writing, "<br>From ", words.layer, "");
+	if (words.fix)
+		put(writing, "<br><b>Fix:</b> ", words.fix, ".");
+	if (words.command)
+		put(writing, " <code>", words.command, "</code>");
+	if (words.assumption)
+		put(writing, "<br><small>Assumed: ", words.assumption, ".</small>");
+	fputs("</p>", writing->out);
 }
 
-static void print_grid(FILE *out, const struct audit_page *page, const struct tally *tally,
-		       const char *title)
+static void print_causes(const struct writing *writing, const struct stack *stack,
+			 const struct answer *answer)
 {
-	fputs("<h2>What loads where</h2>\n<p>Native loads from SASS, and jit after the driver compiles PTX. Partial means that some containers have no code for "
-	      "the GPU, which is normal for a library that picks kernels by GPU. A cell's number leads to its reason.</p>\n"
-	      "<table class=\"grid\"><thead><tr><th scope=\"col\">File</th>",
-	      out);
-	vec_each(target, page->targets) {
-		put(out, "<th scope=\"col\">", target->gpu[0] ? target->gpu : "GPU", "<br>");
-		fprintf(out, "<small>%s<br>", cc_label(target->sm).text);
-		put(out, "driver ", driver_label(&target->driver).text, "</small></th>");
+	SCOPED(text_deinit) struct text success = { 0 };
+	size_t shown = 0;
+
+	if (!answer->causes.count) {
+		add_success(&success, &writing->naming, stack, answer);
+		put(writing, "<p>", success.data, "</p>");
 	}
-	fputs("</tr></thead>\n<tbody><tr class=\"whole\"><th scope=\"row\">Everything</th>", out);
-	for (size_t i = 0; i < page->targets->count; i++)
-		fprintf(out, "<td class=\"%s\">%s %s</td>", verdict_names[tally->totals[i].kind],
-			marks[tally->totals[i].kind], verdict_names[tally->totals[i].kind]);
-	fputs("</tr>\n", out);
-	vec_each(row, &page->rows)
-		print_row(out, page, row, title);
-	fputs("</tbody></table>\n", out);
+	while (shown < MIN(answer->causes.count, CAUSES_SHOWN) &&
+	       answer->causes.at[shown].kind == answer->kind)
+		print_cause(writing, answer, &answer->causes.at[shown++]);
+	if (shown == answer->causes.count)
+		return;
+	fprintf(writing->out, "<details><summary>%s</summary>",
+		words_counted(answer->causes.count - shown, "more cause").text);
+	while (shown < answer->causes.count)
+		print_cause(writing, answer, &answer->causes.at[shown++]);
+	fputs("</details>", writing->out);
 }
 
-static void print_whole(FILE *out, const struct tally *tally, const char *title)
+/* Targets of which the same is to be said stand together. */
+static void print_answers(const struct writing *writing, const struct stack *stack)
 {
-	const struct coverage *whole = &tally->whole.coverage;
+	SCOPED(vec_deinit) VEC(VEC(const struct answer *)) groups = { 0 };
+	SCOPED(index_deinit) struct index bodies = { 0 };
 
-	fprintf(out, "<dl><dt>Code</dt><dd>%s in %s</dd>\n",
-		words_size(tally->whole.device_code_size).text,
-		words_counted(tally->files_with_code, "file").text);
-	if (tally->units_with_kernels)
-		put(out, "<dt>Serves</dt><dd>", words_gpus(coverage_served(whole), true).text,
-		    "</dd>\n");
-	if (whole->floor) {
-		put(out, "<dt>Driver</dt><dd>", words_floor(whole).text, "; set by ");
-		put(out, "", below(title, tally->sets_floor), "</dd>\n");
+	for (size_t i = 0; i < writing->targets->count; i++) {
+		SCOPED(draft_deinit) struct draft body;
+		struct writing aside = *writing;
+
+		draft_init(&body, &(struct page){ 0 });
+		aside.out = body.page.out;
+		print_causes(&aside, stack, &stack->answers[i]);
+
+		__auto_type group = index_text_item(&bodies, &groups, draft_text(&body));
+		*vec_push(group) = &stack->answers[i];
 	}
-	if (tally->files_with_problems)
-		fprintf(out, "<dt>Unread</dt><dd><b>%s could not be read whole</b></dd>\n",
-			words_counted(tally->files_with_problems, "file").text);
-	fputs("</dl>\n", out);
+	for (size_t i = 0; i < groups.count; i++) {
+		enum answer_kind kind = groups.at[i].at[0]->kind;
+
+		fprintf(writing->out,
+			"<div class=\"answer\"><span class=\"tag %s\">%s%s</span><div>",
+			answer_names[kind], marks[kind], answer_names[kind]);
+		vec_each(answer, &groups.at[i]) {
+			SCOPED(text_deinit) struct text hosts = { 0 };
+
+			add_names(&hosts, &writing->naming, &(*answer)->host->hosts,
+				  (*answer)->host->hosts.count, "host");
+			put(writing, "<b>", words_answered_target(stack, *answer).text, "</b> ");
+			put(writing, "<small>", text_string(&hosts), "</small><br>");
+		}
+		fprintf(writing->out, "%s</div></div>\n", bodies.keys.at[i].bytes);
+		vec_deinit(&groups.at[i]);
+	}
 }
 
-static void print_findings(FILE *out, const struct check *check, const char *title)
+static void start_grid(const struct writing *writing, const char *heading)
 {
-	fputs("<h2>Findings</h2>\n", out);
+	fprintf(writing->out,
+		"<div class=\"wide\"><table class=\"grid\"><thead><tr><th scope=\"col\">%s</th>",
+		heading);
+	vec_each(target, writing->targets) {
+		put(writing, "<th scope=\"col\">", target->gpu[0] ? target->gpu : "GPU", "<br>");
+		fprintf(writing->out, "<small>%s<br>", cc_label(target->sm).text);
+		put(writing, "driver ", driver_label(&target->driver).text, "</small></th>");
+	}
+	fputs("</tr></thead>\n<tbody>", writing->out);
+}
+
+static void print_cell(const struct writing *writing, enum answer_kind kind)
+{
+	fprintf(writing->out, "<td class=\"%s\">%s%s</td>", answer_names[kind], marks[kind],
+		answer_names[kind]);
+}
+
+static void print_packages(const struct writing *writing, const struct stack *stack)
+{
+	start_grid(writing, "Package");
+	fputs("<tr class=\"whole\"><th scope=\"row\">Everything</th>", writing->out);
+	for (size_t i = 0; i < writing->targets->count; i++)
+		print_cell(writing, stack->answers[i].kind);
+	fputs("</tr>\n", writing->out);
+	vec_each(package, &stack->packages) {
+		if (!(*package)->counts)
+			continue;
+		put(writing, "<tr><th scope=\"row\">",
+		    name_of_stack_package(&writing->naming, *package).text, "");
+		fprintf(writing->out, " <small>%s</small></th>",
+			words_size((*package)->device_code_size).text);
+		for (size_t i = 0; i < writing->targets->count; i++)
+			print_cell(writing, (*package)->answers[i]);
+		fputs("</tr>\n", writing->out);
+	}
+	fputs("</tbody></table></div>\n", writing->out);
+}
+
+static void print_file_cell(struct writing *writing, const struct file_account *account)
+{
+	SCOPED(explanation_deinit) struct explanation words;
+	SCOPED(text_deinit) struct text reason = { 0 };
+	enum answer_kind kind = account->answer.kind;
+	size_t number;
+
+	explain_verdict(&words, &writing->naming, account);
+	text_printf(&reason, "%s: %s.", verdict_names[account->answer.verdict.kind],
+		    words.headline);
+	explanation_as_paragraph(&words, &reason);
+	if (words.fix)
+		text_printf(&reason, " Fix: %s.", words.fix);
+	if (account->answer.load.reason >= REASON_PROCESSOR)
+		text_printf(
+			&reason,
+			" The answer above tells of a fault that lies outside its kernels (%s).",
+			reason_names[account->answer.load.reason]);
+	index_add_text(&writing->reasons, reason.data, &number);
+	fprintf(writing->out, "<td class=\"%s\"><a href=\"#r%zu\"", answer_names[kind], number + 1);
+	put(writing, " title=\"", reason.data, "\">");
+	fprintf(writing->out, "%s%s<sup>%zu</sup><br><small>%s</small></a></td>", marks[kind],
+		answer_names[kind], number + 1, verdict_names[account->answer.verdict.kind]);
+}
+
+static void print_file_row(struct writing *writing, const struct stack_file *file)
+{
+	SCOPED(account_list_deinit) account_list accounts;
+
+	account_list_init(&accounts, file, writing->targets->count);
+	put(writing, "<tr><th scope=\"row\">", below_title(writing, file->file->path), "<br>");
+	fprintf(writing->out, "<small>%s; ", words_size(file_device_code_size(file->file)).text);
+	put(writing, "", words_serves(file).text, "");
+	if (words_exclusion(file->exclusion))
+		put(writing, "; left out of the answer: ", words_exclusion(file->exclusion), "");
+	fputs("</small></th>", writing->out);
+	vec_each(account, &accounts)
+		print_file_cell(writing, account);
+	fputs("</tr>\n", writing->out);
+}
+
+/* The files of one package, or with NULL those of none. */
+static void print_files(struct writing *writing, const struct stack *stack,
+			const struct stack_package *only)
+{
+	SCOPED(vec_deinit) VEC(const struct stack_file *) files = { 0 };
+
+	for (size_t i = 0; i < (only ? 1 : stack->packages.count); i++) {
+		const struct stack_package *package = only ? only : stack->packages.at[i];
+
+		for (size_t set = 0; (only || !package->package) && set < package->sets.count;
+		     set++)
+			vec_each(file, &package->sets.at[set]->files)
+				*vec_push(&files) = *file;
+	}
+	if (!files.count)
+		return;
+	put(writing, "<details><summary>",
+	    only ? name_of_package(only->package).text : "Outside any package", "");
+	fprintf(writing->out, " <small>%s</small></summary>",
+		words_counted(files.count, "file").text);
+	start_grid(writing, "File");
+	vec_each(file, &files)
+		print_file_row(writing, *file);
+	fputs("</tbody></table></div></details>\n", writing->out);
+}
+
+static void print_facts(const struct writing *writing, const struct stack *stack)
+{
+	SCOPED(totals_deinit) struct totals totals;
+	SCOPED(text_deinit) struct text components = { 0 };
+	const struct variant_set *sets_floor;
+
+	totals_init_of_one(&totals, stack);
+	add_components(&components, stack);
+
+	struct coverage whole = totals_coverage(&totals, &sets_floor);
+	fprintf(writing->out, "<dl><dt>Code</dt><dd>%s in %s</dd>\n",
+		words_size(totals.device_code_size).text,
+		words_counted(totals.files_with_code, "file").text);
+	if (components.size)
+		put(writing, "<dt>CUDA</dt><dd>", components.data, "</dd>\n");
+	if (sets_floor) {
+		put(writing, "<dt>Driver</dt><dd>", words_floor(&whole).text, "; set by ");
+		put(writing, "", below_title(writing, sets_floor->path), "</dd>\n");
+	}
+	if (totals.files_with_problems)
+		fprintf(writing->out, "<dt>Unread</dt><dd><b>%s could not be read whole</b></dd>\n",
+			words_counted(totals.files_with_problems, "file").text);
+	if (stack->lacks_link_facts)
+		put(writing, "<dt>Note</dt><dd>", OLD_REPORT_NOTE, "</dd>\n");
+	fputs("</dl>\n", writing->out);
+}
+
+static void print_stack(struct writing *writing, const struct stack *stack)
+{
+	if (writing->results->shown->each.count > 1)
+		put(writing, "<h1>", stack->name ? stack->name : "The other files", "</h1>\n");
+	fputs("<h2>Does it load?</h2>\n", writing->out);
+	if (writing->results->shown != writing->results->stacks)
+		fputs("<p><small>No machine was named, so these are some common ones.</small></p>\n",
+		      writing->out);
+	print_answers(writing, stack);
+	fputs("<h2>Packages</h2>\n", writing->out);
+	if (stack->packages.count)
+		print_packages(writing, stack);
+	print_facts(writing, stack);
+	if (!stack->packages.count)
+		return;
+	fputs("<h2>Files</h2>\n<p><small>Below each answer is the verdict on the file's kernels: native loads from SASS, jit after the driver "
+	      "compiles PTX, and partial means that some have no code for the GPU. A cell's number leads to its reason.</small></p>\n",
+	      writing->out);
+	vec_each(package, &stack->packages)
+		if ((*package)->package)
+			print_files(writing, stack, *package);
+	print_files(writing, stack, NULL);
+}
+
+static const char *class_of(const struct finding *finding)
+{
+	if (finding->waived_by || finding->severity == SEVERITY_NOTE)
+		return answer_names[ANSWER_NONE];
+	return answer_names[finding->severity == SEVERITY_ERROR ? ANSWER_FAILS : ANSWER_LIMITED];
+}
+
+static void print_finding(const struct writing *writing, const struct naming *naming,
+			  const struct finding *finding)
+{
+	SCOPED(wording_deinit) struct wording words;
+
+	wording_init(&words, naming, writing->results->check, finding);
+	fprintf(writing->out, "<tr><td class=\"%s\">%s</td><td class=\"n\">%s</td>",
+		class_of(finding),
+		finding->waived_by ? "waived" : severity_names[finding->severity],
+		rule_table[finding->rule].name);
+	put(writing, "<th scope=\"row\">", below_title(writing, finding->path), "</th>");
+	put(writing, "<td>", words.message, "");
+	for (size_t i = 0; i < MIN(words.kernels.count, KERNELS_SHOWN); i++) {
+		fprintf(writing->out, "<br><small>%s: ", words_kernel_label(finding));
+		put(writing, "", words_head(words.kernels.at[i], 120).text, "</small>");
+	}
+	if (words.fix)
+		put(writing, "<br><small>Fix: ", words.fix, ".</small>");
+	fputs("</td></tr>\n", writing->out);
+}
+
+/* They are for whoever builds the files, so a summary keeps them folded. */
+static void print_findings(const struct writing *writing)
+{
+	const struct check *check = writing->results->check;
+	SCOPED(naming_deinit) struct naming naming;
+
+	naming_init_for_check(&naming, check, false);
+	fputs("<h2>Findings</h2>\n", writing->out);
+	if (check->options->settings_path)
+		put(writing, "<p>Settings: ", check->options->settings_path, "</p>\n");
 	if (!check->findings.count) {
-		fputs("<p>None.</p>\n", out);
+		fputs("<p>None.</p>\n", writing->out);
 		return;
 	}
+	fputs(check->stacks->options.for_builder ? "<details open>" : "<details>", writing->out);
+	put(writing, "<summary>For whoever builds it: ", words_check_counts(check).text,
+	    "</summary>");
 	fputs("<table class=\"findings\"><thead><tr><th>Severity</th><th>Rule</th><th>File</th><th>Finding</th></tr></thead><tbody>\n",
-	      out);
-	for (enum severity severity = 0; severity < SEVERITY_COUNT; severity++) {
-		vec_each(finding, &check->findings) {
-			if (finding->severity != severity)
-				continue;
-			fprintf(out, "<tr><td class=\"%s\">%s</td><td class=\"n\">%s</td>",
-				finding->waived_by || severity == SEVERITY_NOTE ? "none" :
-				severity == SEVERITY_ERROR			? "fails" :
-										  "partial",
-				finding->waived_by ? "waived" : severity_names[severity],
-				rule_names[finding->rule]);
-			put(out, "<th scope=\"row\">", below(title, finding->path), "</th>");
-			put(out, "<td>", finding->message, "");
-			for (size_t i = 0; i < MIN(finding->kernels.count, PATHS_SHOWN); i++)
-				put(out, "<br><small>Stranded: ",
-				    words_head(finding->kernels.symbols[i], 120).text, "</small>");
-			if (finding->fix)
-				put(out, "<br><small>Fix: ", finding->fix, ".</small>");
-			fputs("</td></tr>\n", out);
-		}
-	}
-	fputs("</tbody></table>\n", out);
+	      writing->out);
+	for (enum severity severity = 0; severity < SEVERITY_COUNT; severity++)
+		vec_each(finding, &check->findings)
+			if (finding->severity == severity)
+				print_finding(writing, &naming, finding);
+	fputs("</tbody></table></details>\n", writing->out);
 }
 
-static void print_bars(FILE *out, const struct sizes *sizes)
+static void print_bars(const struct writing *writing, const struct sizes *sizes)
 {
 	uint64_t largest = 1;
 
 	vec_each(row, &sizes->rows)
 		largest = MAX(largest, row->stored_size);
-	fputs("<h2>Bytes by architecture</h2>\n<table class=\"bars\"><thead><tr><th>Image</th><th>Stored</th><th>Unpacked</th><th>Share</th></tr></thead><tbody>\n",
-	      out);
+	fputs("<h2>Bytes by architecture</h2>\n<table class=\"bars\"><thead><tr><th>Code</th><th>Stored</th><th>Unpacked</th><th>Share</th></tr></thead><tbody>\n",
+	      writing->out);
 	vec_each(row, &sizes->rows) {
-		put(out, "<tr><td>", row->name, "</td>");
-		fprintf(out,
-			"<td class=\"n\">%s</td><td class=\"n\">%s</td><td><span class=\"bar\" style=\"width:%.1f%%\"></span></td></tr>\n",
+		put(writing, "<tr><td>", row->name, "</td>");
+		fprintf(writing->out,
+			"<td class=\"n\">%s</td><td class=\"n\">%s</td><td><span class=\"bar\" style=\"width:%u%%\"></span></td></tr>\n",
 			words_size(row->stored_size).text, words_size(row->unpacked_size).text,
-			100.0 * (double)row->stored_size / (double)largest);
+			(unsigned)(100 * row->stored_size / largest));
 	}
-	fputs("</tbody></table>\n", out);
+	fputs("</tbody></table>\n", writing->out);
 }
 
-void audit_page_print(FILE *out, struct audit_page *page, const struct tally *tally,
-		      const struct check *check, const char *title)
+static void print_reasons(const struct writing *writing)
 {
-	vec_sort(&page->rows, compare_rows);
-	sizes_sort(&page->sizes);
+	fputs("<h2>Reasons</h2>\n<details><summary>The numbered notes of the files' cells</summary><ol>\n",
+	      writing->out);
+	for (size_t i = 0; i < writing->reasons.keys.count; i++)
+		put(writing, label_printf("<li id=\"r%zu\">", i + 1).text,
+		    writing->reasons.keys.at[i].bytes, "</li>\n");
+	fputs("</ol></details>\n", writing->out);
+}
+
+void html_page(struct page *page, const struct results *results)
+{
+	struct writing writing = { page->out, results, results->shown->targets };
+	const char *title = *base_name(results->title) ? base_name(results->title) : results->title;
+
+	naming_init(&writing.naming, results->shown, false);
 	fputs("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
 	      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n",
-	      out);
-	put(out, "<title>CUDA audit of ", base_name(title), "</title>\n");
-	fprintf(out, "<style>%s</style></head><body>\n", style);
-	put(out, "<h1>CUDA audit of ", base_name(title), "</h1>\n");
-	print_whole(out, tally, title);
-	if (page->rows.count)
-		print_grid(out, page, tally, title);
-	print_findings(out, check, title);
-	if (page->rows.count) {
-		print_bars(out, &page->sizes);
-		fputs("<h2>Reasons</h2>\n<ol>\n", out);
-		for (size_t i = 0; i < page->reasons.keys.count; i++)
-			put(out, label_printf("<li id=\"r%zu\">", i + 1).text,
-			    page->reasons.keys.at[i].bytes, "</li>\n");
-		fputs("</ol>\n", out);
-	}
+	      page->out);
+	put(&writing, "<title>CUDA audit of ", title, "</title>\n");
+	fprintf(page->out, "<style>%s</style></head><body>\n", style);
+	put(&writing, "<h1>CUDA audit of ", title, "</h1>\n");
+	vec_each(stack, &results->shown->each)
+		print_stack(&writing, *stack);
+	print_findings(&writing);
+	if (results->sizes->rows.count)
+		print_bars(&writing, results->sizes);
+	if (writing.reasons.keys.count)
+		print_reasons(&writing);
 	fputs("<p><small>Predicted by fatscan " FATSCAN_RELEASE
 	      " from the files alone. It says what loads, not what works.</small></p>\n</body></html>\n",
-	      out);
-}
-
-void audit_page_deinit(struct audit_page *page)
-{
-	vec_each(row, &page->rows)
-		vec_deinit(&row->paths);
-	vec_deinit(&page->rows);
-	index_deinit(&page->signatures);
-	index_deinit(&page->reasons);
-	sizes_deinit(&page->sizes);
-	arena_deinit(&page->arena);
+	      page->out);
+	naming_deinit(&writing.naming);
+	index_deinit(&writing.reasons);
 }

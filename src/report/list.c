@@ -1,26 +1,14 @@
-#include "report/list.h"
-
-#include <inttypes.h>
-
+/* `fatscan list`: every container and image. */
 #include "base/demangle.h"
 #include "report/file.h"
-
-static struct load load_on(const struct assessment *assessment, const struct container *container,
-			   size_t target)
-{
-	return assessment->judgements[target].loads[shape_number(&assessment->judge, container)];
-}
-
-static bool is_picked(struct load load, const struct container *container,
-		      const struct image *image)
-{
-	return !load.input && load.image == image - container->images;
-}
+#include "report/format.h"
 
 static void print_container_line(struct page *page, const struct container *container,
 				 size_t number)
 {
-	static const char *const kernels[] = { "kernels unknown", "no kernels", "has kernels" };
+	static const char *const kernels[] = { [KERNELS_UNKNOWN] = "kernels unknown",
+					       [KERNELS_NONE] = "no kernels",
+					       [KERNELS_PRESENT] = "has kernels" };
 	SCOPED(text_deinit) struct text line = { 0 };
 	AUTO(free) char *place = container_place(container);
 
@@ -31,36 +19,38 @@ static void print_container_line(struct page *page, const struct container *cont
 			    container->origin == ORIGIN_RELOCATABLE ? ", input of device link %u" :
 								      ", device link %u",
 			    container->device_link);
-	text_printf(&line, "%s%s", container->managed ? ", managed variables" : "",
-		    container->damaged ? ", damaged" : "");
+	if (container->managed)
+		text_printf(&line, ", managed variables");
+	if (container->damaged)
+		text_printf(&line, ", damaged");
 	if (container->source)
 		text_printf(&line, ", from %s", container->source);
 	page_say(page, "Container %zu: %s", number, line.data);
 }
 
-static void add_notes(struct table *table, const struct assessment *assessment,
+static void add_notes(struct table *table, const account_list *accounts,
 		      const struct container *container, const struct image *image)
 {
 	SCOPED(text_deinit) struct text notes = { 0 };
+	struct label target =
+		label_printf("its .target is %s", arch_label("sm_", image->ptx_target).text);
 	const char *const words[] = {
-		image->debug ? "debug" : NULL,
-		image->grouped ? "grouped" : NULL,
-		image->obfuscated ? "obfuscated" : NULL,
-		image->damaged ? "damaged" : NULL,
-		image->options,
+		image->ptx_target.sm ? target.text : NULL, image->debug ? "debug" : NULL,
+		image->grouped ? "grouped" : NULL,	   image->obfuscated ? "obfuscated" : NULL,
+		image->damaged ? "damaged" : NULL,	   image->options,
 	};
 
-	for (size_t i = 0; i < assessment->target_count; i++)
-		if (is_picked(load_on(assessment, container, i), container, image))
+	vec_each(account, accounts)
+		if (load_image_of(account_load(account, container), container) == image)
 			text_join(&notes, "; ", "picked on %s",
-				  words_target_briefly(assessment->judgements[i].target).text);
+				  words_target_briefly(account->target).text);
 	for (size_t i = 0; i < COUNT_OF(words); i++)
 		if (words[i])
 			text_join(&notes, "; ", "%s", words[i]);
 	table_text(table, notes.data);
 }
 
-static void print_container(struct page *page, const struct assessment *assessment,
+static void print_container(struct page *page, const account_list *accounts,
 			    const struct container *container)
 {
 	SCOPED(table_deinit) struct table table = { 0 };
@@ -74,107 +64,86 @@ static void print_container(struct page *page, const struct assessment *assessme
 		table_text(&table, codec_names[image->codec]);
 		table_text(&table, words_count(image->stored_size).text);
 		table_text(&table, words_count(image->unpacked_size).text);
-		add_notes(&table, assessment, container, image);
+		add_notes(&table, accounts, container, image);
 	}
 	if (container->image_count)
 		table_flush(&table, page);
-	for (size_t i = 0; i < assessment->target_count; i++) {
-		struct load load = load_on(assessment, container, i);
+	vec_each(account, accounts) {
+		struct load load = account_load(account, container);
+		struct label target = words_target_briefly(account->target);
 
-		page_fact(page, outcome_names[load.outcome], "on %s%s%s",
-			  words_target_briefly(assessment->judgements[i].target).text,
-			  load.status ? ": " : "",
-			  load.status ? words_status(load.status, 0).text : "");
+		if (load.status)
+			page_fact(page, outcome_names[load.outcome], "on %s: %s", target.text,
+				  words_status(load.status, 0).text);
+		else
+			page_fact(page, outcome_names[load.outcome], "on %s", target.text);
 	}
 }
 
-void report_list(struct page *page, const struct assessment *assessment, bool with_kernels)
+static void print_kernels(struct page *page, const struct kernel_list *kernels)
 {
-	page_gap(page);
-	report_file_heading(page, assessment);
-	vec_each(container, &assessment->file->containers) {
+	page_fact(page, "Kernels", "%s", kernels ? words_count(kernels->count).text : "not known");
+	for (size_t i = 0; kernels && i < kernels->count; i++) {
+		AUTO(free) char *name = demangle(kernels->symbols[i]);
+
+		page_detail(page, "  %s", name);
+	}
+}
+
+static void print_file(struct page *page, const struct results *results,
+		       const struct stack_file *file)
+{
+	SCOPED(account_list_deinit) account_list accounts;
+
+	account_list_init(&accounts, file, results->stacks->targets->count);
+	page_file_heading(page, file);
+	vec_each(container, &file->file->containers) {
 		page_gap(page);
 		print_container_line(page, container,
-				     (size_t)(container - assessment->file->containers.at) + 1);
-		print_container(page, assessment, container);
-		if (!with_kernels || container->has_kernels == ANSWER_NO)
-			continue;
-		page_fact(page, "Kernels", "%s",
-			  container->kernels ? words_count(container->kernels->count).text :
-					       "not known");
-		page_kernels(page, container->kernels, SIZE_MAX);
+				     (size_t)(container - file->file->containers.at) + 1);
+		print_container(page, &accounts, container);
+		if (results->with_kernels && container->has_kernels != KERNELS_NONE)
+			print_kernels(page, container->kernels);
 	}
 }
 
-void list_tsv_headings(struct table *table, const target_list *targets, bool with_kernels)
+void text_list(struct page *page, const struct results *results)
 {
-	table_headings(table,
-		       "path|container_number|section|offset|origin|has_kernels|member|source");
-	table_headings(
-		table,
-		with_kernels ?
-			"symbol|kernel" :
-			"kind|arch|ptx_isa|toolkit|toolkit_inferred|compression|stored_size|unpacked_size|debug|options");
-	for (size_t i = 0; !with_kernels && i < targets->count; i++)
-		table_heading(table, words_target_briefly(&targets->at[i]).text);
-}
+	bool has_something = false;
 
-static const char *truth(bool value)
-{
-	return value ? "true" : "false";
-}
+	vec_each(note, &results->notes)
+		page_say(page, "Note: %s.", *note);
+	vec_each(file, &results->stacks->files) {
+		bool is_listed =
+			file->file->containers.count || file->file->place.reach == REACH_NAMED;
 
-static void add_container_cells(struct table *table, const struct file *file,
-				const struct container *container)
-{
-	table_text(table, file->path);
-	table_cell(table, "%td", container - file->containers.at + 1);
-	table_text(table, container->section);
-	table_cell(table, "%" PRIu64, container->offset);
-	table_text(table, origin_names[container->origin]);
-	table_text(table,
-		   container->has_kernels ? truth(container->has_kernels == ANSWER_YES) : NULL);
-	table_text(table, container->member);
-	table_text(table, container->source);
-}
-
-static void add_image_cells(struct table *table, const struct assessment *assessment,
-			    const struct container *container, const struct image *image)
-{
-	table_text(table, image_kind_names[image->kind]);
-	table_text(table, image_label(image).text);
-	table_text(table, image->ptx_isa ? version_label(image->ptx_isa).text : NULL);
-	table_text(table, words_toolkits(image->toolkit, image->toolkit).text);
-	table_text(table, truth(image->toolkit_inferred));
-	table_text(table, codec_names[image->codec]);
-	table_cell(table, "%" PRIu64, image->stored_size);
-	table_cell(table, "%" PRIu64, image->unpacked_size);
-	table_text(table, truth(image->debug));
-	table_text(table, image->options);
-	for (size_t i = 0; i < assessment->target_count; i++) {
-		struct load load = load_on(assessment, container, i);
-
-		table_text(table,
-			   is_picked(load, container, image) || load.input || load.image < 0 ?
-				   outcome_names[load.outcome] :
-				   NULL);
+		if (is_listed && !ferror(page->out))
+			print_file(page, results, file);
+		has_something |= is_listed || file->file->problems.count;
 	}
+	if (!has_something)
+		page_say(page, "No device code in %s.",
+			 words_counted(results->stacks->inventory->examined, "file").text);
 }
 
-void list_tsv_add(struct table *table, const struct assessment *assessment, bool with_kernels)
+void text_extraction(struct page *page, const struct results *results)
 {
-	vec_each(container, &assessment->file->containers) {
-		for (size_t i = 0;
-		     with_kernels && container->kernels && i < container->kernels->count; i++) {
-			AUTO(free) char *name = demangle(container->kernels->symbols[i]);
+	uint64_t size = 0, packed = 0;
 
-			add_container_cells(table, assessment->file, container);
-			table_text(table, container->kernels->symbols[i]);
-			table_text(table, name);
-		}
-		for (size_t i = 0; !with_kernels && i < container->image_count; i++) {
-			add_container_cells(table, assessment->file, container);
-			add_image_cells(table, assessment, container, &container->images[i]);
-		}
+	vec_each(note, &results->notes)
+		page_say(page, "Note: %s.", *note);
+	vec_each(written, results->extracted) {
+		size += written->size;
+		packed += written->is_packed;
+		if (page->verbose)
+			page_say(page, "%s", written->output);
 	}
+	page_say(page, "Wrote %s (%s) to %s",
+		 words_counted(results->extracted->count, "image").text, words_size(size).text,
+		 results->folder);
+	if (packed)
+		page_say(
+			page,
+			"The *.packed files (%s) are as they were stored: obfuscated, or compressed in an unknown way.",
+			words_count(packed).text);
 }

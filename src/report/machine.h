@@ -5,4 +5,5 @@
 
 /* One line on why this machine gives no target. */
 struct phrase words_machine_trouble(const struct machine *machine);
-void report_machine(struct page *page, const struct machine *machine);
+/* What usually helps then; NULL if nothing is known to. */
+const char *machine_advice(const struct machine *machine);

@@ -1,6 +1,7 @@
 #include "report/page.h"
 
-#define TAG_WIDTH 8
+#define TAG_WIDTH 9
+#define HANGING_LABEL_WIDTH 7
 #define LABEL_WIDTH 11
 
 static const char *const colors[TONE_COUNT] = { NULL, "\033[32m", "\033[33m", "\033[1;31m",
@@ -39,12 +40,31 @@ static void start_block(struct page *page, bool is_list_item)
 	page->in_list = is_list_item;
 }
 
+/* A word with the spaces before it. A name and the version or code after it count as one, if they can share
+ * a line. */
+static size_t word_size(const char *word, size_t room)
+{
+	size_t size = strspn(word, " ");
+
+	size += strcspn(word + size, " ");
+	const char *next = word[size] == ' ' ? word + size + 1 : "";
+	if (is_digit(next[*next == '(']) && size &&
+	    !strchr(".,;:", word[size - 1])) {
+		size_t with_next = size + 1 + strcspn(word + size + 1, " ");
+
+		if (with_next <= room)
+			return with_next;
+	}
+	return size;
+}
+
 static void print_wrapped(const struct page *page, const char *text, size_t indent)
 {
 	size_t column = indent;
 
 	for (const char *word = text; *word;) {
-		size_t spaces = strspn(word, " "), size = spaces + strcspn(word + spaces, " ");
+		size_t spaces = strspn(word, " "),
+		       size = word_size(word, page->width - MIN(page->width, indent));
 
 		if (page->width && column > indent &&
 		    column + display_width(word, size) > page->width) {
@@ -109,12 +129,76 @@ void page_tagged(struct page *page, enum tone tone, const char *tag, const char 
 	FINISH_LINE(page, TAG_WIDTH, format);
 }
 
-void page_detail(struct page *page, const char *format, ...)
+static void start_detail(struct page *page, const char *label, int width)
 {
 	start_block(page, true);
-	fprintf(page->out, "%*s", page->format == OUTPUT_MARKDOWN ? 4 : TAG_WIDTH,
-		page->format == OUTPUT_MARKDOWN ? "- " : "");
+	if (page->format == OUTPUT_MARKDOWN)
+		fprintf(page->out, "  - %s%s", label, *label ? " " : "");
+	else
+		fprintf(page->out, "%*s%-*s", TAG_WIDTH, "", width, label);
+}
+
+void page_detail(struct page *page, const char *format, ...)
+{
+	start_detail(page, "", 0);
 	FINISH_LINE(page, TAG_WIDTH, format);
+}
+
+void page_labelled(struct page *page, const char *label, const char *format, ...)
+{
+	start_detail(page, label, HANGING_LABEL_WIDTH);
+	FINISH_LINE(page, TAG_WIDTH + HANGING_LABEL_WIDTH, format);
+}
+
+/* A command has only the letters of names and versions, so nothing in it can end a code span. */
+void page_command(struct page *page, const char *command)
+{
+	bool fits =
+		!page->width || TAG_WIDTH + HANGING_LABEL_WIDTH + strlen(command) <= page->width;
+
+	if (fits)
+		start_detail(page, "Run:", HANGING_LABEL_WIDTH);
+	fprintf(page->out, page->format == OUTPUT_MARKDOWN ? "`%s`\n" : "%s\n", command);
+}
+
+void page_heading(struct page *page, const char *text)
+{
+	SCOPED(text_deinit) struct text escaped = { 0 };
+
+	escape_into(&escaped, text, page->format);
+	page_gap(page);
+	start_block(page, false);
+	fputs(page->format == OUTPUT_MARKDOWN ? "### " : "", page->out);
+	print_toned(page, TONE_BOLD, text_string(&escaped));
+	fputs(page->format == OUTPUT_MARKDOWN ? "\n" : ":\n", page->out);
+}
+
+void draft_init(struct draft *draft, const struct page *like)
+{
+	*draft = (struct draft){ *like };
+	draft->page.has_content = false;
+	draft->page.out = open_memstream(&draft->data, &draft->size);
+	if (!draft->page.out)
+		memory_exhausted();
+}
+
+const char *draft_text(struct draft *draft)
+{
+	if (fflush(draft->page.out) || ferror(draft->page.out))
+		memory_exhausted();
+	return draft->data;
+}
+
+void draft_deinit(struct draft *draft)
+{
+	fclose(draft->page.out);
+	free(draft->data);
+}
+
+void page_continue(struct page *page, const char *text)
+{
+	fputs(text, page->out);
+	page->has_content |= *text != '\0';
 }
 
 struct cell *table_text(struct table *table, const char *text)
@@ -177,22 +261,25 @@ static void print_aligned(const struct table *table, const struct page *page)
 	}
 }
 
-static void print_separated(const struct table *table, const struct page *page)
+static void print_markdown(const struct table *table, const struct page *page)
 {
-	bool markdown = page->format == OUTPUT_MARKDOWN;
-
 	for (size_t i = 0; i < table->cells.count; i++) {
-		bool first = i % table->columns == 0,
-		     last = i % table->columns == table->columns - 1;
+		fprintf(page->out, "| %s ", table->cells.at[i].text);
+		if (i % table->columns == table->columns - 1)
+			fputs("|\n", page->out);
+		if (i != table->columns - 1)
+			continue;
+		for (size_t column = 0; column < table->columns; column++)
+			fputs(is_right_aligned(table, column) ? "|--:" : "|---", page->out);
+		fputs("|\n", page->out);
+	}
+}
 
-		fputs(markdown ? first ? "| " : " | " : first ? "" : "\t", page->out);
+static void print_tabbed(const struct table *table, const struct page *page)
+{
+	for (size_t i = 0; i < table->cells.count; i++) {
 		fputs(table->cells.at[i].text, page->out);
-		if (last)
-			fputs(markdown ? " |\n" : "\n", page->out);
-		for (size_t column = 0;
-		     markdown && i == table->columns - 1 && column < table->columns; column++)
-			fprintf(page->out, "|%s%s", is_right_aligned(table, column) ? "--:" : "---",
-				column == i ? "|\n" : "");
+		fputc(i % table->columns == table->columns - 1 ? '\n' : '\t', page->out);
 	}
 }
 
@@ -206,8 +293,12 @@ void table_flush(struct table *table, struct page *page)
 		cell->text = arena_string(&table->arena, text_string(&escaped));
 	}
 	start_block(page, false);
-	if (table->columns)
-		(page->format == OUTPUT_TEXT ? print_aligned : print_separated)(table, page);
+	if (table->columns && page->format == OUTPUT_TSV)
+		print_tabbed(table, page);
+	else if (table->columns && page->format == OUTPUT_MARKDOWN)
+		print_markdown(table, page);
+	else if (table->columns)
+		print_aligned(table, page);
 	table->cells.count = 0;
 	arena_deinit(&table->arena);
 }

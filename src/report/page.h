@@ -4,6 +4,8 @@
 
 #include "report/escape.h"
 
+#define USUAL_WIDTH 80
+
 enum tone { TONE_PLAIN, TONE_GOOD, TONE_WARN, TONE_BAD, TONE_BOLD, TONE_COUNT };
 
 struct page {
@@ -24,6 +26,25 @@ void page_fact(struct page *page, const char *label, const char *format, ...) PR
 void page_tagged(struct page *page, enum tone tone, const char *tag, const char *format, ...)
 	PRINTF_LIKE(4);
 void page_detail(struct page *page, const char *format, ...) PRINTF_LIKE(2);
+/* Below a tagged line too: "Fix:   text" */
+void page_labelled(struct page *page, const char *label, const char *format, ...) PRINTF_LIKE(3);
+/* A command to be copied, which is never wrapped. */
+void page_command(struct page *page, const char *command);
+void page_heading(struct page *page, const char *text);
+
+/* Lines that are written first, and printed only once it is known that they are wanted. */
+struct draft {
+	struct page page;
+	char *data;
+	size_t size;
+};
+
+/* It is laid out as @like is. */
+void draft_init(struct draft *draft, const struct page *like);
+const char *draft_text(struct draft *draft);
+void draft_deinit(struct draft *draft);
+/* Prints a draft's text. */
+void page_continue(struct page *page, const char *text);
 
 struct cell {
 	const char *text;

@@ -1,7 +1,20 @@
 /* What the driver answered, beside what was predicted. */
 #include "report/file.h"
 
-#define MAX_SHOWN 5
+#define TRIALS_SHOWN 5
+#define LOG_LINES_SHOWN 3
+
+/* The most alarming first. */
+static const struct {
+	enum agreement agreement;
+	const char *words;
+} agreements[] = {
+	{ AGREEMENT_DISAGREES, "NOT as predicted" },
+	{ AGREEMENT_NO_ANSWER, "with no answer" },
+	{ AGREEMENT_SETTLED, "that fatscan could not predict" },
+	{ AGREEMENT_CANNOT_TELL, "where a trial cannot tell" },
+	{ AGREEMENT_AGREES, "as predicted" },
+};
 
 static struct label predicted_words(struct load load)
 {
@@ -16,91 +29,81 @@ static struct label answer_words(const struct trial *trial)
 	if (trial->state != TRIAL_ANSWERED)
 		return label_printf("the driver %s",
 				    trial->state == TRIAL_HUNG ? "hung" : "crashed");
-	return trial->status ?
-		       label_printf("the driver gave %s", words_status(trial->status, 0).text) :
-		       label_printf("the driver loaded it");
+	if (trial->status)
+		return label_printf("the driver gave %s", words_status(trial->status, 0).text);
+	return label_printf("the driver loaded it");
 }
 
-static void print_trial(struct page *page, const struct container *container, struct load predicted,
-			const struct trial *trial, enum agreement agreement)
+static void print_trial(struct page *page, const struct container *container,
+			const struct trial *trial)
 {
 	AUTO(free) char *log = memory_string(trial->log ? trial->log : "");
 	size_t shown = 0;
 
 	page_detail(page, "%s: predicted %s; %s", words_container(container).text,
-		    predicted_words(predicted).text, answer_words(trial).text);
-	if (agreement == AGREEMENT_CANNOT_TELL)
+		    predicted_words(trial->predicted).text, answer_words(trial).text);
+	if (trial->agreement == AGREEMENT_CANNOT_TELL)
 		page_detail(
 			page, "  A trial load cannot tell here: %s.",
 			container->device_link ?
 				"it lacks the -rdc inputs that the program falls back on (rule 11)" :
 				"the program may link this before loading it");
 	for (char *rest = log, *line;
-	     (line = strsep(&rest, "\n")) && (page->verbose || shown++ < 3);)
+	     (line = strsep(&rest, "\n")) && (page->verbose || shown++ < LOG_LINES_SHOWN);)
 		if (*line)
 			page_detail(page, "  JIT log: %s", line);
 }
 
-static void report_target(struct page *page, const struct assessment *assessment,
-			  const struct judgement *judgement)
+static void print_counts(struct page *page, const struct file *file, const struct target *target,
+			 const size_t *counts)
 {
-	static const char *const words[AGREEMENT_COUNT] = { NULL,
-							    "as predicted",
-							    "NOT as predicted",
-							    "where a trial cannot tell",
-							    "that fatscan could not predict",
-							    "with no answer" };
-	/* The most alarming first. */
-	static const enum agreement order[] = { AGREEMENT_DISAGREES, AGREEMENT_NO_ANSWER,
-						AGREEMENT_SETTLED, AGREEMENT_CANNOT_TELL,
-						AGREEMENT_AGREES };
-	const struct file *file = assessment->file;
 	SCOPED(text_deinit) struct text line = { 0 };
+
+	for (size_t i = 0; i < COUNT_OF(agreements); i++) {
+		size_t count = counts[agreements[i].agreement];
+
+		if (count)
+			text_join(&line, ", ", "%s %s",
+				  line.size ? words_count(count).text :
+					      words_counted(count, "container").text,
+				  agreements[i].words);
+	}
+	if (counts[AGREEMENT_DISAGREES])
+		page_tagged(page, TONE_BAD, "DIFFERS",
+			    "%s on %s: the driver disagrees with the prediction: %s",
+			    base_name(file->path), target->gpu, line.data);
+	else if (line.size)
+		page_tagged(page, counts[AGREEMENT_NO_ANSWER] ? TONE_WARN : TONE_GOOD, "TRIED",
+			    "%s on %s: %s", base_name(file->path), target->gpu, line.data);
+}
+
+static void print_target(struct page *page, const struct file *file, const struct target *target,
+			 const struct trial *trials)
+{
 	size_t counts[AGREEMENT_COUNT] = { 0 }, shown = 0;
 
-	vec_each(container, &file->containers)
-		counts[judgement_agreement(file, judgement, container)]++;
-	for (size_t i = 0; i < COUNT_OF(order); i++)
-		if (counts[order[i]])
-			text_join(&line, ", ", "%s %s",
-				  line.size ? words_count(counts[order[i]]).text :
-					      words_counted(counts[order[i]], "container").text,
-				  words[order[i]]);
-	if (!line.size)
-		return;
-
-	bool differs = counts[AGREEMENT_DISAGREES], silent = counts[AGREEMENT_NO_ANSWER];
-	page_tagged(page,
-		    differs ? TONE_BAD :
-		    silent  ? TONE_WARN :
-			      TONE_GOOD,
-		    differs ? "DIFFERS" : "TRIED", "%s on %s: %s%s", base_name(file->path),
-		    judgement->target->gpu,
-		    differs ? "the driver disagrees with the prediction: " : "", line.data);
-	for (size_t i = 0; i < COUNT_OF(order); i++) {
-		vec_each(container, &file->containers) {
-			const struct trial *trial =
-				&judgement->trials[container - file->containers.at];
-			bool is_dull = order[i] == AGREEMENT_AGREES && !trial->log &&
+	for (size_t i = 0; i < file->containers.count; i++)
+		counts[trials[i].agreement]++;
+	print_counts(page, file, target, counts);
+	for (size_t kind = 0; kind < COUNT_OF(agreements); kind++) {
+		for (size_t i = 0; i < file->containers.count; i++) {
+			bool is_dull = trials[i].agreement == AGREEMENT_AGREES && !trials[i].log &&
 				       counts[AGREEMENT_AGREES] > 1;
 
-			if (judgement_agreement(file, judgement, container) == order[i] &&
-			    (page->verbose || (!is_dull && shown++ < MAX_SHOWN)))
-				print_trial(page, container,
-					    load_container(container, judgement->target,
-							   file->format == FORMAT_PE),
-					    trial, order[i]);
+			if (trials[i].agreement == agreements[kind].agreement &&
+			    (page->verbose || (!is_dull && shown++ < TRIALS_SHOWN)))
+				print_trial(page, &file->containers.at[i], &trials[i]);
 		}
 	}
-	if (differs)
+	if (counts[AGREEMENT_DISAGREES])
 		page_detail(
 			page,
 			"The driver is right. Please report this, with the output of the same command and --json.");
 }
 
-void report_trials(struct page *page, const struct assessment *assessment)
+void page_trials(struct page *page, const struct file *file, const target_list *targets)
 {
-	for (size_t i = 0; i < assessment->target_count; i++)
-		if (assessment->judgements[i].trials)
-			report_target(page, assessment, &assessment->judgements[i]);
+	for (size_t i = 0; i < targets->count; i++)
+		if (file_trials(file, i))
+			print_target(page, file, &targets->at[i], file_trials(file, i));
 }

@@ -2,11 +2,17 @@
 
 #include <inttypes.h>
 
-static struct phrase phrase_of(const struct text *text)
+#include "cuda/jetpack.h"
+#include "model/requirement.h"
+
+struct phrase phrase_printf(const char *format, ...)
 {
 	struct phrase phrase;
+	va_list arguments;
 
-	snprintf(phrase.text, sizeof(phrase.text), "%s", text_string(text));
+	va_start(arguments, format);
+	vsnprintf(phrase.text, sizeof(phrase.text), format, arguments);
+	va_end(arguments);
 	return phrase;
 }
 
@@ -80,8 +86,7 @@ static void add_runs(struct text *text, uint64_t gpus, bool named)
 		if (rows[first] == ARCH_LATER)
 			text_join(text, ", ", "later GPUs");
 		else if (rows[last] == ARCH_LATER)
-			text_join(text, ", ", first ? "%s and later" : "every GPU%.0s",
-				  gpu_word(rows[first], named).text);
+			text_join(text, ", ", "%s and later", gpu_word(rows[first], named).text);
 		else if (!first && last)
 			text_join(text, ", ", "%s and older", gpu_word(rows[last], named).text);
 		else if (last - first >= 3)
@@ -106,7 +111,7 @@ struct phrase words_gpus(uint64_t gpus, bool named)
 	}
 	if (!text.size)
 		text_printf(&text, "no GPU");
-	return phrase_of(&text);
+	return phrase_printf("%s", text_string(&text));
 }
 
 struct phrase words_gpus_briefly(uint64_t gpus)
@@ -114,23 +119,45 @@ struct phrase words_gpus_briefly(uint64_t gpus)
 	return words_gpus(gpus & gpus_discrete() ? gpus & gpus_discrete() : gpus, false);
 }
 
+uint64_t gpus_worth_naming(uint64_t gpus)
+{
+	for (unsigned row = 0; row < arch_count && (gpus | ~gpus_discrete()) & ARCH_BIT(row); row++)
+		gpus &= gpus_discrete() | ~ARCH_BIT(row);
+	return gpus;
+}
+
 struct label words_driver(const struct driver *driver)
 {
 	struct label number = driver_label(driver);
 
-	if (driver->newer_than_tables && driver->cuda <= release_newest()->cuda)
+	if (!driver_known_cuda(driver))
 		return label_printf("driver %s (newer than fatscan's tables)", number.text);
 	if (!number.text[0])
 		return label_printf("a CUDA %s driver", version_label(driver->cuda).text);
 	return label_printf("driver %s (CUDA %s)", number.text, version_label(driver->cuda).text);
 }
 
+/* A Jetson's driver has a number that tells nobody anything. */
 static bool goes_by_cuda(const struct target *target)
 {
-	const struct arch_facts *facts = arch_find(target->sm);
-
 	return !driver_label(&target->driver).text[0] ||
-	       (facts && facts->isolated && !target->driver.number[0]);
+	       (jetson_usual_cuda(target->sm) && !target->driver.number[0]);
+}
+
+static struct label driver_of_target(const struct target *target)
+{
+	const struct driver *driver = &target->driver;
+	unsigned jetpack = jetpack_for_cuda(driver->cuda);
+
+	if (goes_by_cuda(target) && jetson_usual_cuda(target->sm) &&
+	    jetpack_cuda(jetpack, true) == driver->cuda)
+		return label_printf("JetPack %u with CUDA %s", version_major(jetpack),
+				    version_label(driver->cuda).text);
+	if (goes_by_cuda(target))
+		return label_printf("a CUDA %s driver", version_label(driver->cuda).text);
+	if (!driver_known_cuda(driver))
+		return words_driver(driver);
+	return label_printf("driver %s", driver_label(driver).text);
 }
 
 struct phrase words_target(const struct target *target)
@@ -143,16 +170,19 @@ struct phrase words_target(const struct target *target)
 	if (target->gpu[0])
 		text_printf(&text, "%s (%s)", target->gpu, cc_label(target->sm).text);
 	else
-		text_printf(&text, "capability %s", cc_label(target->sm).text);
-	if (goes_by_cuda(target))
-		text_printf(&text, ", a CUDA %s driver", version_label(target->driver.cuda).text);
-	else
-		text_printf(&text, ", %s", words_driver(&target->driver).text);
-	text_printf(&text, "%s%s", settings->force_jit ? ", JIT forced" : "",
-		    settings->disable_jit ? ", JIT disabled" : "");
+		text_printf(&text, "compute capability %s", cc_label(target->sm).text);
+	text_printf(&text, ", %s", driver_of_target(target).text);
+	if (target->driver_assumed)
+		text_printf(&text, " (assumed)");
+	if (target->cpu && !target->is_arm_product)
+		text_printf(&text, ", %s", cpu_names[target->cpu]);
+	if (settings->force_jit)
+		text_printf(&text, ", JIT forced");
+	if (settings->disable_jit)
+		text_printf(&text, ", JIT disabled");
 	if (settings->loading)
 		text_printf(&text, ", %s loading", loading_names[settings->loading]);
-	return phrase_of(&text);
+	return phrase_printf("%s", text_string(&text));
 }
 
 struct label words_target_briefly(const struct target *target)
@@ -173,14 +203,73 @@ struct label words_target_briefly(const struct target *target)
 			    driver_label(&target->driver).text);
 }
 
-struct label words_floor(const struct coverage *coverage)
+struct phrase words_floor(const struct coverage *coverage)
 {
-	return label_printf(
-		"%s or newer%s%s%s%s", words_branch(coverage->floor).text,
-		coverage->floor_is_lower_bound ? ", at the least" : "",
-		coverage->jit_floor > coverage->floor ? "; " : "",
-		coverage->jit_floor > coverage->floor ? words_branch(coverage->jit_floor).text : "",
-		coverage->jit_floor > coverage->floor ? " for JIT" : "");
+	SCOPED(text_deinit) struct text text = { 0 };
+
+	text_printf(&text, "%s or newer", words_branch(coverage->floor).text);
+	if (coverage->floor_is_lower_bound)
+		text_printf(&text, " (some embedded code may need a newer one)");
+	if (coverage->jit_floor > coverage->floor)
+		text_printf(&text, "; GPUs that rely on JIT need %s",
+			    words_branch(coverage->jit_floor).text);
+	return phrase_printf("%s", text_string(&text));
+}
+
+struct label words_status(unsigned status, unsigned runtime)
+{
+	if (!cuda_status_name(status))
+		return label_printf("CUDA error %u", status);
+	return label_printf("%s (%u)", cuda_status_name(status),
+			    cuda_status_number(status, runtime));
+}
+
+static int compare_images(const void *a, const void *b)
+{
+	const struct image *x = a, *y = b;
+
+	return x->kind != y->kind ? COMPARE(x->kind, y->kind) : arch_compare(x->arch, y->arch);
+}
+
+struct phrase words_images(const struct container *container)
+{
+	SCOPED(text_deinit) struct text text = { 0 };
+	struct image sorted[40];
+	size_t count = MIN(container->image_count, COUNT_OF(sorted));
+
+	for (size_t i = 0; i < count; i++)
+		sorted[i] = container->images[i];
+	qsort(sorted, count, sizeof(*sorted), compare_images);
+	for (size_t i = 0; i < count; i++)
+		text_join(&text, " ", "%s", image_label(&sorted[i]).text);
+	return words_head(text.size ? text.data : "no image", 300);
+}
+
+struct phrase words_container(const struct container *container)
+{
+	AUTO(free) char *place = container_place(container);
+
+	return words_tail(container_source(container) ? container_source(container) : place, 60);
+}
+
+struct phrase words_requirement(const char *text)
+{
+	struct requirement requirement = requirement_parse(text);
+
+	if (requirement.extras.text[0])
+		return phrase_printf("%s[...]%s", requirement.name.text, requirement.versions.text);
+	return phrase_printf("%s%s%s", requirement.name.text,
+			     is_digit(requirement.versions.text[0]) ? " " : "",
+			     requirement.versions.text);
+}
+
+size_t words_common_folder_size(const char *set_path)
+{
+	size_t size = strcspn(set_path, "*");
+
+	while (size && set_path[size - 1] != '/' && set_path[size - 1] != '!')
+		size--;
+	return size;
 }
 
 static bool continues_character(char byte)
@@ -224,32 +313,39 @@ enum tone verdict_tone(enum verdict_kind kind)
 	return tones[kind];
 }
 
-struct label verdict_tag(enum verdict_kind kind)
+enum tone answer_tone(enum answer_kind kind)
 {
-	struct label tag = label_printf("%s", verdict_names[kind]);
+	static const enum tone tones[ANSWER_COUNT] = { TONE_PLAIN, TONE_GOOD, TONE_WARN, TONE_WARN,
+						       TONE_BAD };
+
+	return tones[kind];
+}
+
+struct label words_tag(const char *name)
+{
+	struct label tag = label_printf("%s", name);
 
 	for (char *at = tag.text; *at; at++)
 		*at = (char)(*at - 'a' + 'A');
 	return tag;
 }
 
-void page_coverage(struct page *page, const struct coverage *coverage)
+void page_coverage(struct page *page, const struct coverage *coverage, uint64_t possible_gpus)
 {
-	uint64_t possible = coverage_served(coverage) | coverage->unknown,
-		 unserved = gpus_all() & ~possible;
+	const struct {
+		const char *label;
+		uint64_t gpus;
+	} facts[] = {
+		{ "Native", coverage->native },
+		{ "JIT", coverage->jit },
+		{ "Partly", coverage->partial },
+		{ "Unknown", coverage->unknown },
+		{ "No code", gpus_worth_naming(gpus_all() &
+					       ~(coverage_served(coverage) | coverage->unknown)) },
+	};
 
-	/* "7.0 and older" says enough about the Jetsons of that age. */
-	for (unsigned row = 0; row < arch_count && !(possible & gpus_discrete() & ARCH_BIT(row));
-	     row++)
-		unserved &= gpus_discrete() | ~ARCH_BIT(row);
-	if (coverage->native)
-		page_fact(page, "Native", "%s", words_gpus(coverage->native, true).text);
-	if (coverage->jit)
-		page_fact(page, "JIT", "%s", words_gpus(coverage->jit, true).text);
-	if (coverage->partial)
-		page_fact(page, "Partly", "%s", words_gpus(coverage->partial, true).text);
-	if (coverage->unknown)
-		page_fact(page, "Unknown", "%s", words_gpus(coverage->unknown, true).text);
-	if (unserved)
-		page_fact(page, "No code", "%s", words_gpus(unserved, true).text);
+	for (size_t i = 0; i < COUNT_OF(facts); i++)
+		if (facts[i].gpus & possible_gpus)
+			page_fact(page, facts[i].label, "%s",
+				  words_gpus(facts[i].gpus & possible_gpus, true).text);
 }

@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include "base/index.h"
+#include "cuda/library.h"
 #include "host/host.h"
 
 #define LOADER_CACHE "/etc/ld.so.cache"
@@ -58,7 +59,7 @@ static char *expand_origin(const char *folder, const struct object *owner)
 	struct text expanded = { 0 };
 	/* A program's $ORIGIN follows links, being /proc/self/exe; a library's is where it was
 	 * found. */
-	AUTO(free) char *real = owner->loader == NO_LOADER && !owner->linkage.soname ?
+	AUTO(free) char *real = owner->loader == NO_LOADER && owner->linkage.is_program ?
 					realpath(owner->path, NULL) :
 					NULL;
 	const char *path = real ? real : owner->path, *slash = strrchr(path, '/');
@@ -129,7 +130,9 @@ static bool find_library(struct closure *closure, const char *name, size_t loade
  * code. */
 static bool is_driver_library(const char *name)
 {
-	return starts_with(name, "libcuda.so") || starts_with(name, "libnvidia-");
+	const struct nvidia_library *library = library_name_parse(name).library;
+
+	return library && library->role == ROLE_DRIVER;
 }
 
 static void follow(struct closure *closure, struct index *missing, struct deps_summary *summary)

@@ -6,7 +6,9 @@
 #include "fatbin/loose.h"
 #include "fatbin/ptx.h"
 #include "fatbin/sweep.h"
-#include "input/static_archive.h"
+#include "input/sort.h"
+#include "scan/appended.h"
+#include "scan/links.h"
 #include "scan/origin.h"
 #include "scan/runtime.h"
 
@@ -14,7 +16,12 @@ struct scan {
 	struct file *file;
 	const struct scan_options *options;
 	struct workers *workers;
+	bool ends_in_archive;
+	bool is_nvidias;
 };
+
+/* Searching the code of a large library would double the time, for something seldom kept there. */
+#define SMALL_CODE (4 * MIB)
 
 static int compare_containers(const void *a, const void *b)
 {
@@ -23,10 +30,37 @@ static int compare_containers(const void *a, const void *b)
 }
 
 /* Gives the markers that the sweep saw. */
+static bool is_large_code(const struct region *region)
+{
+	return region->kind == REGION_CODE && region->end - region->offset > SMALL_CODE;
+}
+
+/* Gives the markers that it saw. */
+static unsigned sweep_regions(const struct scan *scan, const struct host *host, bool large_code)
+{
+	SCOPED(vec_deinit) VEC(struct sweep_range) ranges = { 0 };
+
+	vec_each(region, &host->regions)
+		if (region->kind >= REGION_DATA && is_large_code(region) == large_code)
+			*vec_push(&ranges) =
+				(struct sweep_range){ region->offset, region->end, region->name };
+	return sweep(scan->file, ranges.at, ranges.count, scan->workers);
+}
+
+static bool needs_libcuda(const struct host *host)
+{
+	vec_each(need, &host->linkage.needed)
+		if (library_is_libcuda(*need) || !strcasecmp(*need, "nvcuda.dll"))
+			return true;
+	return false;
+}
+
+/* Gives the markers that the sweep saw. */
 static unsigned read_regions(const struct scan *scan, const struct host *host)
 {
 	SCOPED(window_deinit) struct window window = { .source = scan->file->source };
-	SCOPED(vec_deinit) VEC(struct sweep_range) ranges = { 0 };
+	struct file *file = scan->file;
+	unsigned markers = 0;
 
 	vec_each(region, &host->regions) {
 		struct container like = {
@@ -35,42 +69,104 @@ static unsigned read_regions(const struct scan *scan, const struct host *host)
 								  ORIGIN_RELOCATABLE,
 		};
 
-		if (region->kind != REGION_DATA)
-			containers_read(scan->file, &window, &like, region->offset, region->end);
-		else if (!scan->options->no_sweep)
-			*vec_push(&ranges) =
-				(struct sweep_range){ region->offset, region->end, region->name };
-		else if (!region->offset && scan->file->format == FORMAT_ELF &&
-			 !scan->file->problems.count)
+		if (region->kind < REGION_DATA)
+			containers_read(file, &window, &like, region->offset, region->end);
+		else if (scan->options->no_sweep && !region->offset && file->format == FORMAT_ELF &&
+			 !file->problems.count)
 			file_add_problem(
-				scan->file,
+				file,
 				error_new(
 					ERROR_UNSUPPORTED,
 					"it has no section table, so only the sweep can find its device code"));
 	}
-
-	unsigned markers = sweep(scan->file, ranges.at, ranges.count, scan->workers);
-	vec_sort(&scan->file->containers, compare_containers);
+	if (!scan->options->no_sweep) {
+		markers = sweep_regions(scan, host, false);
+		if (scan->options->depth == DEPTH_BYTES ||
+		    (!file->containers.count && needs_libcuda(host)))
+			sweep_regions(scan, host, true);
+	}
+	vec_sort(&file->containers, compare_containers);
 	return markers;
 }
 
-/* Zeros pass for padding between containers, so only its wrapper shows that one was wiped. */
-static void find_lost_containers(struct file *file, const struct host *host)
+static const struct region *region_at(const struct host *host, uint64_t offset)
 {
-	vec_each(wrapper, &host->wrappers) {
-		struct container wanted = { .offset = wrapper->container_offset };
+	vec_each(region, &host->regions)
+		if (offset >= region->offset && offset < region->end)
+			return region;
+	return NULL;
+}
 
-		if (file->problems.count)
-			return;
-		if (wanted.offset && !(file->containers.count &&
-				       bsearch(&wanted, file->containers.at, file->containers.count,
-					       sizeof(wanted), compare_containers)))
+static struct container *container_at(const struct file *file, size_t sorted_count, uint64_t offset)
+{
+	struct container wanted = { .offset = offset };
+
+	return sorted_count ? bsearch(&wanted, file->containers.at, sorted_count, sizeof(wanted),
+				      compare_containers) :
+			      NULL;
+}
+
+/* A linker script may have merged .nv_fatbin into other data, where only wrappers show what is
+ * registered. */
+static void register_merged(struct file *file, size_t sorted_count, const struct region *region,
+			    uint64_t offset)
+{
+	SCOPED(window_deinit) struct window window = { .source = file->source };
+	struct container *found = container_at(file, sorted_count, offset);
+	uint64_t size = found ? 0 :
+				container_measure(&window, offset, region->end,
+						  &(int64_t){ MAX_IMAGES_PER_FILE });
+
+	if (found && !found->bare)
+		found->origin = ORIGIN_REGISTERED;
+	if (size)
+		containers_read(file, &window,
+				&(struct container){ region->name, .origin = ORIGIN_REGISTERED },
+				offset, offset + size);
+	file_add_problem(file, window_check(&window));
+}
+
+/* Zeros pass for padding between containers, so only its wrapper shows that one was wiped. */
+static void follow_wrappers(struct file *file, const struct host *host)
+{
+	size_t sorted_count = file->containers.count;
+	uint64_t done_to = 0;
+
+	vec_each(wrapper, &host->wrappers) {
+		uint64_t offset = wrapper->container_offset;
+		const struct region *region = offset > done_to ? region_at(host, offset) : NULL;
+
+		if (!region || file->problems.count)
+			continue;
+		if (region->kind >= REGION_DATA)
+			register_merged(file, sorted_count, region, offset);
+		else if (!container_at(file, sorted_count, offset))
 			file_add_problem(
 				file, error_new(ERROR_DAMAGED,
 						"the host code registers a container at 0x%" PRIx64
 						", and none starts there",
-						wanted.offset));
+						offset));
+		done_to = offset;
+		if (file->containers.count > sorted_count)
+			done_to = MAX(offset,
+				      file->containers.at[file->containers.count - 1].offset +
+					      file->containers.at[file->containers.count - 1].size -
+					      1);
 	}
+	if (file->containers.count > sorted_count)
+		vec_sort(&file->containers, compare_containers);
+}
+
+static void inspect(const struct scan *scan, bool has_managed_variables)
+{
+	const struct scan_options *options = scan->options;
+
+	if (options->mark_images)
+		options->mark_images(scan->file, options->context);
+	inspect_file(
+		scan->file,
+		(struct inspect_options){ options->depth, has_managed_variables, scan->is_nvidias },
+		scan->workers);
 }
 
 static void scan_host(const struct scan *scan, enum content content)
@@ -88,11 +184,19 @@ static void scan_host(const struct scan *scan, enum content content)
 		host_add_region(file, &host, REGION_DATA, NULL, 0, file->source->size);
 	}
 
+	if (file->place.is_on_library_path) {
+		links_read(file, &host);
+		return;
+	}
+
 	unsigned markers = read_regions(scan, &host);
-	find_lost_containers(file, &host);
-	inspect_file(file, scan->options->depth, host.managed_variables, scan->workers);
+	follow_wrappers(file, &host);
+	if (!scan->ends_in_archive && !scan->options->no_sweep)
+		file_add_problem(file, appended_check(file, host.appended));
+	inspect(scan, host.managed_variables);
 	origins_assign(file, &host);
 	runtime_identify(file, &host.linkage, markers, !scan->options->no_sweep);
+	links_read(file, &host);
 }
 
 static void scan_loose(const struct scan *scan, enum content content)
@@ -102,23 +206,26 @@ static void scan_loose(const struct scan *scan, enum content content)
 	const struct container like = { .origin = ORIGIN_STANDALONE };
 	struct image image;
 
-	file->format = content == CONTENT_FATBIN ? FORMAT_FATBIN :
-		       content == CONTENT_CUBIN	 ? FORMAT_CUBIN :
-						   FORMAT_PTX;
-	if (content == CONTENT_FATBIN)
+	if (content == CONTENT_FATBIN) {
+		file->format = FORMAT_FATBIN;
 		containers_read(file, &window, &like, 0, file->source->size);
-	else if (!file_add_problem(file, (content == CONTENT_CUBIN ? loose_cubin :
-								     loose_ptx)(&window, &image)))
-		container_add_bare(file, &like, &image);
+	} else {
+		file->format = content == CONTENT_CUBIN ? FORMAT_CUBIN : FORMAT_PTX;
+		if (!file_add_problem(file, content == CONTENT_CUBIN ?
+						    loose_cubin(&window, &image) :
+						    loose_ptx(&window, &image)))
+			container_add_bare(file, &like, &image);
+	}
 	window_deinit(&window);
-	inspect_file(file, scan->options->depth, false, scan->workers);
+	inspect(scan, false);
 }
 
 /* A static library is one file: a program takes from it what it needs, as from a shared one. */
-static bool scan_member(void *context, const char *name, uint64_t offset, struct source *source)
+static void scan_member(const struct scan *outer, const char *name, struct source *source)
 {
-	const struct scan *outer = context;
 	struct file *file = outer->file;
+	uint64_t offset = source->fd < 0 ? (uint64_t)(source->data - file->source->data) :
+					   source->start - file->source->start;
 	AUTO(file_free) struct file *member = file_new(name);
 	SCOPED(window_deinit) struct window window = { .source = source };
 	struct reader head = { 0 };
@@ -126,8 +233,15 @@ static bool scan_member(void *context, const char *name, uint64_t offset, struct
 	member->source = source;
 	member->record_count = file->record_count;
 	file_add_problem(member, window_peek(&window, 0, HEAD_SIZE, &head));
-	file_add_problem(member, content_check_other(name, head, false));
-	scan_host(&(struct scan){ member, outer->options, outer->workers }, content_of(head));
+	/* An import library's members are short records, and objects without sections, named after
+	 * a DLL. */
+	if (reader_has_literal(head, 0, "\0\0\xff\xff\0\0"))
+		return;
+	if (content_of(head) == CONTENT_OTHER && !content_name_is_library(name))
+		file_add_problem(member, content_check_other(name, head, false));
+	scan_host(&(struct scan){ member, outer->options, outer->workers,
+				  .is_nvidias = outer->is_nvidias },
+		  content_of(head));
 	vec_each(problem, &member->problems)
 		file_add_problem(file, error_new(problem->kind, "%s: %s", name, problem->message));
 	vec_each(container, &member->containers) {
@@ -141,7 +255,27 @@ static bool scan_member(void *context, const char *name, uint64_t offset, struct
 		arena_adopt(&file->arena, &member->arena);
 	file->machine = file->machine ? file->machine : member->machine;
 	file->record_count = member->record_count;
-	return !file_is_full(file);
+}
+
+static struct error *scan_members(const struct scan *scan)
+{
+	struct source *whole = scan->file->source;
+	SCOPED(archive_in_deinit) struct archive_in archive = {
+		&format_ar, scan->file->path, { source_new_range(whole, 0, whole->size) }
+	};
+
+	TRY(archive_in_open(&archive));
+	while (!file_is_full(scan->file)) {
+		struct member member = { 0 };
+		struct bytes bytes = { 0 };
+
+		TRY(format_ar.next(&archive, &member));
+		if (!member.name)
+			break;
+		TRY(format_ar.read(&archive, &bytes));
+		scan_member(scan, member.name, bytes.source);
+	}
+	return NULL;
 }
 
 /* The user asked about this very file, so it is searched before it is called free of device code.
@@ -150,13 +284,11 @@ static struct error *scan_unknown(const struct scan *scan)
 {
 	struct file *file = scan->file;
 	SCOPED(window_deinit) struct window start = { .source = file->source };
-	SCOPED(window_deinit) struct window end = { .source = file->source };
-	struct reader head, tail;
+	struct reader head;
 
 	scan_host(scan, CONTENT_OTHER);
 	TRY(window_peek(&start, 0, HEAD_SIZE, &head));
-	TRY(window_peek(&end, file->size - MIN(file->size, HEAD_SIZE), HEAD_SIZE, &tail));
-	TRY(content_check_installer(head, tail));
+
 	return content_check_other(file->path, head, true);
 }
 
@@ -178,7 +310,7 @@ static struct error *scan_source(struct scan *scan, enum content content)
 		return NULL;
 	case CONTENT_STATIC_ARCHIVE:
 		file->format = FORMAT_STATIC_ARCHIVE;
-		file_add_problem(file, static_archive_visit(file->source, scan_member, scan));
+		file_add_problem(file, scan_members(scan));
 		origins_join_members(file);
 		return NULL;
 	case CONTENT_THIN_ARCHIVE:
@@ -189,7 +321,7 @@ static struct error *scan_source(struct scan *scan, enum content content)
 		scan_host(scan, content);
 		return NULL;
 	default:
-		return file->reach == REACH_NAMED ? scan_unknown(scan) : NULL;
+		return file->place.reach == REACH_NAMED ? scan_unknown(scan) : NULL;
 	}
 }
 
@@ -197,15 +329,15 @@ struct file *scan_item(struct item *item, const struct scan_options *options,
 		       struct workers *workers)
 {
 	struct file *file = file_new(item->path);
+	struct scan scan = { file, options, workers, item->ends_in_archive,
+			     library_name_parse(base_name(item->path)).library };
 
-	file->root_size = item->root_size;
-	file->reach = item->reach;
-	item_fetch(item);
-	if (file_add_problem(file, TAKE(item->error)))
+	file->place = item->place;
+	file->link_target = arena_string(&file->arena, item->link_target);
+	if (file_add_problem(file, item->error ? TAKE(item->error) : item_spool(item, workers)))
 		return file;
-	file->source = TAKE(item->source);
+	file->source = TAKE(item->bytes.source);
 	file->size = file->source->size;
-	file_add_problem(file,
-			 scan_source(&(struct scan){ file, options, workers }, item->content));
+	file_add_problem(file, scan_source(&scan, item->content));
 	return file;
 }

@@ -97,7 +97,7 @@ static unsigned sort_link_products(struct file *file, const struct host *host, u
 	vec_each(container, &file->containers)
 		products += is_link_product(host, container);
 	vec_each(container, &file->containers) {
-		bool has_kernels = container->has_kernels != ANSWER_NO;
+		bool has_kernels = container->has_kernels != KERNELS_NONE;
 
 		if (is_link_product(host, container)) {
 			/* Every link by nvcc leaves a product; those beyond the device links are

@@ -48,6 +48,13 @@ static bool was_built_by_nvcc(const struct file *file)
 	return false;
 }
 
+static unsigned version_from_markers(unsigned markers)
+{
+	if (markers & (MARKER_RUNTIME_13 | MARKER_HYBRID_RUNTIME))
+		return VERSION(13, 0);
+	return markers & MARKER_RUNTIME_12 ? VERSION(12, 0) : 0;
+}
+
 void runtime_identify(struct file *file, const struct linkage_info *linkage, unsigned markers,
 		      bool swept)
 {
@@ -72,17 +79,17 @@ void runtime_identify(struct file *file, const struct linkage_info *linkage, uns
 		return;
 	}
 
-	/* Bindings to the driver hold the same strings, so they count only beside nvcc's sections.
-	 */
+	/* Bindings to the driver hold the same strings, so they count only beside nvcc's sections,
+	 * or beside embedded code in one of NVIDIA's libraries. */
 	bool has_strings = markers & MARKER_RUNTIME_ERRORS &&
 			   (markers & MARKER_LIBCUDA || file->format == FORMAT_PE);
-	if (!file->linked || !was_built_by_nvcc(file) ||
+	if (!file->linked ||
+	    !(was_built_by_nvcc(file) ||
+	      (swept && file->containers.count && file_library_name(file).library)) ||
 	    !(has_strings || markers & MARKER_HYBRID_RUNTIME || !swept))
 		return;
 
-	unsigned floor = markers & (MARKER_RUNTIME_13 | MARKER_HYBRID_RUNTIME) ? VERSION(13, 0) :
-			 markers & MARKER_RUNTIME_12			       ? VERSION(12, 0) :
-										 0;
-	*runtime =
-		(struct runtime){ LINKAGE_STATIC, NULL, MAX(floor, newest_toolkit(file, 0)), true };
+	*runtime = (struct runtime){ LINKAGE_STATIC, NULL,
+				     MAX(version_from_markers(markers), newest_toolkit(file, 0)),
+				     true };
 }

@@ -2,6 +2,8 @@
 
 #include <time.h>
 
+#include "input/sort.h"
+
 /* How far the threads may run ahead of one slow file. Most slots hold nothing. */
 #define SLOT_COUNT 1024
 
@@ -28,24 +30,61 @@ struct scanner {
 	bool ended;
 };
 
+static struct error *read_record(struct item *item, struct workers *workers, package_list *ret)
+{
+	struct reader bytes;
+
+	if (item->bytes.stream)
+		item->bytes.stream->limit = MIN(item->bytes.stream->limit, MAX_RECORD_SIZE);
+	TRY(item_spool(item, workers));
+
+	SCOPED(window_deinit) struct window window = { .source = item->bytes.source };
+	if (window.source->size > MAX_RECORD_SIZE)
+		return error_new(ERROR_LIMIT, "it is larger than the limit of 256 MiB");
+	TRY(window_view(&window, 0, window.source->size, &bytes));
+	return installed_read(item->path, bytes, ret);
+}
+
+/* NULL for one that is not wanted. */
+static struct file *scan_file(struct scanner *scanner, struct item *item)
+{
+	const struct scan_options *options = &scanner->options;
+	struct file *file = scan_item(item, options, &scanner->workers);
+
+	if (options->use_bytes && file->containers.count)
+		options->use_bytes(file, &scanner->workers, options->context);
+	if (options->use_bytes || !file->containers.count)
+		source_free(TAKE(file->source));
+	if (!file_is_plain(file) || options->keeps_plain_files)
+		return file;
+	file_free(file);
+	return NULL;
+}
+
 static struct scan_result process(struct scanner *scanner, struct item *item)
 {
-	struct scan_result result = { .package = TAKE(item->package) };
+	struct scan_result result = { .image = TAKE(item->image),
+				      .place = item->place,
+				      .serial = item->serial,
+				      .is_in_layer = item->is_in_layer };
 
-	result.is_report = item->content == CONTENT_REPORT && item->source;
-	if (result.is_report) {
+	if (item->content == CONTENT_RECORD && !item->error) {
+		item->error = read_record(item, &scanner->workers, &result.packages);
+		bytes_deinit(&item->bytes);
+	} else if (item->content == CONTENT_REPORT && !item->error) {
+		item->error = item_spool(item, &scanner->workers);
+		result.is_report = !item->error;
+	}
+	if (item->package) {
+		*vec_push(&result.packages) = TAKE(item->package);
+	} else if (item->same_as) {
+		result.alias = (struct alias){ TAKE(item->path), TAKE(item->same_as), item->place };
+	} else if (result.is_report) {
 		result.file = file_new(item->path);
-		result.file->reach = item->reach;
-		result.file->source = TAKE(item->source);
-	} else if (!result.package) {
-		struct file *file = scan_item(item, &scanner->options, &scanner->workers);
-
-		if (!file->containers.count)
-			source_free(TAKE(file->source));
-		if (!file_is_plain(file) || scanner->options.keeps_plain_files)
-			result.file = file;
-		else
-			file_free(file);
+		result.file->place = item->place;
+		result.file->source = TAKE(item->bytes.source);
+	} else if (!item_is_empty(item)) {
+		result.file = scan_file(scanner, item);
 	}
 	item_deinit(item);
 	return result;
@@ -115,12 +154,12 @@ static void *work(void *scanner)
 struct scanner *scanner_new(const struct root_list *roots, const struct scan_options *options)
 {
 	struct scanner *scanner = memory_zeroed(1, sizeof(*scanner));
-	unsigned jobs = options->jobs ? MIN(options->jobs, WORKERS_MAX) : workers_available();
+	unsigned jobs = workers_allowed(options->jobs);
 
 	scanner->options = *options;
 	scanner->options.jobs = jobs;
-	scanner->workers.idle = (int)jobs;
-	scanner->input = input_new(roots, &scanner->workers);
+	scanner->workers = (struct workers)WORKERS(jobs);
+	scanner->input = input_new(roots, &options->nest, &scanner->workers);
 	pthread_mutex_init(&scanner->input_lock, NULL);
 	pthread_mutex_init(&scanner->lock, NULL);
 	pthread_cond_init(&scanner->ready, NULL);
@@ -172,18 +211,13 @@ bool scanner_next(struct scanner *scanner, unsigned patience_ms, struct scan_res
 		pthread_mutex_unlock(&scanner->lock);
 		if (at_end)
 			return false;
-	} while (!ret->file && !ret->package && !patience_ms);
+	} while (scan_result_is_empty(ret) && !patience_ms);
 	return true;
 }
 
 uint64_t scanner_examined(const struct scanner *scanner)
 {
 	return scanner->examined;
-}
-
-struct workers *scanner_workers(struct scanner *scanner)
-{
-	return &scanner->workers;
 }
 
 void scanner_free(struct scanner *scanner)
@@ -196,10 +230,8 @@ void scanner_free(struct scanner *scanner)
 	pthread_mutex_unlock(&scanner->lock);
 	for (size_t i = 0; i < scanner->thread_count; i++)
 		pthread_join(scanner->threads[i], NULL);
-	for (size_t i = 0; i < SLOT_COUNT; i++) {
-		file_free(scanner->slots[i].result.file);
-		package_free(scanner->slots[i].result.package);
-	}
+	for (size_t i = 0; i < SLOT_COUNT; i++)
+		scan_result_deinit(&scanner->slots[i].result);
 	input_free(scanner->input);
 	pthread_mutex_destroy(&scanner->input_lock);
 	pthread_mutex_destroy(&scanner->lock);

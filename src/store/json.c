@@ -18,11 +18,12 @@ static bool is_utf8(const char *text)
 json_t *store_string(const char *text)
 {
 	SCOPED(text_deinit) struct text clean = { 0 };
-	json_t *string = text ? json_string(text) : json_null();
 	uint32_t point;
 
-	if (string || !text)
-		return string;
+	if (!text)
+		return json_null();
+	if (is_utf8(text))
+		return json_string_nocheck(text);
 	while (*text) {
 		size_t length = utf8_length(text, &point);
 
@@ -30,7 +31,27 @@ json_t *store_string(const char *text)
 			 length ? length : strlen(REPLACEMENT));
 		text += MAX(length, 1);
 	}
-	return json_string(text_string(&clean));
+	return json_string_nocheck(text_string(&clean));
+}
+
+json_t *store_strings(const name_list *names)
+{
+	json_t *array = json_array();
+
+	vec_each(name, names)
+		store_append(array, store_string(*name));
+	return array;
+}
+
+json_t *store_number_or_null(uint64_t number)
+{
+	return number ? json_integer((json_int_t)number) : json_null();
+}
+
+void store_append(json_t *array, json_t *value)
+{
+	if (json_array_append_new(array, value))
+		memory_exhausted();
 }
 
 json_t *store_version(unsigned version)
@@ -49,9 +70,9 @@ json_t *store_gpus(uint64_t gpus)
 
 	for (size_t row = 0; row < arch_count; row++)
 		if (gpus & ARCH_BIT(row))
-			json_array_append_new(array, store_cc(arch_table[row].sm));
+			store_append(array, store_cc(arch_table[row].sm));
 	if (gpus & ARCH_BIT(ARCH_LATER))
-		json_array_append_new(array, json_string("later"));
+		store_append(array, json_string("later"));
 	return array;
 }
 
@@ -85,29 +106,32 @@ json_t *store_document(void)
 	return json_pack("{s:i, s:s}", "schema", SCHEMA_VERSION, "fatscan", FATSCAN_RELEASE);
 }
 
+static int collect(const char *piece, size_t size, void *buffer)
+{
+	text_add(buffer, piece, size);
+	return 0;
+}
+
+void store_dump(json_t *value, size_t flags, struct text *ret)
+{
+	if (json_dump_callback(value, collect, ret, flags | JSON_ENCODE_ANY))
+		memory_exhausted();
+	json_decref(value);
+}
+
 void store_print(json_t *document, FILE *out)
 {
-	json_dumpf(document, out, JSON_INDENT(2));
-	fputc('\n', out);
-	json_decref(document);
+	SCOPED(text_deinit) struct text text = { 0 };
+
+	store_dump(document, JSON_INDENT(2), &text);
+	fprintf(out, "%s\n", text.data);
 }
 
 struct error *store_parse(struct reader bytes, size_t *ret_used, json_t **ret)
 {
-	size_t mark = reader_has_literal(bytes, 0, "\xef\xbb\xbf") ? 3 : 0;
-	json_error_t failure;
+	AUTO(json_decref) json_t *root = NULL;
 
-	bytes = reader_from(bytes, mark);
-
-	AUTO(json_decref) json_t *root = json_loadb(
-		(const char *)bytes.data, bytes.size,
-		JSON_REJECT_DUPLICATES | (ret_used ? JSON_DISABLE_EOF_CHECK : 0), &failure);
-	if (!root)
-		return error_new(json_error_code(&failure) == json_error_premature_end_of_input ?
-					 ERROR_TRUNCATED :
-					 ERROR_DAMAGED,
-				 "line %d, column %d: not JSON: %s", failure.line, failure.column,
-				 failure.text);
+	TRY(json_read(bytes, JSON_REJECT_DUPLICATES, ret_used, &root));
 
 	json_int_t schema = json_integer_value(json_object_get(root, "schema"));
 	if (schema < 1)
@@ -118,8 +142,7 @@ struct error *store_parse(struct reader bytes, size_t *ret_used, json_t **ret)
 				 "it has schema %" JSON_INTEGER_FORMAT
 				 ", and this fatscan reads up to %d; use a newer one",
 				 schema, SCHEMA_VERSION);
-	if (ret_used)
-		*ret_used = mark + (size_t)failure.position;
+
 	*ret = TAKE(root);
 	return NULL;
 }
@@ -213,4 +236,16 @@ const json_t *field_array(struct fields *fields, const json_t *object, const cha
 	if (!array)
 		fields_reject(fields, key, "an array");
 	return array;
+}
+
+void field_strings(struct fields *fields, const json_t *object, const char *key, name_list *ret)
+{
+	const json_t *array = field(fields, object, key, JSON_ARRAY, "an array");
+
+	json_each(item, array) {
+		if (json_is_string(item))
+			*vec_push(ret) = arena_string(fields->arena, json_string_value(item));
+		else
+			fields_reject(fields, key, "an array of strings");
+	}
 }

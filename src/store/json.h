@@ -1,22 +1,23 @@
 /* What the readers and writers of our JSON share. fatscan-json(5) describes the documents. */
 #pragma once
 
-#include <jansson.h>
 #include <stdio.h>
 
-#include "base/error.h"
-#include "base/reader.h"
+#include "base/json.h"
 #include "cuda/arch.h"
 
 #define SCHEMA_VERSION 1
 
-DEFINE_AUTO(json_decref)
+/* The key under which a report keeps a file's imports from torch, which name no library. */
+#define IMPORTS_OF_TORCH "torch"
 
 /* Each gives JSON's null for NULL, or for a version or capability of 0. Bytes that are not UTF-8
  * become U+FFFD. */
 json_t *store_string(const char *text);
 json_t *store_version(unsigned version);
 json_t *store_cc(unsigned sm);
+json_t *store_number_or_null(uint64_t number);
+json_t *store_strings(const name_list *names);
 /* The capabilities in a set, and "later" for GPUs yet to come. */
 json_t *store_gpus(uint64_t gpus);
 /* The first driver branch of a CUDA version. */
@@ -24,7 +25,8 @@ json_t *store_branch(unsigned cuda);
 /* Sets @key, and beside it KEY_hex if the path is not UTF-8. */
 void store_path(json_t *object, const char *key, const char *path);
 
-/* Takes over @value. */
+/* These take over @value. */
+void store_append(json_t *array, json_t *value);
 void store_set(json_t *object, const char *key, json_t *value);
 #define store_set_number(object, key, number) \
 	store_set(object, key, json_integer((json_int_t)(number)))
@@ -33,6 +35,8 @@ void store_set(json_t *object, const char *key, json_t *value);
 
 /* A document's first keys. */
 json_t *store_document(void);
+/* Adds a value's text to @ret, and releases it. */
+void store_dump(json_t *value, size_t flags, struct text *ret);
 /* Prints and releases a whole document. */
 void store_print(json_t *document, FILE *out);
 
@@ -58,5 +62,7 @@ int field_name(struct fields *fields, const json_t *object, const char *key,
 	       const char *const *names, size_t count, int fallback);
 #define field_enum(fields, object, key, names, fallback) \
 	field_name(fields, object, key, names, COUNT_OF(names), fallback)
+/* Adds the strings of an array to @ret. */
+void field_strings(struct fields *fields, const json_t *object, const char *key, name_list *ret);
 /* An array, which is required. */
 const json_t *field_array(struct fields *fields, const json_t *object, const char *key);

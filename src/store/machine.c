@@ -2,20 +2,13 @@
 
 #include "cuda/status.h"
 #include "target/gpu_name.h"
-#include "target/machine_text.h"
 
 static void set_driver(json_t *object, const struct driver *driver)
 {
 	struct label number = driver_label(driver);
 
 	store_set_string(object, "driver", number.text[0] ? number.text : NULL);
-	/* Of a driver that is newer than the tables and known by its number, only a lower bound is
-	 * known. */
-	store_set(
-		object, "cuda",
-		store_version(driver->newer_than_tables && driver->cuda <= release_newest()->cuda ?
-				      0 :
-				      driver->cuda));
+	store_set(object, "cuda", store_version(driver_known_cuda(driver)));
 }
 
 static void set_settings(json_t *object, const struct settings *settings)
@@ -25,21 +18,28 @@ static void set_settings(json_t *object, const struct settings *settings)
 	store_set_string(object, "loading", loading_names[settings->loading]);
 }
 
+json_t *store_target(const struct target *target)
+{
+	json_t *object = json_object();
+
+	store_set_string(object, "gpu", target->gpu[0] ? target->gpu : NULL);
+	store_set(object, "cc", store_cc(target->sm));
+	set_driver(object, &target->driver);
+	set_settings(object, &target->settings);
+	store_set_bool(object, "observed", target->observed);
+	store_set_number(object, "count", target->count);
+	store_set_bool(object, "driver_assumed", target->driver_assumed);
+	store_set_string(object, "cpu", cpu_names[target->cpu]);
+	store_set(object, "hosts", store_strings(&target->hosts));
+	return object;
+}
+
 json_t *store_targets(const target_list *targets)
 {
 	json_t *array = json_array();
 
-	vec_each(target, targets) {
-		json_t *object = json_object();
-
-		store_set_string(object, "gpu", target->gpu[0] ? target->gpu : NULL);
-		store_set(object, "cc", store_cc(target->sm));
-		set_driver(object, &target->driver);
-		set_settings(object, &target->settings);
-		store_set_bool(object, "observed", target->observed);
-		store_set_number(object, "count", target->count);
-		json_array_append_new(array, object);
-	}
+	vec_each(target, targets)
+		store_append(array, store_target(target));
 	return array;
 }
 
@@ -98,19 +98,23 @@ static void read_target(struct fields *fields, const json_t *object, target_list
 		.driver = read_driver(fields, object),
 		.settings = read_settings(fields, object),
 		.observed = field_bool(fields, object, "observed"),
+		.driver_assumed = field_bool(fields, object, "driver_assumed"),
+		.cpu = field_enum(fields, object, "cpu", cpu_names, CPU_UNSTATED),
 		.count = (unsigned)MIN(MAX(count, 1), 1000000),
 		.device = -1,
 	};
 
-	snprintf(target.gpu, sizeof(target.gpu), "%s", gpu ? gpu : "");
+	field_strings(fields, object, "hosts", &target.hosts);
 	if (!cc || !succeeded(capability_from_text(cc, &target.sm)) || !target.sm)
 		fields_reject(fields, "cc", "a compute capability such as \"8.6\"");
 	if (!target.driver.cuda)
 		fields_reject(fields, "cuda", "the driver's CUDA version");
 	if (targets->count == MAX_TARGETS)
 		fields_reject(fields, "targets", "at most 1,000 distinct ones");
+	target_set_gpu(&target, gpu ? gpu : "");
 	if (!fields->error)
 		target_list_add(targets, &target);
+	vec_deinit(&target.hosts);
 }
 
 static void read_details(struct fields *fields, const json_t *object, struct machine *machine)
@@ -124,8 +128,34 @@ static void read_details(struct fields *fields, const json_t *object, struct mac
 	machine->settings = read_settings(fields, object);
 }
 
-struct error *store_read_machine(struct reader bytes, struct machine *ret)
+/* Where the first line that opens one of our documents starts; NULL if there is none. */
+static const char *machine_start(const char *text)
 {
+	const char *schema = strstr(text, "\"schema\"");
+
+	for (const char *line = text; schema && line && line < schema;
+	     line = strpbrk(line, "\r\n")) {
+		line = skip_spaces(line);
+		if (*line == '{')
+			return line;
+	}
+	return NULL;
+}
+
+/* What stands between documents, such as a Markdown fence, is passed over. */
+static struct reader next_document(struct reader bytes)
+{
+	return reader_from(bytes, MIN(reader_find_literal(bytes, 0, "{"), bytes.size));
+}
+
+bool store_holds_machine(const char *text)
+{
+	return machine_start(text);
+}
+
+struct error *store_read_machine(const char *text, struct machine *ret)
+{
+	struct reader bytes = reader_of(machine_start(text), strlen(machine_start(text)));
 	struct fields fields = { .arena = &ret->arena };
 
 	ret->described_by = "fatscan's JSON";
@@ -138,11 +168,9 @@ struct error *store_read_machine(struct reader bytes, struct machine *ret)
 		read_details(&fields, first ? json_object_get(root, "machine") : NULL, ret);
 
 		const json_t *targets = field_array(&fields, root, "targets");
-		for (size_t i = 0; i < json_array_size(targets); i++)
-			read_target(&fields, json_array_get(targets, i), &ret->targets);
-		while (is_space(reader_u8(bytes, used)))
-			used++;
-		bytes = reader_from(bytes, used);
+		json_each(target, targets)
+			read_target(&fields, target, &ret->targets);
+		bytes = next_document(reader_from(bytes, used));
 	}
 	return fields.error;
 }

@@ -1,40 +1,36 @@
-/* The JSON report: every fact that a verdict rests on, so that it can be judged again without its
- * input. */
+/* The facts of a JSON report: all that an answer rests on, so that it can be judged again without
+ * its input. */
 #pragma once
 
-#include "model/package.h"
-#include "predict/tally.h"
+#include "scan/result.h"
 #include "store/json.h"
 
 #define MAX_REPORT_SIZE (256 * MIB)
 
-/* Writes as the files come, a container to a line, so that memory does not grow with the report. */
+/* libtorch exports ten megabytes of names, so a report keeps only those that some file imports. */
 struct report_writer {
-	FILE *out;
-	bool with_kernels;
-	size_t file_count;
-	json_t *packages, *plain_files;
-	struct text buffer;
+	struct index torch_packages;
+	struct index imported;
 };
 
-/* @machine is this one, if it was asked. */
-void report_begin(struct report_writer *writer, const target_list *targets,
-		  const struct machine *machine);
-void report_add_file(struct report_writer *writer, const struct assessment *assessment);
-void report_add_package(struct report_writer *writer, const struct package *package);
-void report_end(struct report_writer *writer, const struct tally *tally, uint64_t examined);
+void report_writer_init(struct report_writer *writer, const struct inventory *inventory);
+void report_writer_deinit(struct report_writer *writer);
 
-json_t *store_coverage(const struct coverage *coverage);
+/* Without its containers and problems. */
+json_t *store_file(const struct report_writer *writer, const struct file *file);
+json_t *store_problems(const struct file *file);
+json_t *store_container(const struct container *container, bool with_kernels);
+json_t *store_package(const struct package *package);
+json_t *store_rootfs(const struct rootfs *rootfs);
 
 struct report_reader {
 	json_t *root;
-	size_t files_read, plain_files_read, packages_read;
+	size_t part, entry; /* which array is being read, and how far */
 };
 
 MUST_CHECK struct error *report_open(const struct source *source, struct report_reader *ret);
-/* Each gives NULL at the end. A damaged entry becomes a problem of its file. */
-struct file *report_next_file(struct report_reader *reader, const char *report_path);
-struct file *report_next_plain_file(struct report_reader *reader, const char *report_path);
-MUST_CHECK struct error *report_next_package(struct report_reader *reader, struct package **ret);
+/* False at the end. A damaged entry becomes a file with a problem. */
+bool report_next(struct report_reader *reader, const struct file *report, bool keeps_plain_files,
+		 struct scan_result *ret);
 uint64_t report_examined(const struct report_reader *reader);
 void report_close(struct report_reader *reader);

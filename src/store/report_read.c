@@ -56,12 +56,16 @@ static struct image read_image(struct fields *fields, const json_t *object)
 		.raw_kind = (unsigned)field_number(fields, object, "raw_kind"),
 		.obfuscated = field_bool(fields, object, "obfuscated"),
 		.damaged = field_bool(fields, object, "damaged"),
+		.current_abi = field_bool(fields, object, "current_abi"),
+		.is_specific = field_bool(fields, object, "arch_specific"),
 	};
 
 	if (image.kind != IMAGE_UNKNOWN)
 		image.arch = read_arch(fields, object, "arch");
 	if (json_object_get(object, "cubin_arch"))
 		image.elf_sm = read_arch(fields, object, "cubin_arch").sm;
+	if (json_object_get(object, "ptx_target"))
+		image.ptx_target = read_arch(fields, object, "ptx_target");
 	return image;
 }
 
@@ -76,11 +80,18 @@ static struct kernel_list *read_kernels(struct fields *fields, const json_t *arr
 	return list;
 }
 
+static enum has_kernels read_has_kernels(struct fields *fields, const json_t *object)
+{
+	if (field_bool(fields, object, "has_kernels"))
+		return KERNELS_PRESENT;
+	return json_is_false(json_object_get(object, "has_kernels")) ? KERNELS_NONE :
+								       KERNELS_UNKNOWN;
+}
+
 static struct container read_container(struct fields *fields, const json_t *object,
 				       size_t container_count)
 {
-	const json_t *images = field_array(fields, object, "images"),
-		     *has_kernels = json_object_get(object, "has_kernels");
+	const json_t *images = field_array(fields, object, "images");
 	uint64_t link = field_number(fields, object, "device_link"), contents = 0;
 	struct container container = {
 		.section = field_string(fields, object, "section"),
@@ -89,9 +100,7 @@ static struct container read_container(struct fields *fields, const json_t *obje
 		.offset = field_number(fields, object, "offset"),
 		.size = field_number(fields, object, "size"),
 		.origin = field_enum(fields, object, "origin", origin_names, -1),
-		.has_kernels = field_bool(fields, object, "has_kernels") ? ANSWER_YES :
-			       json_is_false(has_kernels)		 ? ANSWER_NO :
-									   ANSWER_UNKNOWN,
+		.has_kernels = read_has_kernels(fields, object),
 		.device_link = (unsigned)link,
 		.bare = field_bool(fields, object, "bare"),
 		.managed = field_bool(fields, object, "managed"),
@@ -114,10 +123,59 @@ static struct container read_container(struct fields *fields, const json_t *obje
 	return container;
 }
 
+static void read_imports(struct fields *fields, json_t *imports, struct links *links)
+{
+	const char *library;
+	json_t *symbols;
+
+	json_object_foreach(imports, library, symbols) {
+		SCOPED(vec_deinit) name_list names = { 0 };
+		const char *need = same_text(library, IMPORTS_OF_TORCH) ?
+					   NULL :
+					   arena_string(fields->arena, library);
+
+		field_strings(fields, imports, library, &names);
+		vec_each(name, &names)
+			*vec_push(&links->imports) = (struct import){ *name, need };
+	}
+	vec_freeze(&links->imports, fields->arena);
+}
+
+static void read_links(struct fields *fields, const json_t *object, struct links *links)
+{
+	SCOPED(vec_deinit) name_list exports = { 0 };
+
+	*links = (struct links){
+		.known = json_is_object(object),
+		.is_python_module = field_bool(fields, object, "python_module"),
+		.exports_known = json_is_array(json_object_get(object, "exports")),
+		.soname = field_string(fields, object, "soname"),
+		.rpath = field_string(fields, object, "rpath"),
+		.runpath = field_string(fields, object, "runpath"),
+	};
+	field_strings(fields, object, "needs", &links->needs);
+	vec_freeze(&links->needs, fields->arena);
+	read_imports(fields, json_object_get(object, "imports"), links);
+	field_strings(fields, object, "exports", &exports);
+	vec_each(name, &exports)
+		*vec_push(&links->exports) = hash_of(*name, strlen(*name));
+	links_freeze_exports(links, fields->arena);
+}
+
+static void read_compat(struct fields *fields, const json_t *object, struct compat_note *note)
+{
+	SCOPED(vec_deinit) name_list branches = { 0 };
+
+	note->cuda = field_version(fields, object, "cuda");
+	field_strings(fields, object, "drivers", &branches);
+	vec_each(branch, &branches)
+		skip_number(branch, vec_push(&note->branches));
+	vec_freeze(&note->branches, fields->arena);
+}
+
 static void read_facts(struct fields *fields, const json_t *object, struct file *file)
 {
-	const json_t *runtime = json_object_get(object, "runtime"),
-		     *problems = field_array(fields, object, "problems");
+	const json_t *runtime = json_object_get(object, "runtime");
 
 	file->format = field_enum(fields, object, "format", file_format_names, FORMAT_ELF);
 	file->machine = field_string(fields, object, "host_arch");
@@ -132,13 +190,9 @@ static void read_facts(struct fields *fields, const json_t *object, struct file 
 		.version = field_version(fields, runtime, "version"),
 		.inferred = field_bool(fields, runtime, "inferred"),
 	};
-	for (size_t i = 0; i < json_array_size(problems); i++) {
-		const json_t *problem = json_array_get(problems, i);
-
-		file_add_problem(file, error_new(field_enum(fields, problem, "kind",
-							    error_kind_names, ERROR_DAMAGED),
-						 "%s", field_path(fields, problem, "message")));
-	}
+	file->compiler_release = field_version(fields, object, "compiler_release");
+	read_links(fields, json_object_get(object, "links"), &file->links);
+	read_compat(fields, json_object_get(object, "forward_compatibility"), &file->compat);
 }
 
 static void read_place(struct fields *fields, const json_t *object, struct file *file)
@@ -149,93 +203,147 @@ static void read_place(struct fields *fields, const json_t *object, struct file 
 
 	const char *root =
 		json_object_get(object, "root") ? field_path(fields, object, "root") : file->path;
-	file->root_size = starts_with(file->path, root) ? strlen(root) : strlen(file->path);
-	file->reach = field_enum(fields, object, "reach", reach_names, REACH_NAMED);
+	file->place.root_size = starts_with(file->path, root) ? strlen(root) : strlen(file->path);
+	file->place.reach = field_enum(fields, object, "reach", reach_names, REACH_NAMED);
+	if (json_object_get(object, "layer"))
+		file->place.layer = (unsigned)field_number(fields, object, "layer") + 1;
+	file->link_target = field_string(fields, object, "link_target");
+	field_strings(fields, object, "aliases", &file->aliases);
 }
 
-/* The next entry of the array @key, counted in @read; NULL at the end. */
-static const json_t *next_entry(const struct report_reader *reader, const char *key, size_t *read)
+static void read_plain_file(struct fields *fields, const json_t *object, struct scan_result *ret)
 {
-	const json_t *object = json_array_get(json_object_get(reader->root, key), *read);
-
-	if (object)
-		++*read;
-	return object;
+	ret->file = file_new("");
+	ret->file->place.argument = ret->place.argument;
+	ret->file->is_from_report = true;
+	fields->arena = &ret->file->arena;
+	read_place(fields, object, ret->file);
+	read_facts(fields, object, ret->file);
 }
 
-struct file *report_next_file(struct report_reader *reader, const char *report_path)
+static void read_library_path_file(struct fields *fields, const json_t *object,
+				   struct scan_result *ret)
 {
-	const json_t *object = next_entry(reader, "files", &reader->files_read);
+	read_plain_file(fields, object, ret);
+	ret->file->place.is_on_library_path = true;
+}
 
-	if (!object)
-		return NULL;
+static void read_file(struct fields *fields, const json_t *object, struct scan_result *ret)
+{
+	read_plain_file(fields, object, ret);
 
-	struct file *file = file_new(report_path);
-	struct fields fields = { .arena = &file->arena };
-
-	read_place(&fields, object, file);
-
-	const json_t *containers = field_array(&fields, object, "containers");
-	read_facts(&fields, object, file);
-	for (size_t i = 0; i < json_array_size(containers) && !fields.error; i++) {
-		struct container container = read_container(&fields, json_array_get(containers, i),
+	struct file *file = ret->file;
+	const json_t *containers = field_array(fields, object, "containers"),
+		     *problems = field_array(fields, object, "problems");
+	json_each(problem, problems)
+		file_add_problem(file, error_new(field_enum(fields, problem, "kind",
+							    error_kind_names, ERROR_DAMAGED),
+						 "%s", field_path(fields, problem, "message")));
+	for (size_t i = 0; i < json_array_size(containers) && !fields->error; i++) {
+		struct container container = read_container(fields, json_array_get(containers, i),
 							    json_array_size(containers));
 
 		file->record_count += 1 + container.image_count;
 		if (file->record_count > 2 * (size_t)MAX_IMAGES_PER_FILE)
-			fields_reject(&fields, "containers", "within the limit on images");
-		if (!fields.error)
+			fields_reject(fields, "containers", "within the limit on images");
+		if (!fields->error)
 			*vec_push(&file->containers) = container;
 	}
-	file_add_problem(file, error_at(fields.error, "file %zu of report %s", reader->files_read,
-					report_path));
-	return file;
 }
 
-struct file *report_next_plain_file(struct report_reader *reader, const char *report_path)
+static void read_package(struct fields *fields, const json_t *object, struct scan_result *ret)
 {
-	const json_t *object = next_entry(reader, "plain_files", &reader->plain_files_read);
+	struct package *package = *vec_push(&ret->packages) = package_new("");
 
-	if (!object)
-		return NULL;
-
-	struct file *file = file_new(report_path);
-	struct fields fields = { .arena = &file->arena };
-
-	read_place(&fields, object, file);
-	file_add_problem(file, error_at(fields.error, "plain file %zu of report %s",
-					reader->plain_files_read, report_path));
-	return file;
-}
-
-struct error *report_next_package(struct report_reader *reader, struct package **ret)
-{
-	const json_t *object = next_entry(reader, "packages", &reader->packages_read);
-
-	*ret = NULL;
-	if (!object)
-		return NULL;
-
-	struct package *package = package_new("");
-	struct fields fields = { .arena = &package->arena };
-
-	package->path = field_path(&fields, object, "path");
+	fields->arena = &package->arena;
+	package->is_from_report = true;
+	package->path = field_path(fields, object, "path");
 	package->format =
-		field_enum(&fields, object, "format", package_format_names, PACKAGE_ARCHIVE);
-	package->name = field_string(&fields, object, "name");
-	package->version = field_string(&fields, object, "version");
-	for (enum claim_kind kind = 0; kind < CLAIM_KIND_COUNT; kind++) {
-		const json_t *claims = json_object_get(object, claim_kind_names[kind]);
+		field_enum(fields, object, "format", package_format_names, PACKAGE_ARCHIVE);
+	package->name = field_string(fields, object, "name");
+	package->version = field_string(fields, object, "version");
+	package->size = field_number(fields, object, "size");
+	for (enum claim_kind kind = 0; kind < CLAIM_KIND_COUNT; kind++)
+		json_each(claim, json_object_get(object, claim_kind_names[kind]))
+			package_add_claim(package, kind, json_string_value(claim));
+}
 
-		for (size_t i = 0; i < json_array_size(claims); i++)
-			package_add_claim(package, kind,
-					  json_string_value(json_array_get(claims, i)));
+static void read_installed_package(struct fields *fields, const json_t *object,
+				   struct scan_result *ret)
+{
+	read_package(fields, object, ret);
+	ret->packages.at[0]->is_installed = true;
+	field_strings(fields, object, "files", &ret->packages.at[0]->files);
+}
+
+static void read_rootfs(struct fields *fields, const json_t *object, struct scan_result *ret)
+{
+	struct rootfs *rootfs = ret->rootfs = rootfs_new("");
+
+	fields->arena = &rootfs->arena;
+	rootfs->path = field_path(fields, object, "path");
+	rootfs->name = field_string(fields, object, "name");
+	rootfs->platform = field_string(fields, object, "platform");
+	rootfs->hidden_code_size = field_number(fields, object, "hidden_device_code_size");
+	field_strings(fields, object, "variables", &rootfs->variables);
+	field_strings(fields, object, "loader_folders", &rootfs->loader_folders);
+	json_each(layer, json_object_get(object, "layers"))
+		*vec_push(&rootfs->layers) =
+			(struct rootfs_layer){ field_path(fields, layer, "name"),
+					       field_string(fields, layer, "created_by") };
+	json_each(link, json_object_get(object, "folder_links"))
+		*vec_push(&rootfs->folder_links) =
+			(struct folder_link){ field_path(fields, link, "path"),
+					      field_path(fields, link, "target") };
+}
+
+static const struct part {
+	const char *key, *noun;
+	void (*read)(struct fields *fields, const json_t *object, struct scan_result *ret);
+	bool is_for_stacks; /* a reader of files one by one has no use for it */
+} parts[] = {
+	{ "files", "file", read_file },
+	{ "plain_files", "plain file", read_plain_file, true },
+	{ "library_path_files", "file on the library path", read_library_path_file, true },
+	{ "packages", "package", read_package },
+	{ "installed_packages", "installed package", read_installed_package, true },
+	{ "root_file_systems", "root file system", read_rootfs, true },
+};
+
+static void record_damage(struct error *error, const struct file *report,
+			  struct scan_result *result)
+{
+	if (!result->file) {
+		scan_result_deinit(result);
+		*result = (struct scan_result){ file_new(report->path), .place = report->place };
+		result->file->place = report->place;
 	}
-	if (fields.error)
-		package_free(package);
-	else
-		*ret = package;
-	return error_at(fields.error, "package %zu", reader->packages_read);
+	if (!*result->file->path)
+		result->file->path = arena_string(&result->file->arena, report->path);
+	result->file->place.is_on_library_path = false;
+	file_add_problem(result->file, error);
+}
+
+bool report_next(struct report_reader *reader, const struct file *report, bool keeps_plain_files,
+		 struct scan_result *ret)
+{
+	for (; reader->part < COUNT_OF(parts); reader->part++, reader->entry = 0) {
+		const struct part *part = &parts[reader->part];
+		const json_t *object =
+			json_array_get(json_object_get(reader->root, part->key), reader->entry++);
+		struct fields fields = { 0 };
+
+		if (!object || (part->is_for_stacks && !keeps_plain_files))
+			continue;
+		*ret = (struct scan_result){ .place = report->place };
+		part->read(&fields, object, ret);
+		if (fields.error)
+			record_damage(error_at(fields.error, "%s %zu of report %s", part->noun,
+					       reader->entry, report->path),
+				      report, ret);
+		return true;
+	}
+	return false;
 }
 
 uint64_t report_examined(const struct report_reader *reader)

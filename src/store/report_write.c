@@ -1,25 +1,43 @@
 #include "base/demangle.h"
-#include "store/machine.h"
 #include "store/report.h"
 
-static const char *const trial_state_names[TRIAL_STATE_COUNT] = { "not-tried", "answered",
-								  "crashed", "hung" };
-
-static int collect(const char *piece, size_t size, void *buffer)
+/* torch's own imports from itself are never judged, and there are tens of thousands. */
+static bool is_worth_keeping(const struct report_writer *writer, const struct file *file,
+			     const struct import *import)
 {
-	text_add(buffer, piece, size);
-	return 0;
+	return import->library ||
+	       !index_find(&writer->torch_packages, &file->owner, sizeof(void *), NULL);
 }
 
-/* Prints and releases @value. An object can be left open, for an array to be streamed into it. */
-static void emit(struct report_writer *writer, const char *before, json_t *value, bool leave_open)
+void report_writer_init(struct report_writer *writer, const struct inventory *inventory)
 {
-	writer->buffer.size = 0;
-	if (json_dump_callback(value, collect, &writer->buffer, JSON_ENCODE_ANY))
-		memory_exhausted();
-	fputs(before, writer->out);
-	fwrite(writer->buffer.data, 1, writer->buffer.size - leave_open, writer->out);
-	json_decref(value);
+	*writer = (struct report_writer){ 0 };
+	vec_each(file, &inventory->files)
+		if ((*file)->owner && same_text(base_name((*file)->path), "libc10.so"))
+			index_add(&writer->torch_packages, &(*file)->owner, sizeof(void *), NULL);
+	index_add_text(&writer->imported, TORCH_CHECK_FAIL_OLD_ABI, NULL);
+	index_add_text(&writer->imported, TORCH_CHECK_FAIL_CXX11_ABI, NULL);
+	vec_each(file, &inventory->files)
+		vec_each(import, &(*file)->links.imports)
+			if (is_worth_keeping(writer, *file, import))
+				index_add_text(&writer->imported, import->symbol, NULL);
+}
+
+void report_writer_deinit(struct report_writer *writer)
+{
+	index_deinit(&writer->torch_packages);
+	index_deinit(&writer->imported);
+}
+
+static json_t *store_arch(struct arch arch)
+{
+	return store_string(arch_label("sm_", arch).text);
+}
+
+static void set_if(json_t *object, const char *key, bool holds)
+{
+	if (holds)
+		store_set_bool(object, key, true);
 }
 
 static json_t *image_json(const struct image *image)
@@ -40,59 +58,17 @@ static json_t *image_json(const struct image *image)
 	store_set_string(object, "options", image->options);
 	store_set_string(object, "identifier", image->identifier);
 	store_set_bool(object, "grouped", image->grouped);
-	/* The rest are rare, and absent where they do not apply. */
+	/* The rest are absent where they do not apply. */
 	if (image->kind == IMAGE_UNKNOWN)
 		store_set_number(object, "raw_kind", image->raw_kind);
 	if (image->elf_sm && image->elf_sm != image->arch.sm)
-		store_set_string(object, "cubin_arch",
-				 arch_label("sm_", (struct arch){ image->elf_sm, 0 }).text);
-	if (image->obfuscated)
-		store_set_bool(object, "obfuscated", true);
-	if (image->damaged)
-		store_set_bool(object, "damaged", true);
-	return object;
-}
-
-static json_t *trial_json(const struct file *file, const struct container *container,
-			  const struct judgement *judgement)
-{
-	const struct trial *trial = &judgement->trials[container - file->containers.at];
-	json_t *object = json_object();
-
-	store_set_string(object, "state", trial_state_names[trial->state]);
-	store_set(object, "error_code",
-		  trial->state == TRIAL_ANSWERED ? json_integer(trial->status) : json_null());
-	store_set_string(object, "error", cuda_status_name(trial->status));
-	store_set_string(object, "log", trial->log);
-	store_set_string(object, "agreement",
-			 agreement_names[judgement_agreement(file, judgement, container)]);
-	return object;
-}
-
-static json_t *load_json(const struct assessment *assessment, const struct container *container,
-			 const struct judgement *judgement)
-{
-	struct load load = judgement->loads[shape_number(&assessment->judge, container)];
-	json_t *object = json_object();
-
-	store_set_string(object, "outcome", outcome_names[load.outcome]);
-	store_set(object, "image",
-		  load.image >= 0 && !load.input ? json_integer(load.image) : json_null());
-	store_set_string(object, "reason", reason_names[load.reason]);
-	store_set_string(object, "error", cuda_status_name(load.status));
-	if (load.assumption)
-		store_set_string(object, "assumption", assumption_names[load.assumption]);
-	if (load.input)
-		store_set(object, "fallback",
-			  json_pack("{s:I, s:o}", "container",
-				    (json_int_t)(load.input - assessment->file->containers.at),
-				    "image",
-				    load.image >= 0 ? json_integer(load.image) : json_null()));
-	if (load.outcome == OUTCOME_FAILS)
-		store_set_string(object, "gap",
-				 gap_names[gap_of(container, load, judgement->target->sm)]);
-	if (judgement->trials)
-		store_set(object, "trial", trial_json(assessment->file, container, judgement));
+		store_set(object, "cubin_arch", store_arch((struct arch){ image->elf_sm }));
+	if (image->ptx_target.sm)
+		store_set(object, "ptx_target", store_arch(image->ptx_target));
+	set_if(object, "current_abi", image->current_abi);
+	set_if(object, "arch_specific", image->is_specific);
+	set_if(object, "obfuscated", image->obfuscated);
+	set_if(object, "damaged", image->damaged);
 	return object;
 }
 
@@ -102,88 +78,37 @@ static json_t *kernels_json(const struct kernel_list *kernels)
 
 	for (size_t i = 0; kernels && i < kernels->count; i++) {
 		AUTO(free) char *name = demangle(kernels->symbols[i]);
+		json_t *object = json_object();
 
-		json_array_append_new(array,
-				      json_pack("{s:o, s:o}", "name", store_string(name), "symbol",
-						store_string(kernels->symbols[i])));
+		store_set_string(object, "name", name);
+		store_set_string(object, "symbol", kernels->symbols[i]);
+		store_append(array, object);
 	}
 	return array;
 }
 
-static json_t *container_json(const struct report_writer *writer,
-			      const struct assessment *assessment,
-			      const struct container *container)
+json_t *store_container(const struct container *container, bool with_kernels)
 {
-	json_t *object = json_object(), *images = json_array(), *loads = json_array();
+	json_t *object = json_object(), *images = json_array();
 
 	store_set_string(object, "section", container->section);
 	store_set_number(object, "offset", container->offset);
 	store_set_number(object, "size", container->size);
 	store_set_string(object, "origin", origin_names[container->origin]);
 	store_set(object, "has_kernels",
-		  container->has_kernels ? json_boolean(container->has_kernels == ANSWER_YES) :
+		  container->has_kernels ? json_boolean(container->has_kernels == KERNELS_PRESENT) :
 					   json_null());
-	store_set_bool(object, "counts", container_counts(&assessment->judge, container));
 	store_set_string(object, "source", container->source);
 	store_set_string(object, "member", container->member);
-	store_set(object, "device_link",
-		  container->device_link ? json_integer(container->device_link) : json_null());
-	if (container->bare)
-		store_set_bool(object, "bare", true);
-	if (container->managed)
-		store_set_bool(object, "managed", true);
-	if (container->damaged)
-		store_set_bool(object, "damaged", true);
+	store_set(object, "device_link", store_number_or_null(container->device_link));
+	set_if(object, "bare", container->bare);
+	set_if(object, "managed", container->managed);
+	set_if(object, "damaged", container->damaged);
 	each_image(image, container)
-		json_array_append_new(images, image_json(image));
-	for (size_t i = 0; i < assessment->target_count; i++)
-		json_array_append_new(loads,
-				      load_json(assessment, container, &assessment->judgements[i]));
+		store_append(images, image_json(image));
 	store_set(object, "images", images);
-	store_set(object, "loads", loads);
-	if (writer->with_kernels)
+	if (with_kernels)
 		store_set(object, "kernels", kernels_json(container->kernels));
-	return object;
-}
-
-json_t *store_coverage(const struct coverage *coverage)
-{
-	return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:b}", "native",
-			 store_gpus(coverage->native), "jit", store_gpus(coverage->jit), "partial",
-			 store_gpus(coverage->partial), "unknown", store_gpus(coverage->unknown),
-			 "driver_floor", store_branch(coverage->floor), "jit_driver_floor",
-			 store_branch(coverage->jit_floor), "floor_is_lower_bound",
-			 coverage->floor_is_lower_bound);
-}
-
-static json_t *counts_json(const char *const *names, const size_t *counts, size_t count)
-{
-	json_t *object = json_object();
-
-	for (size_t i = 0; i < count; i++)
-		store_set_number(object, names[i], counts[i]);
-	return object;
-}
-
-static json_t *verdict_json(const struct file *file, const struct judgement *judgement)
-{
-	const struct verdict *verdict = &judgement->verdict;
-	bool has_failure = verdict->kind == VERDICT_FAILS || verdict->kind == VERDICT_PARTIAL;
-	json_t *object = json_object();
-
-	store_set_string(object, "verdict", verdict_names[verdict->kind]);
-	store_set_string(object, "error",
-			 has_failure ? cuda_status_name(verdict->cause.status) : NULL);
-	store_set_string(object, "reason", reason_names[verdict->cause.reason]);
-	store_set_string(object, "scope", has_failure ? scope_names[verdict->scope] : NULL);
-	store_set_string(object, "assumption", assumption_names[verdict->cause.assumption]);
-	store_set(object, "container",
-		  verdict->culprit ? json_integer(verdict->culprit - file->containers.at) :
-				     json_null());
-	store_set(object, "fix_driver", store_branch(judgement->mending_driver));
-	store_set(object, "outcomes",
-		  counts_json(outcome_names, verdict->outcomes, OUTCOME_UNUSED));
-	store_set(object, "gaps", counts_json(gap_names, verdict->gaps, GAP_COUNT));
 	return object;
 }
 
@@ -191,79 +116,113 @@ static json_t *runtime_json(const struct runtime *runtime)
 {
 	if (runtime->linkage == LINKAGE_NONE)
 		return json_null();
-	return json_pack("{s:s, s:o, s:o, s:b}", "linkage", linkage_names[runtime->linkage],
-			 "library", store_string(runtime->library), "version",
-			 store_version(runtime->version), "inferred", runtime->inferred);
+
+	json_t *object = json_object();
+	store_set_string(object, "linkage", linkage_names[runtime->linkage]);
+	store_set_string(object, "library", runtime->library);
+	store_set(object, "version", store_version(runtime->version));
+	store_set_bool(object, "inferred", runtime->inferred);
+	return object;
 }
 
-static json_t *place_json(const struct file *file)
+static json_t *imports_json(const struct report_writer *writer, const struct file *file)
 {
+	json_t *imports = json_object();
+
+	vec_each(import, &file->links.imports) {
+		const char *library = import->library ? import->library : IMPORTS_OF_TORCH;
+
+		if (!is_worth_keeping(writer, file, import))
+			continue;
+		if (!json_object_get(imports, library))
+			store_set(imports, library, json_array());
+		store_append(json_object_get(imports, library), store_string(import->symbol));
+	}
+	return imports;
+}
+
+static json_t *links_json(const struct report_writer *writer, const struct file *file)
+{
+	const struct links *links = &file->links;
+
+	if (!links->known)
+		return json_null();
+
+	json_t *object = json_object(),
+	       *exports = links->exports_known ? json_array() : json_null();
+	for (size_t i = 0; links->exports.count && i < writer->imported.keys.count; i++)
+		if (links_export(links, writer->imported.keys.at[i].bytes))
+			store_append(exports, store_string(writer->imported.keys.at[i].bytes));
+	store_set_string(object, "soname", links->soname);
+	store_set_string(object, "rpath", links->rpath);
+	store_set_string(object, "runpath", links->runpath);
+	store_set(object, "needs", store_strings(&links->needs));
+	store_set(object, "imports", imports_json(writer, file));
+	store_set(object, "exports", exports);
+	store_set_bool(object, "python_module", links->is_python_module);
+	return object;
+}
+
+static json_t *compat_json(const struct compat_note *note)
+{
+	json_t *object = json_object(), *branches = json_array();
+
+	vec_each(branch, &note->branches)
+		store_append(branches, store_string(label_printf("%u", *branch).text));
+	store_set(object, "cuda", store_version(note->cuda));
+	store_set(object, "drivers", branches);
+	return object;
+}
+
+json_t *store_file(const struct report_writer *writer, const struct file *file)
+{
+	AUTO(free) char *root = memory_printf("%.*s", (int)file->place.root_size, file->path);
 	json_t *object = json_object();
-	AUTO(free) char *root = memory_printf("%.*s", (int)file->root_size, file->path);
 
 	store_path(object, "path", file->path);
 	store_path(object, "root", root);
-	store_set_string(object, "reach", reach_names[file->reach]);
-	return object;
-}
-
-static json_t *file_json(const struct assessment *assessment)
-{
-	const struct file *file = assessment->file;
-	json_t *object = place_json(file), *verdicts = json_array(), *problems = json_array();
-
+	store_set_string(object, "reach", reach_names[file->place.reach]);
 	store_set_string(object, "format", file_format_names[file->format]);
 	store_set_string(object, "host_arch", file->machine);
 	store_set_number(object, "size", file->size);
-	store_set_number(object, "device_code_size", file_device_code_size(file));
 	store_set_bool(object, "linked", file->linked);
-	store_set(object, "runtime", runtime_json(&file->runtime));
-	store_set_bool(object, "device_link_missing", file->device_link_missing);
-	store_set_bool(object, "links_nvrtc", file->links_nvrtc);
-	store_set_bool(object, "links_nvjitlink", file->links_nvjitlink);
-	store_set_string(object, "variant_key", assessment->variant_key);
-	store_set(object, "serves", store_coverage(&assessment->coverage));
-	for (size_t i = 0; i < assessment->target_count; i++)
-		json_array_append_new(verdicts, verdict_json(file, &assessment->judgements[i]));
-	vec_each(problem, &file->problems)
-		json_array_append_new(
-			problems, json_pack("{s:s, s:o}", "kind", error_kind_names[problem->kind],
-					    "message", store_string(problem->message)));
-	store_set(object, "verdicts", verdicts);
-	store_set(object, "problems", problems);
+	if (!file_is_plain(file)) {
+		store_set_number(object, "device_code_size", file_device_code_size(file));
+		store_set(object, "runtime", runtime_json(&file->runtime));
+		store_set_bool(object, "device_link_missing", file->device_link_missing);
+		store_set_bool(object, "links_nvrtc", file->links_nvrtc);
+		store_set_bool(object, "links_nvjitlink", file->links_nvjitlink);
+	}
+	store_set(object, "links", links_json(writer, file));
+	/* The rest are absent where they do not apply. */
+	if (file->aliases.count)
+		store_set(object, "aliases", store_strings(&file->aliases));
+	if (file->link_target)
+		store_set_string(object, "link_target", file->link_target);
+	if (file->place.layer)
+		store_set_number(object, "layer", file->place.layer - 1);
+	if (file->compiler_release)
+		store_set(object, "compiler_release", store_version(file->compiler_release));
+	if (file->compat.cuda)
+		store_set(object, "forward_compatibility", compat_json(&file->compat));
 	return object;
 }
 
-void report_begin(struct report_writer *writer, const target_list *targets,
-		  const struct machine *machine)
+json_t *store_problems(const struct file *file)
 {
-	json_t *document = store_document();
+	json_t *array = json_array();
 
-	store_set(document, "targets", store_targets(targets));
-	store_set(document, "machine", machine ? store_machine(machine) : json_null());
-	emit(writer, "", document, true);
-	fputs(",\n\"files\": [", writer->out);
-	writer->packages = json_array();
-	writer->plain_files = json_array();
-}
+	vec_each(problem, &file->problems) {
+		json_t *object = json_object();
 
-void report_add_file(struct report_writer *writer, const struct assessment *assessment)
-{
-	const struct file *file = assessment->file;
-
-	if (file_is_plain(file)) {
-		json_array_append_new(writer->plain_files, place_json(file));
-		return;
+		store_set_string(object, "kind", error_kind_names[problem->kind]);
+		store_set_string(object, "message", problem->message);
+		store_append(array, object);
 	}
-	emit(writer, writer->file_count++ ? ",\n " : "\n ", file_json(assessment), true);
-	fputs(", \"containers\": [", writer->out);
-	vec_each(container, &file->containers)
-		emit(writer, container == file->containers.at ? "\n  " : ",\n  ",
-		     container_json(writer, assessment, container), false);
-	fputs("]}", writer->out);
+	return array;
 }
 
-void report_add_package(struct report_writer *writer, const struct package *package)
+json_t *store_package(const struct package *package)
 {
 	json_t *object = json_object();
 
@@ -274,63 +233,47 @@ void report_add_package(struct report_writer *writer, const struct package *pack
 	for (size_t kind = 0; kind < CLAIM_KIND_COUNT; kind++)
 		store_set(object, claim_kind_names[kind], json_array());
 	vec_each(claim, &package->claims)
-		json_array_append_new(json_object_get(object, claim_kind_names[claim->kind]),
-				      store_string(claim->text));
-	json_array_append_new(writer->packages, object);
-}
-
-static json_t *variants_json(const struct tally *tally)
-{
-	json_t *array = json_array();
-
-	vec_each(unit, &tally->units) {
-		if (unit->file_count < 2)
-			continue;
-
-		json_t *verdicts = json_array();
-		for (size_t i = 0; i < tally->target_count; i++) {
-			json_t *loading = json_array();
-
-			vec_each(name, &unit->standings[i].loading)
-				json_array_append_new(loading, store_string(*name));
-			json_array_append_new(verdicts,
-					      json_pack("{s:s, s:o}", "verdict",
-							verdict_names[unit->standings[i].kind],
-							"loadable", loading));
-		}
-		json_array_append_new(array, json_pack("{s:o, s:I, s:o}", "variant_key",
-						       store_string(unit->path), "file_count",
-						       (json_int_t)unit->file_count, "verdicts",
-						       verdicts));
-	}
-	return array;
-}
-
-static json_t *summary_json(const struct tally *tally)
-{
-	json_t *object = json_object(), *verdicts = json_array();
-
-	for (size_t i = 0; i < tally->target_count; i++)
-		json_array_append_new(verdicts,
-				      json_pack("{s:s, s:o}", "verdict",
-						verdict_names[tally->totals[i].kind], "path",
-						store_string(tally->totals[i].worst_path)));
-	store_set_number(object, "files_with_device_code", tally->files_with_code);
-	store_set_number(object, "files_with_problems", tally->files_with_problems);
-	store_set_number(object, "device_code_size", tally->whole.device_code_size);
-	store_set(object, "serves", store_coverage(&tally->whole.coverage));
-	store_set_string(object, "driver_floor_set_by", tally->sets_floor);
-	store_set(object, "variants", variants_json(tally));
-	store_set(object, "verdicts", verdicts);
+		store_append(json_object_get(object, claim_kind_names[claim->kind]),
+			     store_string(claim->text));
+	if (package->is_installed)
+		store_set(object, "files", store_strings(&package->files));
+	else
+		store_set(object, "size", store_number_or_null(package->size));
 	return object;
 }
 
-void report_end(struct report_writer *writer, const struct tally *tally, uint64_t examined)
+static json_t *pair_json(const char *first_key, const char *first, const char *second_key,
+			 const char *second)
 {
-	emit(writer, "],\n\"packages\": ", TAKE(writer->packages), false);
-	emit(writer, ",\n\"plain_files\": ", TAKE(writer->plain_files), false);
-	emit(writer, ",\n\"examined\": ", json_integer((json_int_t)examined), false);
-	emit(writer, ",\n\"summary\": ", summary_json(tally), false);
-	fputs("}\n", writer->out);
-	text_deinit(&writer->buffer);
+	json_t *object = json_object();
+
+	store_set_string(object, first_key, first);
+	store_set_string(object, second_key, second);
+	return object;
+}
+
+json_t *store_rootfs(const struct rootfs *rootfs)
+{
+	json_t *object = json_object(), *variables = json_array(), *layers = json_array(),
+	       *links = json_array();
+
+	/* Other variables decide nothing here, and may be secrets. */
+	vec_each(variable, &rootfs->variables)
+		if (starts_with(*variable, "CUDA_") || starts_with(*variable, "NVIDIA_") ||
+		    starts_with(*variable, "LD_LIBRARY_PATH="))
+			store_append(variables, store_string(*variable));
+	vec_each(layer, &rootfs->layers)
+		store_append(layers,
+			     pair_json("name", layer->name, "created_by", layer->created_by));
+	vec_each(link, &rootfs->folder_links)
+		store_append(links, pair_json("path", link->path, "target", link->target));
+	store_path(object, "path", rootfs->path);
+	store_set_string(object, "name", rootfs->name);
+	store_set_string(object, "platform", rootfs->platform);
+	store_set(object, "variables", variables);
+	store_set(object, "loader_folders", store_strings(&rootfs->loader_folders));
+	store_set(object, "layers", layers);
+	store_set(object, "folder_links", links);
+	store_set_number(object, "hidden_device_code_size", rootfs->hidden_code_size);
+	return object;
 }

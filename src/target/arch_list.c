@@ -3,7 +3,7 @@
 #include "cuda/release.h"
 
 #define MAX_LIST_SIZE (64 * KIB)
-#define SEPARATORS " \t\r\n,;[]()'\"\\"
+#define SEPARATORS " \t\r\n,;|[]()'\"\\"
 
 const char *const dialect_names[DIALECT_COUNT] = {
 	"auto", "cmake", "torch", "nvcc", "arch-list", "easybuild", "spack", "cupy", "wheelnext",
@@ -46,6 +46,7 @@ static const struct {
 	{ "Ada", { 89 }, true },
 	{ "Hopper", { 90 }, true },
 	{ "Blackwell", { 100, 103, 120, 121 }, true },
+	{ "Rubin", { 107 }, true },
 };
 
 struct parser {
@@ -54,6 +55,10 @@ struct parser {
 	const char *at;
 	const char *word; /* the start of what is being read, for errors */
 	struct arch_item *item;
+	/* nvcc keeps only its last -arch, which each -code refers to wherever that stands. */
+	const char *last_arch_option;
+	struct arch last_arch;
+	bool has_code_option;
 };
 
 void arch_entries_add(arch_entries *entries, struct arch_entry entry)
@@ -185,15 +190,33 @@ static struct error *read_name(struct parser *parser, bool *ret_found)
 	for (size_t i = 0; i < COUNT_OF(torch_names); i++) {
 		const unsigned *sms = torch_names[i].sms;
 
-		if (!skip_word(parser, torch_names[i].name))
+		bool says_ptx = skip_word(parser, label_printf("%s+PTX", torch_names[i].name).text);
+
+		if (!says_ptx && !skip_word(parser, torch_names[i].name))
 			continue;
 		parser->item->is_name = true;
 		for (size_t j = 0; j < 4 && sms[j]; j++)
 			add(parser, (struct arch){ sms[j], 0 }, true,
-			    torch_names[i].ptx_for_last && (j == 3 || !sms[j + 1]), true);
+			    (torch_names[i].ptx_for_last || says_ptx) && (j == 3 || !sms[j + 1]),
+			    true);
 		return NULL;
 	}
 	*ret_found = false;
+	return NULL;
+}
+
+/* PyTorch's CMake reads "8.6(8.0)" as SASS for 8.6, compiled from compute_80. */
+static struct error *read_torch_pair(struct parser *parser, struct arch arch)
+{
+	struct arch_entry entry = { .arch = arch, .sass = true };
+
+	parser->at++;
+	TRY(read_arch(parser, &entry.compiled_from));
+	if (!skip_prefix(&parser->at, ")"))
+		return wrong_word(parser, "lacks its closing bracket");
+	arch_entries_add(&parser->item->entries, entry);
+	if (skip_word(parser, "+PTX"))
+		add(parser, entry.compiled_from, false, true, true);
 	return NULL;
 }
 
@@ -213,6 +236,8 @@ static struct error *read_plain_item(struct parser *parser)
 			 (skip_prefix(&parser->at, "sm_") || skip_prefix(&parser->at, "sm") ||
 			  skip_prefix(&parser->at, "cc"));
 	TRY(read_arch(parser, &arch));
+	if (dialect == DIALECT_TORCH && parser->at[0] == '(' && is_digit(parser->at[1]))
+		return read_torch_pair(parser, arch);
 	if (lto)
 		arch_entries_add(&parser->item->entries,
 				 (struct arch_entry){ .arch = arch, .lto = true });
@@ -252,6 +277,14 @@ static bool at_code(const char *at)
 	return skip_prefix(&at, "sm_") || skip_prefix(&at, "compute_") || skip_prefix(&at, "lto_");
 }
 
+/* Code for one GPU's or one family's features compiles for nothing else. */
+static bool keeps_features(struct arch virtual, struct arch code)
+{
+	if (virtual.suffix == 'a')
+		return code.sm == virtual.sm && code.suffix != 'f';
+	return virtual.suffix != 'f' || code.sm / 10 == virtual.sm / 10;
+}
+
 /* "sm_80,compute_80", perhaps in brackets or quotes. SASS takes its suffix from the virtual
  * architecture. */
 static struct error *read_codes(struct parser *parser, struct arch virtual)
@@ -274,6 +307,10 @@ static struct error *read_codes(struct parser *parser, struct arch virtual)
 			return wrong_word(
 				parser,
 				"is older than the architecture that it is compiled from, which nvcc refuses");
+		if (!keeps_features(virtual, entry.arch))
+			return wrong_word(
+				parser,
+				"lacks the features of the architecture that it is compiled from, which nvcc refuses");
 		if (entry.sass && !entry.arch.suffix && virtual.suffix)
 			entry.arch.suffix = virtual.suffix;
 		arch_entries_add(&parser->item->entries, entry);
@@ -302,13 +339,17 @@ static struct error *read_gencode(struct parser *parser)
  * source of what that builds. */
 static struct error *read_arch_option(struct parser *parser)
 {
+	bool builds = parser->at == parser->last_arch_option && !parser->has_code_option;
 	struct arch arch;
 	bool found;
 
 	parser->word = parser->at;
 	TRY(read_name(parser, &found));
-	if (found)
+	if (found) {
+		if (!builds)
+			parser->item->entries.count = 0;
 		return NULL;
+	}
 
 	bool real = skip_prefix(&parser->at, "sm_");
 	if (!real && !skip_prefix(&parser->at, "compute_"))
@@ -317,24 +358,46 @@ static struct error *read_arch_option(struct parser *parser)
 	if (!at_word_end(parser->at))
 		return wrong_word(parser, "is not an architecture");
 
+	/* The two make one item where they stand together, so that a filter drops both. */
 	const char *end = parser->at;
 	skip_any(parser, SEPARATORS);
 	if (skip_option(parser, "-code", "--gpu-code"))
-		return read_codes(parser, arch);
+		return read_codes(parser, parser->last_arch);
 	parser->at = end;
+	if (!builds)
+		return NULL;
 	add(parser, arch, real, true, !real);
-	if (real && arch.suffix)
+	if (arch.suffix)
 		add(parser, (struct arch){ arch.sm, 0 }, false, true, false);
 	return NULL;
+}
+
+static void find_arch_and_code_options(struct parser *parser)
+{
+	struct parser ahead = *parser;
+
+	while (*ahead.at) {
+		if (skip_option(&ahead, "-arch", "--gpu-architecture")) {
+			parser->last_arch_option = ahead.at;
+			if (skip_prefix(&ahead.at, "sm_") || skip_prefix(&ahead.at, "compute_"))
+				arch_skip(&ahead.at, &parser->last_arch);
+		}
+		parser->has_code_option |= skip_option(&ahead, "-code", "--gpu-code");
+		ahead.at += strcspn(ahead.at, SEPARATORS);
+		skip_any(&ahead, SEPARATORS);
+	}
 }
 
 /* A whole command line may be pasted, so other flags and file names are passed over. */
 static struct error *read_nvcc_item(struct parser *parser)
 {
-	if (skip_option(parser, "-gencode", "--generate-code") || starts_with(parser->at, "arch="))
+	if (skip_option(parser, "-gencode", "--generate-code") ||
+	    !strncasecmp(parser->at, "arch=", strlen("arch=")))
 		return read_gencode(parser);
 	if (skip_option(parser, "-arch", "--gpu-architecture"))
 		return read_arch_option(parser);
+	if (parser->last_arch.sm && skip_option(parser, "-code", "--gpu-code"))
+		return read_codes(parser, parser->last_arch);
 
 	size_t size = strcspn(parser->at, SEPARATORS);
 	struct label word = label_printf("%.*s", (int)MIN(size, 90), parser->at);
@@ -369,10 +432,10 @@ static enum dialect guess_dialect(const char *text)
 {
 	const char *first = text + strspn(text, SEPARATORS);
 
-	if (strstr(text, "-gencode") || strstr(text, "-generate-code") || strstr(text, "-arch") ||
-	    strstr(text, "-gpu-architecture"))
+	if (strcasestr(text, "-gencode") || strcasestr(text, "-generate-code") ||
+	    strcasestr(text, "-arch") || strcasestr(text, "-gpu-architecture"))
 		return DIALECT_NVCC;
-	if (strstr(text, "arch="))
+	if (strcasestr(text, "arch="))
 		return DIALECT_CUPY;
 	if (strstr(text, "::") || strcasestr(text, "_real") || strcasestr(text, "_virtual"))
 		return DIALECT_WHEELNEXT;
@@ -417,8 +480,10 @@ struct error *arch_list_parse(const char *text, enum dialect dialect, unsigned t
 	*ret = (struct arch_list){ .text = text };
 	if (strnlen(text, MAX_LIST_SIZE + 1) > MAX_LIST_SIZE)
 		return error_new(ERROR_USAGE, "the list is longer than the limit of 64 KiB");
-	parser.at = skip_assignment(text, &dialect);
+	/* A list read from a file may start with a byte order mark. */
+	parser.at = skip_assignment(text + (starts_with(text, "\xef\xbb\xbf") ? 3 : 0), &dialect);
 	ret->dialect = dialect ? dialect : guess_dialect(parser.at);
+	find_arch_and_code_options(&parser);
 	for (skip_any(&parser, SEPARATORS); *parser.at; skip_any(&parser, SEPARATORS)) {
 		parser.word = parser.at;
 		parser.item = vec_push(&ret->items);

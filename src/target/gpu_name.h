@@ -5,12 +5,21 @@
 #include "cuda/gpu.h"
 
 /*
- * Letter case, spacing, brand words, form factors and memory sizes do not matter. An unknown or
- * ambiguous name is an error that lists the near ones.
+ * Letter case, spacing, brand words, form factors, memory sizes and vGPU profiles do not matter. An
+ * unknown or ambiguous name is an error that lists the near ones.
  */
 MUST_CHECK struct error *gpu_from_name(const char *name, const struct gpu **ret);
 /* The same, or NULL. */
 const struct gpu *gpu_find(const char *name);
+
+struct gpu_mention {
+	size_t size; /* of the name in the text; 0 if no name starts there */
+	const struct gpu *gpu; /* NULL if the name is ambiguous */
+	bool has_brand; /* "NVIDIA", "RTX" or the like leads it */
+};
+
+/* The longest name at the start of running text. A model number alone, such as 3090, is none. */
+struct gpu_mention gpu_at(const char *text);
 /* For a name that nvidia-smi has cut short: a GPU of the only capability that it could have, or
  * NULL. */
 const struct gpu *gpu_from_cut_name(const char *start);

@@ -6,7 +6,9 @@
 
 /* "GPU[@DRIVER]" */
 MUST_CHECK struct error *target_parse(const char *text, struct target *ret);
-/* "535", "535.183.01" or "cuda12.2" */
+/* Steps over "JetPack 6.2", "jp6", "L4T 36.4" or "r36.4". */
+bool jetpack_skip(const char **text, struct driver *ret);
+/* "535", "535.183.01", "cuda12.2" or a JetPack release. */
 MUST_CHECK struct error *driver_parse(const char *text, struct driver *ret);
 
 /* The variables that decide what loads (rules 24 and 25); NULL for one that is not set. */
@@ -16,6 +18,8 @@ enum variable {
 	VARIABLE_DISABLE_PTX_JIT,
 	VARIABLE_DISABLE_JIT,
 	VARIABLE_MODULE_LOADING,
+	VARIABLE_MODULE_DATA_LOADING,
+	VARIABLE_LIBRARY_PATH,
 	VARIABLE_COUNT
 };
 

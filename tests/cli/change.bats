@@ -50,7 +50,7 @@ change() {
 		make_wheel new demo "2.$python" "$([[ $python == 311 ]] && echo "$BUILD/libfatscan.so.1" || echo "$DEMO")"
 	done
 	is "$(query '.files[] | select(.lost != []).new.path' diff old new)" 'new/demo-2.311-py3-none-linux_x86_64.whl!demo/libdemo.so'
-	is "$(query '.findings[] | .severity, .rule, .path' check --arch 80 new)" "warning no-device-code new/demo-2.311-py3-none-linux_x86_64.whl"
+	is "$(query '.findings[] | .severity, .rule, .path' check --arch 80 --select no-device-code new)" "warning no-device-code new/demo-2.311-py3-none-linux_x86_64.whl"
 }
 
 @test "diff sees a variant dropped" {

@@ -38,7 +38,7 @@ need_browser() {
 
 @test "TSV keeps its rows and columns, and Markdown its cells" {
 	make_nasty
-	is "$(fatscan --format tsv tree | awk -F'\t' '{ print NF }' | xargs)" "13 13 13"
+	is "$(fatscan --format tsv tree | awk -F'\t' '{ print NF }' | xargs)" "17 17 17"
 	fatscan --format markdown tree >page.md
 	is "$(grep '^|' page.md | sed 's/\\.//g' | awk -F'|' '{ print NF }' | sort -u | wc -l)" 1
 	is "$(sed 's/\\.//g' page.md | grep -c -e '<img' -e '\*a\*')" 0
@@ -71,7 +71,7 @@ need_browser() {
 		page.querySelector('.findings').textContent.includes('scale(float*, float)'),
 		page.querySelector('.bar').offsetWidth > 10,
 		page.body.textContent.includes('onerror=alert(1)'),
-		page.querySelectorAll('img, script, link, [src]').length]")" "fails:true fails:true native:false partial:true,3,true,true,true,0"
+		page.querySelectorAll('img, script, link, [src]').length]")" "fails:true fails:true limited:true loads:false,3,true,true,true,0"
 }
 
 @test "the page of a thousand files stays short and narrow, has its verdicts in words, and prints" {
@@ -80,7 +80,7 @@ need_browser() {
 	tee tree/lib{1..1000}.so <"$DEMO" >/dev/null
 	fatscan --format html tree >page.html
 	is "$(inspect page.html "[
-		page.querySelectorAll('.grid tr').length < 40,
+		[...page.querySelectorAll('.grid tr')].filter(row => !row.closest('details')).length < 40,
 		page.documentElement.scrollWidth <= 1440,
 		page.body.textContent.includes('lib1000.so'),
 		[...page.querySelectorAll('.grid td')].every(cell => cell.textContent.includes(cell.className))]")" true,true,true,true

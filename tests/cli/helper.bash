@@ -97,3 +97,54 @@ make_conda() {
 make_library() {
 	printf '.section %s,"a"\n.incbin "%s"\n.section .note.GNU-stack,""\n' "$2" "$3" | cc -shared -o "$1" -x assembler -
 }
+
+# make_cuda FILE WORDS [C-SOURCE [CC-ARGUMENT...]]: a shared library that registers the containers of tests/writer's
+# WORDS, or none if that is empty. Its SONAME is its name.
+make_cuda() {
+	local data
+	data=$(mktemp -p "$BATS_TEST_TMPDIR")
+	mkdir -p "$(dirname "$1")"
+	[[ -z $2 ]] || "$BUILD/write-fatbin" "$2" >"$data"
+	{
+		[[ -z $2 ]] || printf '__asm__(".pushsection .nv_fatbin,\\"a\\"; .balign 8; .incbin \\"%s\\"; .popsection");\n' "$data"
+		echo "${3:-}"
+	} | cc -shared -fPIC -Wl,--no-as-needed -Wl,-soname,"$(basename "$1")" -o "$1" -x c - -x none "${@:4}"
+	rm "$data"
+}
+
+# record_wheel SITE NAME VERSION FOLDER [REQUIREMENT...]: pip's record of having installed all of SITE/FOLDER.
+record_wheel() {
+	local info=$1/${2//-/_}-$3.dist-info requirement
+	{
+		printf '%s\n' "Metadata-Version: 2.1" "Name: $2" "Version: $3"
+		for requirement in "${@:5}"; do echo "Requires-Dist: $requirement"; done
+	} | put /dev/stdin "$info/METADATA"
+	(cd "$1" && find "$4" ! -type d -printf '%p,,\n') >"$info/RECORD"
+}
+
+# answers ARGUMENT...: the answer for each target.
+answers() {
+	query '.summary.answers[].answer' "$@"
+}
+
+# reasons ARGUMENT...: why, for each target.
+reasons() {
+	query '.summary.answers[].causes[].reason' "$@"
+}
+
+# rules ARGUMENT...: the severity and rule of each of check's findings that is not waived, notes aside.
+rules() {
+	query '[.findings[] | select(.waived_by == null and .severity != "note") | "\(.severity):\(.rule)"] | sort[]' check "$@"
+}
+
+# needs PROGRAM...: the light set of packages leaves these out, and the run then lists the test as skipped.
+needs() {
+	local program
+	for program; do command -v "$program" >/dev/null || skip "$program is not installed"; done
+}
+
+# fits COLUMNS [LINES]: the last command's output does.
+fits() {
+	is "$(awk -v most="$1" 'length > most' <<<"$output")" ""
+	(($(wc -l <<<"$output") <= ${2:-9999}))
+}

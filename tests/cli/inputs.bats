@@ -69,29 +69,28 @@ make_tree() {
 	is "$(query '.files | length' env)" 1
 }
 
-@test "a thousand files fit a screen, the odd one first, and the last lines answer for all" {
+@test "a thousand files fit a screen, and the odd one leads" {
 	mkdir env
 	tee env/lib{1..1000}.so <"$DEMO" >/dev/null
 	cp "$NVCC/libdemo-13.0.so" env/zodd.so
 	gives 1 fatscan env --on a100@535
 	(($(wc -l <<<"$output") <= 24))
-	[[ ${lines[2]} == *zodd.so* ]]
-	says "999 alike" "set by zodd.so" "1 fails, 1,000 native"
+	[[ ${lines[0]} == FAILS* && ${lines[1]} == *zodd.so* ]]
+	says "zodd.so 32.2 kB fails" "more 24.0 MB loads" "1,001 files"
 }
 
 @test "each failing target of a package is explained before any is explained twice" {
 	put "$NVCC/libdemo-13.0.so" pkg/libone.so
 	put "$NVCC/libdemo-13.0.so" pkg/libtwo_cuda130.so
 	gives 1 fatscan pkg --on p100@580 --on a100@535
-	says "on P100@580: cudaErrorNoKernelImageForDevice" "on A100@535: cudaErrorInsufficientDriver" "-v explains every verdict."
+	says "no kernel image is available" "driver version is insufficient" "This also affects libtwo_cuda130.so"
 }
 
 @test "a variant is excused only on the targets where a sibling loads" {
 	put "$DEMO" pkg/libdemo_cuda124.so
 	put "$NVCC/libdemo-13.0.so" pkg/libdemo_cuda130.so
 	gives 1 fatscan pkg --on a100@535 --on a100@470
-	says "libdemo_cuda130.so on A100@470"
-	[[ $output != *"on A100@535"* ]]
+	says "LOADS A100 (8.0), driver 535" "these load: libdemo_cuda124.so" "FAILS A100 (8.0), driver 470" "none loads"
 }
 
 @test "of variants the best counts, and each keeps its own verdict" {

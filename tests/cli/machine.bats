@@ -50,10 +50,10 @@ declare -gA DESCRIBED=(
 	done
 }
 
-@test "what is missing is asked for and not guessed, and the other rows stand" {
+@test "what is missing is asked for or shown as assumed, and the other rows stand" {
 	grep -v 'Driver Version' "$MACHINES/smi-550.txt" >no-driver
-	gives 3 fatscan machine no-driver
-	says driver
+	gives 0 fatscan machine no-driver
+	says H100 "(assumed)"
 	sed 's/NVIDIA A100-SXM\.\.\./NVIDIA GeForce .../' "$MACHINES/smi-470.txt" >cut-name
 	gives 3 fatscan machine cut-name
 	says query-gpu T4
@@ -67,9 +67,9 @@ declare -gA DESCRIBED=(
 	gives 3 fatscan "$DEMO" --machine chatter
 }
 
-@test "several machines give one table of distinct targets" {
+@test "several machines give one answer for each distinct target" {
 	gives 1 fatscan "$DEMO" "$GAP" --machine "$MACHINES/fleet.csv" --machine "$MACHINES/smi-550.txt" --machine "$MACHINES/fleet.csv"
-	says "A100@535 V100@470 L40S@580 H100@550"
+	says "4 x A100 (8.0), driver 535" "2 x V100 (7.0), driver 470" "2 x L40S (8.9), driver 580" "2 x H100 (9.0), driver 550"
 }
 
 @test "this machine's mixed GPUs are the default targets, with its variables" {
@@ -81,13 +81,16 @@ declare -gA DESCRIBED=(
 	says stand-in/libcuda.so.1 "ISA 8.2" "eager, by CUDA_MODULE_LOADING"
 }
 
-@test "a driver in trouble is one line, and the report still comes" {
-	for pair in 34:stub "100:no GPU" "803:do not match" 804:forward-compatible crash:crashed hang:hung; do
-		STAND_IN_INIT=${pair%:*} gives 0 fatscan --timeout 1 "$DEMO"
-		says sm_80
-		[[ ${lines[-1]} == *"${pair#*:}"* ]]
-		STAND_IN_INIT=${pair%:*} run fatscan machine --timeout 1
-		says "${pair#*:}"
+@test "a driver in trouble is named, the report still comes, and one that gives no answer is no pass" {
+	for row in 0:34:stub "0:100:no GPU" "3:803:do not match" 3:804:forward-compatible 3:crash:crashed 3:hang:hung \
+		"3:802:Fabric Manager" 3:3:cudaErrorInitializationError 3:46:cudaErrorDevicesUnavailable 3:304:cudaErrorOperatingSystem \
+		3:805:MPS 3:999:cudaErrorUnknown; do
+		IFS=: read -r code trouble words <<<"$row"
+		STAND_IN_INIT=$trouble gives "$code" fatscan --timeout 1 "$DEMO"
+		says sm_80 "$words"
+		STAND_IN_INIT=$trouble gives "$code" fatscan -q --timeout 1 "$DEMO"
+		STAND_IN_INIT=$trouble run fatscan machine --timeout 1
+		says "$words"
 	done
 	CUDA_VISIBLE_DEVICES='' gives 0 fatscan machine
 	says CUDA_VISIBLE_DEVICES

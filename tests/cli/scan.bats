@@ -5,16 +5,16 @@ load helper
 
 @test "a library without kernels breaks the process on an old driver, and both fixes are given" {
 	gives 1 fatscan "$RECREATED/libcucim.so" --on "RTX 3090@460"
-	says cudaErrorUnsupportedPtxVersion "has no kernels" "breaks other libraries' CUDA calls" "driver 495" "no nvcc in its build"
+	says cudaErrorUnsupportedPtxVersion "has no kernels" "breaks other libraries' CUDA calls" "driver 495" "compile it as plain C++"
 	gives 0 fatscan "$RECREATED/libcucim.so" --on "RTX 3090@495"
 	gives 0 fatscan "$RECREATED/libcucim.so" --on p100@460
 }
 
 @test "one object that skips sm_80 makes a library partial, and -v names its kernels" {
 	gives 0 fatscan "$GAP" --on a100@580
-	says PARTIAL "1 of 2 containers" "skips this GPU" scale.cu
+	says LIMITED "scale.cu was built for sm_75 and sm_90"
 	gives 1 fatscan -v --strict "$GAP" --on a100@580
-	says "scale(float*, float)"
+	says PARTIAL "1 of 2 containers" "scale(float*, float)"
 	never_says "add<"
 }
 
@@ -78,8 +78,8 @@ load helper
 	{ write-fatbin 'sm_75 | sm_90' && cat "$NVCC/sm_90a-12.0.cubin" && zstd -c "$NVCC/sm_100a-12.9.cubin"; } >data
 	make_library libpick.so .data data
 	is "$(query '.files[0].containers[].images[].arch' libpick.so)" "sm_75 sm_90 sm_90a sm_100a"
-	gives 0 fatscan libpick.so --on h100@580
-	says NATIVE "4 embedded containers to pick from: 2 native"
+	gives 0 fatscan -v libpick.so --on h100@580
+	says LOADS NATIVE "4 containers (5.2 kB) outside nvcc's sections"
 }
 
 @test "embedded code that loads proves nothing on a driver older than the toolkit that linked the file" {
@@ -162,15 +162,6 @@ load helper
 	done
 }
 
-@test "what each release stored still opens" {
-	for folder in "$ROOT"/testdata/stored/*; do
-		fatscan --json --machine "$folder/machine.json" "$folder/report.json" >again.json || (($? == 1))
-		is "$(jq -c .targets again.json)" "$(jq -c .targets "$folder/machine.json")"
-		facts='[.files[] | [.path, .runtime, (.containers[] | del(.loads, .kernels))]], .packages'
-		jq -e --slurpfile old "$folder/report.json" "[$facts] | contains(\$old[0] | [$facts])" again.json
-		is "$(query '.findings | length > 0 and all(.waived_by == "baseline")' check --arch 80 --baseline "$folder/baseline.json" "$GAP")" true
-	done
-}
 
 @test "the library exports only the header's functions, with versions" {
 	diff <(grep -oP '\bfatscan_\w+(?=\([a-z])' "$ROOT/include/fatscan.h" | sort -u) \

@@ -19,11 +19,11 @@ static const char *predict_case(const char *build, const char *target_words)
 {
 	AUTO(file_free) struct file *file = library_of(build);
 	struct target target = target_of(target_words);
-	SCOPED(judge_deinit) struct judge judge;
+	SCOPED(profile_deinit) struct profile profile;
 
-	judge_init(&judge, file);
+	profile_init(&profile, file);
 
-	struct verdict verdict = judge_target(&judge, &target, NULL);
+	struct verdict verdict = verdict_on(&profile, &target, NULL);
 	/* The user sees the error whether one container fails or all do. */
 	if (verdict.kind == (file->containers.count > 1 ? VERDICT_PARTIAL : VERDICT_FAILS))
 		return cuda_status_name(verdict.cause.status);

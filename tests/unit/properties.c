@@ -39,7 +39,7 @@ static void invent(uint64_t *seed, struct text *ret_words, struct text *ret_fact
 
 static void facts_of(struct file *file, struct text *ret)
 {
-	kernels_load(file, NULL, NULL, NULL);
+	kernels_load(file, OF_EVERY_IMAGE, NULL, NULL, NULL);
 	vec_each(container, &file->containers) {
 		each_image(image, container)
 			text_printf(ret, "%s %s@%s ", codec_names[image->codec],
@@ -56,11 +56,17 @@ static void facts_of(struct file *file, struct text *ret)
 
 static void assert_bytes_add_up(struct file *file, uint64_t size)
 {
+	const struct inventory inventory = { .files = { &file, 1 } };
+	const target_list no_targets = { 0 };
+	SCOPED(stacks_deinit) struct stacks stacks = { 0 };
+
+	size_read_bytes(&(struct size_options){ .by = SIZE_BY_KERNEL }, file, NULL);
+	stacks_init(&stacks, &inventory, &no_targets, &(struct stack_options){ 0 });
 	for (enum size_by by = 0; by < SIZE_BY_COUNT; by++) {
-		SCOPED(sizes_deinit) struct sizes sizes = { .by = by };
+		SCOPED(sizes_deinit) struct sizes sizes = { 0 };
 		uint64_t total = 0;
 
-		sizes_add(&sizes, file, NULL);
+		sizes_init(&sizes, by, &stacks);
 		vec_each(row, &sizes.rows) {
 			assert_in_range(row->stored_size, 0, size);
 			total += row->stored_size;

@@ -131,7 +131,7 @@ TEST(rule_16_sass_needs_a_driver_of_its_major)
 	EXPECT("sm_80@12.9", "a100@525", "native sm_80");
 	EXPECT("sm_80@11.8", "a100@450.80.02", "native sm_80");
 	EXPECT("sm_80@11.8", "a100@450.51.06", "fails 200 sass-too-new process (spread)");
-	EXPECT("sm_80@13.0", "a100@575", "fails 200 sass-too-new (newer-major)");
+	EXPECT("sm_80@13.0", "a100@575", "fails 200 sass-too-new");
 	EXPECT("sm_70@10.2", "v100@418", "fails 200 sass-too-new process (spread)");
 	EXPECT("sm_70@9.0", "v100@580", "native sm_70");
 }
@@ -240,11 +240,11 @@ TEST(a_gap_between_served_gpus_is_told_from_the_others)
 		library_of("sm_80 | sm_75 sm_90 | sm_75 | sm_90 | sm_90 | sm_90a | compute_80@8.8");
 	struct target target = target_of("a100@535");
 	const size_t gaps[GAP_COUNT] = { 1, 1, 1, 2, 1 };
-	SCOPED(judge_deinit) struct judge judge;
+	SCOPED(profile_deinit) struct profile profile;
 
-	judge_init(&judge, file);
+	profile_init(&profile, file);
 
-	struct verdict verdict = judge_target(&judge, &target, NULL);
+	struct verdict verdict = verdict_on(&profile, &target, NULL);
 	assert_memory_equal(verdict.gaps, gaps, sizeof(gaps));
 	assert_ptr_equal(verdict.culprit, &file->containers.at[1]);
 }
@@ -253,9 +253,9 @@ TEST(the_driver_floor_is_that_of_sass_and_jit_has_its_own)
 {
 	AUTO(file_free) struct file *file =
 		library_of("toolkit=12.9 runtime=12.9 sm_75 compute_80");
-	SCOPED(judge_deinit) struct judge judge;
+	SCOPED(profile_deinit) struct profile profile;
 
-	judge_init(&judge, file);
-	assert_int_equal(coverage_of(&judge).floor, VERSION(12, 0));
-	assert_int_equal(coverage_of(&judge).jit_floor, VERSION(12, 9));
+	profile_init(&profile, file);
+	assert_int_equal(coverage_of(&profile).floor, VERSION(12, 0));
+	assert_int_equal(coverage_of(&profile).jit_floor, VERSION(12, 9));
 }

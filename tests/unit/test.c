@@ -106,11 +106,11 @@ struct label verdict_words(const char *library, const char *target_words)
 	AUTO(file_free) struct file *file = library_of(library);
 	SCOPED(text_deinit) struct text words = { 0 };
 	struct target target = target_of(target_words);
-	SCOPED(judge_deinit) struct judge judge;
+	SCOPED(profile_deinit) struct profile profile;
 
-	judge_init(&judge, file);
+	profile_init(&profile, file);
 
-	struct verdict verdict = judge_target(&judge, &target, NULL);
+	struct verdict verdict = verdict_on(&profile, &target, NULL);
 	struct load cause = verdict.cause;
 	text_printf(&words, "%s", verdict_names[verdict.kind]);
 	if (verdict.kind <= VERDICT_JIT)

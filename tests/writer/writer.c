@@ -6,13 +6,13 @@
 #include <zstd.h>
 
 #include "cuda/release.h"
-#include "model/inventory.h"
+#include "model/file.h"
 
 struct style {
 	unsigned toolkit, padding, cubin_sm;
 	uint64_t claim;
 	enum codec codec;
-	const char *kernel;
+	const char *kernel, *source, *target;
 };
 
 /* The formats are little-endian, and so is every machine that CUDA runs on. */
@@ -92,7 +92,7 @@ static void write_cubin(const struct style *style, unsigned sm, unsigned toolkit
 static void write_ptx(const struct style *style, struct arch arch, unsigned isa, struct text *ret)
 {
 	text_printf(ret, "\n.version %s\n.target %s\n.address_size 64\n", version_label(isa).text,
-		    arch_label("sm_", arch).text);
+		    style->target ? label_printf("sm_%s", style->target).text : arch_label("sm_", arch).text);
 	if (*style->kernel)
 		text_printf(ret, ".visible .entry %s()\n{\n\tret;\n}\n", style->kernel);
 	add_zeros(ret, 1);
@@ -135,7 +135,13 @@ static void add_entry(const struct style *style, unsigned kind, const char *rest
 	else
 		text_printf(&payload, "neither SASS nor PTX");
 	put(ret, entry, kind | 0x01010000, 4);
-	put(ret, entry + 4, 64, 4);
+	if (style->source) {
+		put(ret, entry + 32, 64, 4);
+		put(ret, entry + 36, strlen(style->source), 4);
+		text_printf(ret, "%s", style->source);
+		add_zeros(ret, 8 - strlen(style->source) % 8);
+	}
+	put(ret, entry + 4, ret->size - entry, 4);
 	put(ret, entry + 24, kind == 1 ? version_minor(version) : 7 + (version >= VERSION(13, 0)),
 	    2);
 	put(ret, entry + 26, kind == 1 ? version_major(version) : 1, 2);
@@ -161,6 +167,7 @@ static void take_word(struct style *style, const char *word, struct text *ret)
 		if (skip_prefix(&word, kinds[i].prefix)) {
 			add_entry(style, kinds[i].kind, word, ret);
 			style->claim = style->cubin_sm = 0;
+			style->target = NULL;
 			return;
 		}
 	}
@@ -170,6 +177,10 @@ static void take_word(struct style *style, const char *word, struct text *ret)
 		style->toolkit = version_parse(word);
 	else if (skip_prefix(&word, "kernel="))
 		style->kernel = word;
+	else if (skip_prefix(&word, "source="))
+		style->source = word;
+	else if (skip_prefix(&word, "target="))
+		style->target = word;
 	else if (skip_prefix(&word, "padding="))
 		skip_number(&word, &style->padding);
 	else if (skip_prefix(&word, "cubin="))

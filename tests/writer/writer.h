@@ -7,6 +7,8 @@
  *   toolkit=12.4                 for the images after it; 12.0 at first
  *   raw, lz4, zstd               for the images after it
  *   kernel=NAME, kernel=         the kernel of the images after it, or none; "kernel" at first
+ *   source=NAME                  the source file of the images after it; none at first
+ *   target=90a                   what the next PTX says of itself
  *   padding=N                    makes each cubin after it this much larger
  *   cubin=N                      what the next cubin says of itself
  *   claim=N                      the unpacked size that the next entry claims

@@ -1,0 +1,85 @@
+/* A job's answers as public records. */
+#include "api/records.h"
+#include "report/explanation.h"
+
+static const struct fatscan_fix *fix_record_new(const struct naming *naming,
+						const struct cause *cause, const struct fix *fix,
+						struct arena *arena)
+{
+	struct fatscan_fix record = { sizeof(record), fix_kind_names[fix->kind],
+				      arena_string(arena, words_fix(naming, cause, fix).text),
+				      .command = fix->command };
+
+	if (fix->kind == FIX_DRIVER) {
+		record.first_driver = branch_string(fix->first, arena);
+		record.last_driver = branch_string(fix->last, arena);
+	}
+	return arena_copy(arena, &record, sizeof(record));
+}
+
+static const struct fatscan_cause *cause_record_new(const struct naming *naming,
+						    const struct answer *answer,
+						    const struct cause *cause, struct arena *arena)
+{
+	SCOPED(explanation_deinit) struct explanation words;
+	const struct fatscan_fix **fixes = arena_zeroed(arena, cause->fixes.count, sizeof(void *));
+	const char **paths = arena_zeroed(arena, cause->files.count + 1, sizeof(void *));
+
+	explain_cause(&words, naming, answer, cause);
+
+	struct fatscan_cause record = {
+		.struct_size = sizeof(record),
+		.answer = answer_names[cause->kind],
+		.reason = reason_names[cause->reason],
+		.message = arena_string(arena, words.sentences),
+		.error = cuda_status_name(cause->status),
+		.error_text = arena_string(arena, words.error),
+		.package = cause->package ? cause->package->name : NULL,
+		.package_version = cause->package ? cause->package->version : NULL,
+		.paths = paths,
+		.fixes = fixes,
+	};
+	vec_each(lost, &cause->files)
+		paths[record.path_count++] = lost->file->file->path;
+	if (cause->subject)
+		paths[record.path_count++] = cause->subject->path;
+	vec_each(fix, &cause->fixes)
+		fixes[record.fix_count++] = fix_record_new(naming, cause, fix, arena);
+	return arena_copy(arena, &record, sizeof(record));
+}
+
+static const struct fatscan_answer *
+answer_record_new(const struct naming *naming, const struct answer *answer, struct arena *arena)
+{
+	const struct fatscan_cause **causes =
+		arena_zeroed(arena, answer->causes.count, sizeof(void *));
+	const struct target *host = answer->host;
+	struct label driver = driver_label(&host->driver);
+	struct fatscan_answer record = {
+		.struct_size = sizeof(record),
+		.answer = answer_names[answer->kind],
+		.gpu = host->gpu[0] ? host->gpu : NULL,
+		.cc = arena_string(arena, cc_label(host->sm).text),
+		.driver = arena_string(arena, driver.text[0] ? driver.text : NULL),
+		.oldest_driver = branch_string(answer->oldest_driver, arena),
+		.jit_size = answer->jit_size,
+		.causes = causes,
+	};
+
+	vec_each(cause, &answer->causes)
+		causes[record.cause_count++] = cause_record_new(naming, answer, cause, arena);
+	return arena_copy(arena, &record, sizeof(record));
+}
+
+const struct fatscan_answer *const *answer_records_new(const struct stacks *stacks,
+						       struct arena *arena)
+{
+	size_t count = stacks->targets ? stacks->targets->count : 0;
+	const struct fatscan_answer **answers = arena_zeroed(arena, count, sizeof(void *));
+	SCOPED(naming_deinit) struct naming naming;
+
+	naming_init(&naming, stacks, false);
+	for (size_t i = 0; i < count; i++)
+		answers[i] = answer_record_new(&naming, &stacks->answers[i], arena);
+	return answers;
+}

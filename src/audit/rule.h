@@ -1,0 +1,94 @@
+/* The rules of `fatscan check`. Each is a row of one table, and its name is part of the interface.
+ */
+#pragma once
+
+#include "stack/stack.h"
+
+enum rule {
+	RULE_ARCH_MISSING,
+	RULE_PTX_MISSING,
+	RULE_ARCH_EXTRA,
+	RULE_ARCH_SUFFIX,
+	RULE_EMBEDDED_ARCH,
+	RULE_STUB_KERNEL,
+	RULE_LOAD_FAILS,
+	RULE_LOAD_PARTIAL,
+	RULE_MIN_DRIVER,
+	RULE_JIT_DRIVER,
+	RULE_CONSISTENT,
+	RULE_MAX_SIZE,
+	RULE_NO_DEVICE_CODE,
+	RULE_DEVICE_LINK_MISSING,
+	RULE_PTX_WITHOUT_KERNELS,
+	RULE_PTX_TARGET,
+	RULE_DEBUG_CODE,
+	RULE_DEFAULT_ARCH,
+	RULE_DEFAULT_ARCH_SOURCE,
+	RULE_NO_PTX,
+	RULE_VARIANT_NAME,
+	RULE_PACKAGE_DRIVER,
+	RULE_PACKAGE_TOOLKIT,
+	RULE_PACKAGE_ARCH,
+	RULE_PACKAGE_NEEDS,
+	RULE_PACKAGE_DRIVER_LIBRARY,
+	RULE_PACKAGE_MAJORS,
+	RULE_PACKAGE_RPATH,
+	RULE_LIBRARY_MISSING,
+	RULE_SYMBOL_MISSING,
+	RULE_TORCH_MISMATCH,
+	RULE_LIBRARY_MAJOR,
+	RULE_LIBRARY_CLASH,
+	RULE_PROCESSOR,
+	RULE_RUNTIME_COMPILER,
+	RULE_IMAGE_REQUIREMENT,
+	RULE_COMPAT_LIBRARY,
+	RULE_STUB_LIBRARY,
+	RULE_UNREADABLE,
+	RULE_UNDECIDED,
+	RULE_COUNT
+};
+
+#define RULE_BIT(rule) ((uint64_t)1 << (rule))
+
+enum severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE, SEVERITY_COUNT };
+
+/* What the options must give for a rule to run. */
+enum rule_need {
+	NEEDS_NOTHING,
+	NEEDS_LIST,
+	NEEDS_EXACT_LIST,
+	NEEDS_NO_LIST, /* it guesses at the intent that a list states */
+	NEEDS_TARGETS,
+	NEEDS_TARGETS_PER_CONTAINER,
+	NEEDS_MIN_DRIVER,
+	NEEDS_CONSISTENT,
+	NEEDS_MAX_SIZE,
+	NEEDS_SELECTING,
+	/* --select does not turn these two off: a gate must not pass on what it has not seen. */
+	NEEDS_ANY_QUESTION,
+	RUNS_ALWAYS,
+};
+
+struct check;
+
+typedef void file_rule(struct check *check, const struct stack_file *file, enum rule rule);
+typedef void whole_rule(struct check *check, enum rule rule);
+
+struct rule_facts {
+	const char *name;
+	enum severity severity;
+	enum rule_need need;
+	file_rule *of_file; /* either may be NULL */
+	whole_rule *of_whole;
+	/* It asks that a GPU or driver be served, so one variant that does is enough. */
+	bool any_variant_will_do;
+	enum reason reason; /* of the stack's causes that it reports, if that is what it does */
+};
+
+extern const struct rule_facts rule_table[RULE_COUNT];
+extern const char *const severity_names[SEVERITY_COUNT];
+
+/* An unknown name is an error that suggests the nearest. */
+MUST_CHECK struct error *rule_from_name(const char *name, enum rule *ret);
+/* Adds the rules that a list names to a set of them. */
+MUST_CHECK struct error *rules_from_names(const char *names, uint64_t *rules);

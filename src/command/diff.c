@@ -1,0 +1,65 @@
+/* fatscan diff */
+#include "command/job.h"
+
+struct release_read {
+	struct root_list roots;
+	struct inventory inventory;
+	struct stacks stacks;
+};
+
+static void release_read_deinit(struct release_read *side)
+{
+	stacks_deinit(&side->stacks);
+	inventory_deinit(&side->inventory);
+	root_list_deinit(&side->roots);
+}
+
+static void read_bytes(struct file *file, struct workers *workers, void *context)
+{
+	(void)context;
+	diff_read_bytes(file, workers);
+}
+
+static struct error *read_side(struct job *job, const char *path, struct release_read *ret)
+{
+	root_list_add(&ret->roots, path, REACH_NAMED);
+	return job_gather(job, &ret->roots, (struct byte_reader){ read_bytes, NULL, &job->targets },
+			  &ret->inventory);
+}
+
+static void build_stacks(struct job *job, struct release_read *side)
+{
+	struct stack_options options = job_stack_options(job, &side->roots);
+
+	stacks_init(&side->stacks, &side->inventory, &job->targets, &options);
+	job_warn_of_unread(job, &side->stacks);
+}
+
+struct error *command_diff(struct job *job)
+{
+	const name_list *paths = &job->options.operands;
+	SCOPED(release_read_deinit) struct release_read before = { 0 };
+	SCOPED(release_read_deinit) struct release_read after = { 0 };
+	SCOPED(diff_deinit) struct diff diff = { 0 };
+
+	if (paths->count != 2)
+		return error_new(
+			ERROR_USAGE,
+			"name the old release and the new: two files, packages, images, directories or saved reports");
+	TRY(read_side(job, paths->at[0], &before));
+	TRY(read_side(job, paths->at[1], &after));
+	if (diff_level_facts(&before.inventory, &after.inventory))
+		job_note(
+			job,
+			"a report from an earlier fatscan lacks some facts, so links and driver functions were not compared");
+	build_stacks(job, &before);
+	build_stacks(job, &after);
+	diff_init(&diff, &before.stacks, &after.stacks, option_given(&job->options, OPTION_STRICT));
+	if (diff_lost_support(&diff))
+		job_raise(job, EXIT_FINDING);
+	if (diff_is_undecided(&diff))
+		job_raise(job, EXIT_UNDECIDED);
+	job_write(job, &(struct results){
+			       .diff = &diff, .old_path = paths->at[0], .new_path = paths->at[1] });
+	return NULL;
+}

@@ -1,0 +1,148 @@
+#include "command/job.h"
+
+#include "command/settings.h"
+
+#define PROBLEMS_SHOWN 10
+
+struct error *job_prepare(struct job *job)
+{
+	TRY(options_check(&job->options));
+	if (job->options.command != COMMAND_CHECK || option_given(&job->options, OPTION_INIT))
+		return NULL;
+	TRY(settings_read(&job->options, &job->config));
+	return options_check(&job->options);
+}
+
+struct error *job_run(struct job *job)
+{
+	job->page.format = job->options.format;
+	job->page.verbose = option_given(&job->options, OPTION_VERBOSE);
+	return command_table[job->options.command].run(job);
+}
+
+void job_raise(struct job *job, enum exit_status status)
+{
+	job->status = MAX(job->status, status);
+}
+
+void job_warn(struct job *job, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	AUTO(free) char *message = memory_vprintf(format, arguments);
+	va_end(arguments);
+	job->host.warn(job->host.context, message);
+}
+
+void job_note(struct job *job, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	AUTO(free) char *message = memory_vprintf(format, arguments);
+	va_end(arguments);
+	if (output_table[job->options.format].shows_notes)
+		*vec_push(&job->notes) = arena_string(&job->arena, message);
+	else
+		job->host.warn(job->host.context, message);
+}
+
+void job_warn_of_problems(struct job *job, const struct file *file, size_t *count)
+{
+	vec_each(problem, &file->problems) {
+		job_raise(job, EXIT_UNDECIDED);
+		if ((*count)++ < PROBLEMS_SHOWN || job->page.verbose)
+			job_warn(job, "%s: %s", file->path, problem->message);
+	}
+}
+
+void job_warn_of_more_problems(struct job *job, size_t count)
+{
+	if (count > PROBLEMS_SHOWN && !job->page.verbose)
+		job_warn(job, "and %s; -v shows them all",
+			 words_counted(count - PROBLEMS_SHOWN, "more problem").text);
+}
+
+void job_warn_of_unread(struct job *job, const struct stacks *stacks)
+{
+	size_t count = 0;
+
+	vec_each(file, &stacks->files)
+		if (stack_file_is_asked(file))
+			job_warn_of_problems(job, file->file, &count);
+	job_warn_of_more_problems(job, count);
+}
+
+struct stack_options job_stack_options(struct job *job, const struct root_list *roots)
+{
+	const struct options *options = &job->options;
+	struct stack_options chosen = {
+		.each = option_given(options, OPTION_EACH),
+		.matches = option_given(options, OPTION_MATCH),
+		.for_builder = options->command == COMMAND_CHECK,
+		.variables = job->variables,
+	};
+
+	/* In check, --ignore waives findings, and leaves nothing out. */
+	if (options->command != COMMAND_CHECK)
+		chosen.ignores = options->values[OPTION_IGNORE];
+	vec_each(root, &roots->roots)
+		*vec_push(&chosen.arguments) = root->path;
+	vec_freeze(&chosen.arguments, &job->arena);
+	return chosen;
+}
+
+void job_write(struct job *job, struct results *results)
+{
+	size_t count = job->roots.roots.count;
+
+	if (count)
+		results->title =
+			count == 1 ? job->roots.roots.at[0].path :
+				     arena_string(&job->arena, words_counted(count, "input").text);
+	if (job->has_probed)
+		results->machine = &job->machine;
+	results->notes = job->notes;
+	/* What a program asked for in so many words is still printed. */
+	if (option_given(&job->options, OPTION_QUIET) && job->options.format == OUTPUT_TEXT &&
+	    !results->rewritten)
+		return;
+	output_table[job->options.format].write[command_table[job->options.command].document](
+		&job->page, results);
+}
+
+void job_write_with_page(struct job *job, struct results *results, const target_list *shown_targets)
+{
+	SCOPED(stacks_deinit) struct stacks shown = { 0 };
+	SCOPED(sizes_deinit) struct sizes sizes = { 0 };
+	SCOPED(waivers_deinit) struct waivers no_waivers = { 0 };
+	SCOPED(check_deinit) struct check check = { 0 };
+	const struct check_options no_question = { 0 };
+
+	if (job->options.format == OUTPUT_HTML) {
+		/* The page's own targets are only shown: they set no exit status. */
+		if (shown_targets != &job->targets)
+			stacks_init(&shown, &job->inventory, shown_targets, &job->stacks.options);
+		if (!results->check)
+			check_init(&check, &no_question, &no_waivers, &job->stacks);
+		sizes_init(&sizes, SIZE_BY_ARCH, &job->stacks);
+		results->shown = shown_targets != &job->targets ? &shown : &job->stacks;
+		results->check = results->check ? results->check : &check;
+		results->sizes = &sizes;
+	}
+	job_write(job, results);
+}
+
+void job_deinit(struct job *job)
+{
+	stacks_deinit(&job->stacks);
+	inventory_deinit(&job->inventory);
+	root_list_deinit(&job->roots);
+	machine_deinit(&job->machine);
+	target_list_deinit(&job->targets);
+	vec_deinit(&job->notes);
+	config_deinit(&job->config);
+	options_deinit(&job->options);
+	arena_deinit(&job->arena);
+}

@@ -1,0 +1,188 @@
+#include "cuda/library.h"
+
+#include "base/reader.h"
+
+/* The first row that matches stands. */
+/* clang-format off */
+const struct nvidia_library nvidia_libraries[] = {
+	{ "the driver",  "cuda|nvidia-*|nvcuvid|nvoptix|cudadebugger", ROLE_DRIVER },
+	{ "runtime",     "cudart",                 ROLE_CORE,     "cuda-runtime", "cuda-cudart",  { 11, 12, 13 } },
+	{ "cuBLAS",      "cublas|cublasLt|nvblas", ROLE_CORE,     "cublas",       "libcublas",    { 11, 12, 13 } },
+	{ "cuDNN",       "cudnn|cudnn_*",          ROLE_CORE,     "cudnn",        "cudnn" },
+	{ "cuFFT",       "cufft|cufftw",           ROLE_CORE,     "cufft",        "libcufft",     { 10, 11, 12 } },
+	{ "cuRAND",      "curand",                 ROLE_CORE,     "curand",       "libcurand",    { 10, 10, 10 } },
+	{ "cuSOLVER",    "cusolver|cusolverMg",    ROLE_CORE,     "cusolver",     "libcusolver",  { 11, 11, 12 } },
+	{ "cuSPARSE",    "cusparse",               ROLE_CORE,     "cusparse",     "libcusparse",  { 11, 12, 12 } },
+	{ "NCCL",        "nccl",                   ROLE_CORE,     "nccl",         "nccl" },
+	{ "cuTENSOR",    "cutensor|cutensorMg",    ROLE_CORE,     NULL,           "cutensor" },
+	{ "NPP",         "npp*",                   ROLE_CORE,     "npp",          "libnpp",       { 11 } },
+	{ "NVRTC",       "nvrtc|nvrtc.alt|nvrtc-builtins*", ROLE_COMPILER, "cuda-nvrtc", "cuda-nvrtc", { 11, 12, 13 } },
+	{ "nvJitLink",   "nvJitLink",              ROLE_COMPILER, "nvjitlink",    "libnvjitlink", { 0, 12, 13 } },
+	{ "cuSPARSELt",  "cusparseLt",             ROLE_OPTIONAL, "cusparselt",   "cusparselt" },
+	{ "NVSHMEM",     "nvshmem*",               ROLE_OPTIONAL, "nvshmem" },
+	{ "cuFile",      "cufile|cufile_rdma",     ROLE_OPTIONAL, "cufile",       "libcufile" },
+	{ "nvJPEG",      "nvjpeg",                 ROLE_OPTIONAL, "nvjpeg",       "libnvjpeg",    { 11 } },
+	{ "TensorRT",    "nvinfer*|nvonnxparser|nvparsers", ROLE_OPTIONAL },
+	{ "CUPTI",       "cupti|nvperf_*|checkpoint|pcsamplingutil", ROLE_TOOL, "cuda-cupti", "cuda-cupti" },
+	{ "NVTX",        "nvToolsExt|nvtx3interop", ROLE_TOOL,    "nvtx",         "cuda-nvtx" },
+};
+/* clang-format on */
+
+const size_t nvidia_library_count = COUNT_OF(nvidia_libraries);
+
+#define FIRST_SONAME_CUDA 11
+#define VENDOR_HASH_SIZE 8
+
+static bool stem_matches(const char *stem, const char *patterns)
+{
+	for (const char *pattern = patterns; *pattern; pattern += *pattern == '|') {
+		size_t size = strcspn(pattern, "|");
+		bool is_prefix = pattern[size - 1] == '*';
+
+		if (!strncasecmp(stem, pattern, size - is_prefix) && (is_prefix || !stem[size]))
+			return true;
+		pattern += size;
+	}
+	return false;
+}
+
+static bool cut_vendor_hash(char *stem)
+{
+	char *dash = strrchr(stem, '-');
+
+	if (!dash || strlen(dash + 1) < VENDOR_HASH_SIZE ||
+	    dash[1 + strspn(dash + 1, "0123456789abcdef")])
+		return false;
+	*dash = '\0';
+	return true;
+}
+
+/* cublas64_12, cudart64_110, nvrtc64_120_0, nvJitLink_120_0, nvinfer_10 */
+static unsigned cut_windows_version(char *stem)
+{
+	for (char *at = stem; (at = strchr(at, '_')); at++) {
+		unsigned number;
+
+		if (!skip_number(&(const char *){ at + 1 }, &number))
+			continue;
+		*at = '\0';
+		if (ends_with(stem, "64"))
+			at[-2] = '\0';
+		return number >= 100 && number < 1000 ? number / 10 : number;
+	}
+	return 0;
+}
+
+/* Leaves the stem, and tells whether the name is a library's at all. */
+static bool cut_ending(struct library_name *name)
+{
+	char *stem = name->stem.text, *shared = strstr(stem, ".so"), *dot = strrchr(stem, '.');
+
+	if (dot && (!strcasecmp(dot, ".dll") || !strcasecmp(dot, ".lib"))) {
+		*dot = '\0';
+		name->is_vendored = cut_vendor_hash(stem);
+		name->major = cut_windows_version(stem);
+		return true;
+	}
+	if (shared && (!shared[3] || shared[3] == '.')) {
+		if (shared[3])
+			skip_number(&(const char *){ shared + 4 }, &name->major);
+		*shared = '\0';
+		name->is_vendored = cut_vendor_hash(stem);
+		return true;
+	}
+	if (!same_text(dot, ".a"))
+		return false;
+	*dot = '\0';
+	return true;
+}
+
+struct library_name library_name_parse(const char *file_name)
+{
+	const char *at = file_name;
+	bool has_prefix = skip_prefix(&at, "lib");
+	struct library_name name = { .stem = label_printf("%s", at) };
+
+	/* Python's modules are named after the libraries that they wrap, but without "lib".
+	 * NVSHMEM's plug-ins lack it too, and have a version. */
+	if (!cut_ending(&name) || (!has_prefix && ends_with(file_name, ".so")))
+		return name;
+
+	char *variety = strstr(name.stem.text, "_static");
+	if (variety)
+		*variety = '\0';
+	for (size_t i = 0; i < nvidia_library_count && !name.library; i++)
+		if (stem_matches(name.stem.text, nvidia_libraries[i].patterns))
+			name.library = &nvidia_libraries[i];
+	return name;
+}
+
+unsigned library_cuda_major(const struct library_name *name)
+{
+	unsigned found = 0;
+
+	for (unsigned i = 0; name->library && name->major && i < COUNT_OF(name->library->sonames);
+	     i++) {
+		if (name->library->sonames[i] != name->major)
+			continue;
+		if (found)
+			return 0;
+		found = FIRST_SONAME_CUDA + i;
+	}
+	return found;
+}
+
+bool library_is_libcuda(const char *file_name)
+{
+	return same_text(file_name, "libcuda.so") || starts_with(file_name, "libcuda.so.");
+}
+
+const char *const compiler_names[COMPILER_COUNT] = { NULL, "NVRTC", "nvJitLink", "ptxas" };
+
+enum compiler compiler_of(const char *file_name)
+{
+	struct library_name name = library_name_parse(file_name);
+
+	if (same_text(file_name, "ptxas") || same_text(file_name, "ptxas.exe") ||
+	    starts_with(file_name, "ptxas-"))
+		return COMPILER_PTXAS;
+	if (!name.library || name.library->role != ROLE_COMPILER ||
+	    strstr(name.stem.text, "builtins"))
+		return COMPILER_NONE;
+	return strncasecmp(name.stem.text, "nvrtc", strlen("nvrtc")) ? COMPILER_NVJITLINK :
+								       COMPILER_NVRTC;
+}
+
+bool library_is_torch(const char *file_name)
+{
+	return starts_with(file_name, "libc10") || starts_with(file_name, "libtorch.") ||
+	       starts_with(file_name, "libtorch_");
+}
+
+bool symbol_is_torchs(const char *symbol, size_t size)
+{
+	/* Functions, const methods, vtables and type information. */
+	static const char *const leads[] = { "_ZN",  "_ZNK",  "_ZNR", "_ZNKR",
+					     "_ZNO", "_ZTVN", "_ZTIN" };
+	static const char *const namespaces[] = { "3c10", "2at", "5torch", "6caffe2" };
+	struct reader name = reader_of(symbol, size);
+
+	for (size_t i = 0; i < COUNT_OF(leads); i++) {
+		if (!reader_has(name, 0, leads[i], strlen(leads[i])))
+			continue;
+		for (size_t j = 0; j < COUNT_OF(namespaces); j++)
+			if (reader_has(name, strlen(leads[i]), namespaces[j],
+				       strlen(namespaces[j])))
+				return true;
+	}
+	return false;
+}
+
+const char *library_opened_later(const struct library_name *name)
+{
+	if (!same_text(name->stem.text, "cudnn"))
+		return NULL;
+	if (name->major == 8)
+		return "libcudnn_ops_infer.so.8";
+	return name->major == 9 ? "libcudnn_ops.so.9" : NULL;
+}

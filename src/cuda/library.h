@@ -1,0 +1,60 @@
+/*
+ * NVIDIA's own libraries: the one place where fatscan knows a file by its name. Source: the
+ * contents of NVIDIA's wheels and of conda-forge's packages for CUDA 11 to 13.
+ */
+#pragma once
+
+#include "cuda/version.h"
+
+enum role {
+	ROLE_CORE,
+	ROLE_COMPILER,
+	ROLE_OPTIONAL, /* programs that link it run without using it */
+	ROLE_TOOL, /* for profilers */
+	ROLE_DRIVER, /* comes with the driver, never with an application */
+};
+
+struct nvidia_library {
+	const char *title; /* "cuBLAS" */
+	const char *patterns; /* of its files' stems, separated by '|' */
+	enum role role;
+	const char *wheel; /* its supplier on PyPI, without "nvidia-" and any "-cu12"; or NULL */
+	const char *conda; /* its supplier on conda-forge, from CUDA 12 on; or NULL */
+	/* The major in its SONAME under CUDA 11, 12 and 13; zeros if it has numbers of its own. */
+	unsigned sonames[3];
+};
+
+/* What a file's name says: libcublas-3f3c6934.so.12.4, libcublas_static.a, cublas64_12.dll. */
+struct library_name {
+	const struct nvidia_library *library; /* NULL if it is not one of NVIDIA's */
+	struct label stem; /* "cublas" */
+	unsigned major; /* 0 if the name has none */
+	bool is_vendored; /* auditwheel or delvewheel has put a hash into it */
+};
+
+extern const struct nvidia_library nvidia_libraries[];
+extern const size_t nvidia_library_count;
+
+struct library_name library_name_parse(const char *file_name);
+/* The CUDA major that a library's name stands for, or 0 if it does not tell. */
+unsigned library_cuda_major(const struct library_name *name);
+/* cuDNN 8 and 9 are a thin front that opens its parts by dlopen: the name of one of those, or NULL.
+ */
+const char *library_opened_later(const struct library_name *name);
+/* Whether the name is that of libcuda itself. */
+bool library_is_libcuda(const char *file_name);
+/* The compilers that programs run on their users' machines. */
+enum compiler { COMPILER_NONE, COMPILER_NVRTC, COMPILER_NVJITLINK, COMPILER_PTXAS, COMPILER_COUNT };
+
+extern const char *const compiler_names[COMPILER_COUNT];
+
+enum compiler compiler_of(const char *file_name);
+/* libc10 and libtorch, with their parts. */
+bool library_is_torch(const char *file_name);
+/* Whether a mangled name lies in c10::, at::, torch:: or caffe2::. */
+bool symbol_is_torchs(const char *symbol, size_t size);
+
+/* Every extension calls this, and its last argument shows the C++ ABI of std::string. */
+#define TORCH_CHECK_FAIL_OLD_ABI "_ZN3c106detail14torchCheckFailEPKcS2_jRKSs"
+#define TORCH_CHECK_FAIL_CXX11_ABI \
+	"_ZN3c106detail14torchCheckFailEPKcS2_jRKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"

@@ -1,0 +1,83 @@
+/*
+ * Container images: the output of docker save, and the OCI layout. The manifest usually comes last,
+ * so each archive within is scanned as it comes and listed as a possible layer; scan/merge.c then
+ * keeps what the merged file system shows. A root file system is an image of one layer.
+ */
+#pragma once
+
+#include "base/index.h"
+#include "input/format.h"
+
+#define MAX_LAYERS 256
+#define MAX_IMAGES 64
+#define MAX_MANIFEST_SIZE (4 * MIB)
+
+/* Items are numbered as they are handed out, and these lie in [first, end). */
+struct serials {
+	uint64_t first, end;
+};
+
+struct layer_entry {
+	const char *name;
+	const char *link; /* or, of a file that configures the loader, its text */
+	enum member_kind kind;
+	struct serials items; /* that came from it */
+};
+
+/* A member of the image's archive. */
+struct blob {
+	const char *name;
+	const char *link; /* the blob that it is another name for */
+	uint64_t size;
+	bool size_known;
+	struct reader json; /* if it is small, and starts as JSON does */
+	char digest[72]; /* "sha256:HEX", if it was worked out */
+	bool is_layer; /* an archive, whose entries follow */
+	struct error *damage; /* why it could not be read to its end */
+	VEC(struct layer_entry) entries;
+	size_t path_size; /* of what its items' paths start with, the separator included */
+	struct serials items;
+};
+
+struct image_layer {
+	const struct blob *blob;
+	const char *name, *created_by;
+};
+
+struct image_spec {
+	const char *name, *platform;
+	name_list variables;
+	VEC(struct image_layer) layers; /* the lowest first */
+};
+
+struct image_archive {
+	char *path;
+	char separator;
+	bool is_root; /* its one blob is itself */
+	bool has_layers; /* or what may be */
+	struct index names;
+	VEC(struct blob *) blobs;
+	uint64_t json_size;
+	struct serials items;
+	/* From image_finish(). */
+	bool is_image; /* otherwise it was an ordinary archive, whose items stand as they are */
+	VEC(struct image_spec) images;
+	VEC(struct error *) problems;
+	struct arena arena;
+};
+
+struct image_archive *image_archive_new(const char *path, char separator, uint64_t first_serial);
+void image_archive_free(struct image_archive *archive);
+struct blob *image_add_blob(struct image_archive *archive, const char *name);
+/* Whether docker or an OCI tool would have named a layer so. */
+bool image_names_layer(const char *name);
+/* Whether a member with this name and head may be a manifest or a configuration, and is worth
+ * keeping. */
+bool image_wants_json(const struct image_archive *archive, const char *name, struct reader head,
+		      uint64_t size);
+void image_keep_json(struct image_archive *archive, struct blob *blob, struct reader json);
+/* Whether a layer's file is one that tells the loader where to look, or sets variables. */
+bool image_wants_text(const char *name, uint64_t size);
+void blob_set_digest(struct blob *blob, struct sha256_ctx *digest);
+/* Reads the manifests. @platform is "linux/arm64" or "arm64", or NULL. */
+void image_finish(struct image_archive *archive, const char *platform);

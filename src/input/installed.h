@@ -1,0 +1,22 @@
+/*
+ * The records in which pip, conda and dpkg list what they installed. A wheel's name is in its
+ * METADATA and its files in its RECORD, so a record may give only part of a package; scan/owners.c
+ * joins them.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/reader.h"
+#include "model/package.h"
+
+#define MAX_RECORD_SIZE (256 * MIB)
+
+typedef VEC(struct package *) package_list;
+
+bool installed_is_record(const char *path);
+/* Each package's path is the record's, and its files are as the record spells them. */
+MUST_CHECK struct error *installed_read(const char *path, struct reader bytes, package_list *ret);
+/* What the paths in a record are relative to, as path_folder() gives it. The caller frees it. */
+char *installed_base(const struct package *package);
+/* What the records of one package share. The caller frees it. */
+char *installed_key(const struct package *package);

@@ -1,0 +1,8 @@
+/* What an image archive's manifests say: which images it holds, and each one's layers and
+ * variables. */
+#pragma once
+
+#include "input/image.h"
+
+/* Sets `is_image`, `images` and `problems`. */
+void manifests_read(struct image_archive *archive, const char *platform);

@@ -1,0 +1,94 @@
+#include "model/requirement.h"
+
+#define OPERATORS "<>=!~"
+
+static struct label span(const char *start, size_t size)
+{
+	return label_printf("%.*s", (int)MIN(size, sizeof(struct label) - 1), start);
+}
+
+static struct label plain_name(struct label name)
+{
+	/* conda's virtual packages start with two underscores. */
+	for (char *at = name.text; *at; at++)
+		*at = (char)(*at == '_' && at > name.text + 1 ? '-' : to_lower(*at));
+	return name;
+}
+
+/* The value of conda's KEY=VALUE or KEY="VALUE" within brackets; empty if there is none. */
+static struct label option_value(const char *options, const char *key)
+{
+	const char *at = strstr(options, key);
+
+	if (!at)
+		return (struct label){ 0 };
+	at = skip_spaces(at + strlen(key));
+	if (*at++ != '=')
+		return (struct label){ 0 };
+	at = skip_spaces(at);
+	if (*at == '"' || *at == '\'')
+		return span(at + 1, strcspn(at + 1, (char[]){ *at, '\0' }));
+	return span(at, strcspn(at, ",]"));
+}
+
+/* Spaces may stand around operators and commas. After any other space comes conda's build string.
+ */
+static struct label read_versions(const char *at)
+{
+	struct label versions = { 0 };
+	size_t size = 0;
+
+	for (at += strspn(at, " ("); *at && !strchr(";)[", *at) && size + 1 < sizeof(versions.text);
+	     at++) {
+		bool continues = size && (strchr(OPERATORS ",|", versions.text[size - 1]) ||
+					  strchr(",|", *skip_spaces(at)));
+
+		if (*at == ' ' && !continues)
+			break;
+		if (*at != ' ')
+			versions.text[size++] = *at;
+	}
+	return versions;
+}
+
+struct requirement requirement_parse(const char *text)
+{
+	const char *at = skip_spaces(text), *channel_end = strstr(at, "::"),
+		   *marker = strchr(at, ';');
+	struct requirement requirement = { .is_conditional = marker && strstr(marker, "extra") };
+
+	if (channel_end && (size_t)(channel_end - at) < strcspn(at, " [;"))
+		at = channel_end + strlen("::");
+
+	size_t size = strcspn(at, " [(;@" OPERATORS);
+	requirement.name = plain_name(span(at, size));
+	at = skip_spaces(at + size);
+	if (*at == '[' && !memchr(at, '=', strcspn(at, "]"))) {
+		size = strcspn(at, "]");
+		requirement.extras = plain_name(span(at + 1, size - 1));
+		at += size + (at[size] == ']');
+	}
+	requirement.versions = read_versions(at);
+
+	const char *options = strchr(at, '[');
+	if (options && (!marker || options < marker)) {
+		struct label versions = option_value(options, "version");
+
+		requirement.is_conditional |= option_value(options, "when").text[0] != '\0';
+		if (versions.text[0])
+			requirement.versions = read_versions(versions.text);
+	}
+	return requirement;
+}
+
+bool requirement_has_extra(const struct requirement *requirement, const char *extra)
+{
+	for (const char *at = requirement->extras.text; *at; at += strspn(at, ", ")) {
+		size_t size = strcspn(at, ", ");
+
+		if (size == strlen(extra) && !strncasecmp(at, extra, size))
+			return true;
+		at += size;
+	}
+	return false;
+}

@@ -1,0 +1,16 @@
+/* One requirement of a package: a wheel's Requires-Dist (PEP 508), or a conda match specification.
+ */
+#pragma once
+
+#include "base/text.h"
+
+struct requirement {
+	struct label name; /* in lower case, with "-" for "_", and without a channel */
+	struct label extras; /* "cublas,cudart" */
+	struct label versions; /* ">=12,<13", without any build string */
+	bool is_conditional; /* it holds only under one of the package's own extras, or conda's
+				"when" */
+};
+
+struct requirement requirement_parse(const char *text);
+bool requirement_has_extra(const struct requirement *requirement, const char *extra);

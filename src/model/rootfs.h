@@ -1,0 +1,36 @@
+/* A root file system: a container image once its layers are merged, or an unpacked one. */
+#pragma once
+
+#include "base/index.h"
+#include "base/text.h"
+
+struct rootfs_layer {
+	const char *name; /* its digest, or else its name in the archive */
+	const char *created_by; /* the Dockerfile's line; may be NULL */
+};
+
+/* Both are paths within the root, without a leading slash, and the target is fully resolved. */
+struct folder_link {
+	const char *path, *target;
+};
+
+struct rootfs {
+	const char *path; /* what its files' paths start with, the separator included */
+	unsigned argument; /* as a file has it */
+	const char *name; /* "app:1.0"; may be NULL */
+	const char *platform; /* "linux/amd64"; may be NULL */
+	name_list variables; /* "NAME=VALUE" */
+	name_list loader_folders; /* those of ld.so.conf, in its order */
+	VEC(struct rootfs_layer) layers;
+	VEC(struct folder_link) folder_links;
+	uint64_t hidden_code_size; /* of files that a later layer deleted or replaced */
+	struct arena arena;
+};
+
+struct rootfs *rootfs_new(const char *path);
+void rootfs_free(struct rootfs *rootfs);
+/* NULL if it is not set. */
+const char *rootfs_variable(const struct rootfs *rootfs, const char *name);
+/* What the paths of the files in @folder start with, once links are followed. The caller frees it.
+ */
+char *rootfs_folder(const struct rootfs *rootfs, const char *folder);

@@ -1,0 +1,345 @@
+#include "report/answers.h"
+
+#include "stack/totals.h"
+
+#define VARIANT_SETS_SHOWN 2
+#define HOSTS_SHOWN 3
+
+/* People name their stack after the package that they chose, and not after the libraries that came
+ * with it. */
+static const struct stack_package *leading_package(const struct stack *stack, size_t *ret_others)
+{
+	const struct stack_package *leader = NULL;
+	bool leader_is_nvidias = false;
+
+	*ret_others = 0;
+	vec_each(package, &stack->packages) {
+		bool is_nvidias = true;
+
+		if (!(*package)->counts)
+			continue;
+		vec_each(set, &(*package)->sets)
+			is_nvidias &= (*set)->files.at[0]->library != NULL;
+		*ret_others += leader != NULL;
+		if (!leader || (leader_is_nvidias && !is_nvidias)) {
+			leader = *package;
+			leader_is_nvidias = is_nvidias;
+		}
+	}
+	return leader;
+}
+
+/* "torch 2.5.1 and 11 other packages load". False if nothing counts. */
+static bool add_who_loads(struct text *text, const struct naming *naming, const struct stack *stack)
+{
+	size_t others;
+	const struct stack_package *leader = leading_package(stack, &others);
+
+	if (!leader)
+		return false;
+	text_printf(text, "%s", name_of_stack_package(naming, leader).text);
+	if (others)
+		text_printf(text, " and %s load",
+			    words_counted(others, leader->package ? "other package" : "other file")
+				    .text);
+	else
+		text_printf(text, " loads");
+	return true;
+}
+
+static void add_nothing_to_load(struct text *text, const struct stack *stack)
+{
+	size_t loose = 0, with_code = 0;
+
+	vec_each(file, &stack->files) {
+		loose += (*file)->exclusion == EXCLUSION_LOOSE_IMAGE;
+		with_code += (*file)->file->containers.count > 0;
+	}
+	if (loose)
+		text_printf(
+			text,
+			"There %s only %s, which a program picks from. Name one to have it judged.",
+			loose > 1 ? "are" : "is",
+			words_counted(loose, "loose cubin or PTX file").text);
+	else if (with_code)
+		text_printf(text, "There are no kernels to load.");
+	else
+		text_printf(text,
+			    "There is no device code, so nothing can fail on a GPU or driver.");
+}
+
+void add_success(struct text *text, const struct naming *naming, const struct stack *stack,
+		 const struct answer *answer)
+{
+	if (answer->kind == ANSWER_NONE || !add_who_loads(text, naming, stack)) {
+		add_nothing_to_load(text, stack);
+		return;
+	}
+	if (answer->jit_size)
+		text_printf(text, ", once the driver has compiled up to %s of PTX (JIT)",
+			    words_size(answer->jit_size).text);
+	text_printf(text, ".");
+}
+
+void add_components(struct text *text, const struct stack *stack)
+{
+	const char *previous = NULL;
+
+	vec_each(component, &stack->components) {
+		bool is_another = same_text(component->title, previous);
+
+		if (!is_another)
+			text_join(text, ", ", "%s", component->title);
+		if (component->version)
+			text_printf(text, is_another ? " and %s" : " %s", component->version);
+		previous = component->title;
+	}
+}
+
+static bool offers_driver(const struct answer *answer)
+{
+	vec_each(cause, &answer->causes)
+		vec_each(fix, &cause->fixes)
+			if (fix->kind == FIX_DRIVER)
+				return true;
+	return false;
+}
+
+struct phrase words_answered_target(const struct stack *stack, const struct answer *answer)
+{
+	const struct target *host = answer->host;
+	const struct arch_facts *gpu = arch_find(host->sm);
+	struct phrase target = words_target(host);
+	bool has_range = (answer->kind == ANSWER_LOADS || answer->kind == ANSWER_LIMITED) &&
+			 answer->oldest_driver && !stack->compat && !offers_driver(answer) &&
+			 !(gpu && gpu->class == ARCH_TEGRA);
+
+	if (!has_range)
+		return target;
+	if (gpu && gpu->last_cuda > answer->oldest_driver)
+		return phrase_printf("%s; needs %s to %s", target.text,
+				     words_branch(answer->oldest_driver).text,
+				     words_branch(gpu->last_cuda).text);
+	return phrase_printf("%s; needs %s%s", target.text,
+			     words_branch(answer->oldest_driver).text,
+			     gpu && gpu->last_cuda ? "" : " or newer");
+}
+
+static void print_variants(struct page *page, const struct naming *naming,
+			   const struct stack *stack, const struct answer *answer)
+{
+	size_t shown = 0;
+
+	vec_each(set, &stack->sets) {
+		SCOPED(vec_deinit) name_list loading = { 0 };
+		SCOPED(text_deinit) struct text names = { 0 };
+
+		if ((*set)->exclusion || (*set)->files.count < 2 ||
+		    (shown++ >= VARIANT_SETS_SHOWN && !page->verbose))
+			continue;
+		vec_each(file, &(*set)->files)
+			if (file_answer_on(*file, &answer->target).kind <= ANSWER_LIMITED)
+				*vec_push(&loading) = (*file)->file->path +
+						      words_common_folder_size((*set)->path);
+		add_names(&names, naming, &loading, loading.count, "file");
+		page_detail(page, "Of %zu variants of %s, %s%s.", (*set)->files.count,
+			    (*set)->path + words_common_folder_size((*set)->path),
+			    loading.count ? "these load: " : "none loads", text_string(&names));
+	}
+}
+
+static void print_other_causes(struct page *page, const struct naming *naming,
+			       const struct answer *answer, size_t from)
+{
+	SCOPED(index_deinit) struct index owners = { 0 };
+	SCOPED(vec_deinit) name_list names = { 0 };
+	SCOPED(text_deinit) struct text text = { 0 };
+	struct naming briefly = *naming;
+
+	for (size_t i = from; i < answer->causes.count && answer->causes.at[i].kind == answer->kind;
+	     i++) {
+		const struct cause *cause = &answer->causes.at[i];
+		const struct file *file =
+			cause->files.count ? cause->files.at->file->file : cause->subject;
+
+		index_add_text(&owners, file ? name_of_owner(naming, file).text : cause->variable,
+			       NULL);
+	}
+	vec_each(key, &owners.keys)
+		*vec_push(&names) = key->bytes;
+	briefly.most_named = 1;
+	add_names(&text, &briefly, &names, names.count, "cause");
+	if (names.count)
+		page_labelled(page, "Also:", "%s; -v explains.", text.data);
+}
+
+/* Lesser causes would only seem to contradict the answer, so they wait for -v. */
+static void print_causes(struct page *page, const struct naming *naming,
+			 const struct detail *detail, const struct answer *answer)
+{
+	SCOPED(vec_deinit) VEC(struct explanation) shown = { 0 };
+
+	vec_each(cause, &answer->causes) {
+		if (!page->verbose && (shown.count == detail->causes || cause->kind != answer->kind))
+			break;
+		explain_cause(vec_push(&shown), naming, answer, cause);
+	}
+	for (size_t i = 0; i < shown.count; i++) {
+		struct explanation *words = &shown.at[i];
+
+		/* Causes with one error and one fix have them once, below the last. */
+		if (i + 1 < shown.count && words->fix && same_text(words->fix, words[1].fix) &&
+		    !text_compare(words->error, words[1].error) && !text_compare(words->command, words[1].command))
+			words->error = words->error_name = words->fix = words->command = NULL;
+		if (!detail->has_errors)
+			words->error = words->error_name = words->assumption = NULL;
+		page_explanation(page, words, detail->has_error_names);
+		explanation_deinit(words);
+	}
+	print_other_causes(page, naming, answer, shown.count);
+}
+
+static void print_image_notes(struct page *page, const struct stack *stack,
+			      const struct answer *answer)
+{
+	if (answer->uses_compat)
+		page_detail(page, "It runs on the image's own libcuda (cuda-compat), as on %s.%s",
+			    words_driver(&answer->target.driver).text,
+			    stack->compat->compat.branches.count ?
+				    "" :
+				    " Which host drivers that library accepts is not known.");
+	if (answer->brand_is_unknown)
+		page_detail(
+			page,
+			"Whether the image's requirement admits this GPU depends on its brand, which its name does not tell.");
+}
+
+static void print_body(struct page *page, const struct naming *naming, const struct detail *detail,
+		       const struct stack *stack, const struct answer *answer)
+{
+	if (!answer->causes.count &&
+	    (detail->tells_of_success || answer->kind == ANSWER_NONE || answer->jit_size)) {
+		SCOPED(text_deinit) struct text text = { 0 };
+
+		add_success(&text, naming, stack, answer);
+		page_detail(page, "%s", text.data);
+	}
+	print_causes(page, naming, detail, answer);
+	if (answer->causes.count && answer->kind == ANSWER_LIMITED && answer->jit_size)
+		page_detail(page, "The driver must first compile up to %s of PTX (JIT).",
+			    words_size(answer->jit_size).text);
+	print_image_notes(page, stack, answer);
+	if (detail->tells_of_success)
+		print_variants(page, naming, stack, answer);
+}
+
+static void print_head(struct page *page, const struct naming *naming, const struct stack *stack,
+		       const struct answer *answer)
+{
+	SCOPED(text_deinit) struct text hosts = { 0 };
+	struct naming briefly = *naming;
+
+	briefly.most_named = page->verbose ? SIZE_MAX : HOSTS_SHOWN;
+	add_names(&hosts, &briefly, &answer->host->hosts, answer->host->hosts.count, "host");
+	page_tagged(page, answer_tone(answer->kind), words_tag(answer_names[answer->kind]).text,
+		    "%s%s%s", words_answered_target(stack, answer).text, hosts.size ? "; on " : "",
+		    text_string(&hosts));
+}
+
+/* Targets of which the same is to be said stand together, above one explanation. */
+void page_answers(struct page *page, const struct naming *naming, const struct detail *detail,
+		  const struct stack *stack, size_t target_count)
+{
+	SCOPED(vec_deinit) VEC(VEC(size_t)) groups = { 0 };
+	SCOPED(index_deinit) struct index bodies = { 0 };
+
+	for (size_t i = 0; i < target_count; i++) {
+		SCOPED(draft_deinit) struct draft body;
+
+		draft_init(&body, page);
+		print_body(&body.page, naming, detail, stack, &stack->answers[i]);
+
+		AUTO(free) char *key =
+			memory_printf("%d%s", stack->answers[i].kind, draft_text(&body));
+		__auto_type group = index_text_item(&bodies, &groups, key);
+		*vec_push(group) = i;
+	}
+	for (size_t i = 0; i < groups.count; i++) {
+		vec_each(target, &groups.at[i])
+			print_head(page, naming, stack, &stack->answers[*target]);
+		page_continue(page, bodies.keys.at[i].bytes + 1);
+		vec_deinit(&groups.at[i]);
+	}
+}
+
+static void print_driver_floor(struct page *page, const struct naming *naming,
+			       const struct totals *totals)
+{
+	const struct variant_set *sets_floor;
+	struct coverage whole = totals_coverage(totals, &sets_floor);
+
+	if (!sets_floor)
+		return;
+	if (totals->sets.count == 1)
+		page_fact(page, "Driver", "%s", words_floor(&whole).text);
+	else
+		page_fact(page, "Driver", "%s or newer, because of %s", words_branch(whole.floor).text,
+			  sets_floor->files.count > 1 ?
+				  base_name(sets_floor->path) :
+				  name_of_file(naming, sets_floor->files.at[0]->file).text);
+}
+
+static void print_gpus(struct page *page, const struct naming *naming, const struct stack *stack,
+		       const struct totals *totals)
+{
+	struct support support = stack_support(stack);
+	uint64_t loading = support.of_kind[ANSWER_LOADS] | support.of_kind[ANSWER_LIMITED];
+	uint64_t by_jit = totals_coverage(totals, NULL).jit & loading;
+	SCOPED(text_deinit) struct text lead = { 0 };
+
+	if (!totals->has_kernels || !add_who_loads(&lead, naming, stack))
+		add_nothing_to_load(&lead, stack);
+	else if (loading)
+		text_printf(&lead, " on GPUs of compute capability %s.",
+			    words_gpus(loading, true).text);
+	else
+		text_printf(&lead, support.of_kind[ANSWER_UNKNOWN] ?
+					   " on no GPU that fatscan can be sure of." :
+					   " on no GPU.");
+	if (!totals->has_kernels && totals->files_with_code && totals_coverage(totals, NULL).floor)
+		text_printf(&lead, " Even so, the code that nvcc left behind is loaded at start-up, and fails there on an old driver.");
+	page_say(page, "%s", lead.data);
+	if (by_jit)
+		page_fact(page, "JIT", "is needed on %s", words_gpus(by_jit, true).text);
+	if (support.of_kind[ANSWER_LIMITED])
+		page_fact(page, "Limited", "some parts cannot be used on %s",
+			  words_gpus(support.of_kind[ANSWER_LIMITED], true).text);
+	if (support.of_kind[ANSWER_UNKNOWN] && totals->has_kernels)
+		page_fact(page, "Unknown", "%s",
+			  words_gpus(support.of_kind[ANSWER_UNKNOWN], true).text);
+	if (loading && support.of_kind[ANSWER_FAILS])
+		page_fact(page, "No code", "%s",
+			  words_gpus(gpus_worth_naming(support.of_kind[ANSWER_FAILS]), true).text);
+}
+
+void page_support(struct page *page, const struct naming *naming, const struct detail *detail,
+		  const struct stack *stack)
+{
+	const struct answer *answer = stack->without_target;
+	SCOPED(totals_deinit) struct totals totals;
+
+	totals_init_of_one(&totals, stack);
+	if (answer->causes.count) {
+		page_tagged(page, answer_tone(answer->kind),
+			    words_tag(answer_names[answer->kind]).text, "on every GPU and driver");
+		print_causes(page, naming, detail, answer);
+		page_gap(page);
+	}
+	if (totals.files_with_problems)
+		page_tagged(page, TONE_WARN, "UNKNOWN",
+			    "%s could not be read whole, so fatscan cannot tell what loads.",
+			    words_counted(totals.files_with_problems, "file").text);
+	else if (answer->kind != ANSWER_FAILS)
+		print_gpus(page, naming, stack, &totals);
+	print_driver_floor(page, naming, &totals);
+}

@@ -1,0 +1,33 @@
+/* The top of the summary: each target's answer, in sentences that can be pasted to a colleague. */
+#pragma once
+
+#include "report/explanation.h"
+
+#define OLD_REPORT_NOTE \
+	"the report is from an earlier fatscan and lacks some facts, so the rules on links and optional modules were skipped"
+
+/* How much is said. The summary takes the most that fits on a screen. */
+struct detail {
+	size_t causes; /* that are explained, for each target */
+	size_t most_named; /* of a cause's files */
+	size_t rows; /* of the table of packages, or of a file's images */
+	bool tells_of_success; /* a sentence under "LOADS", and which variants load */
+	bool has_error_names;
+	bool has_errors;
+};
+
+void page_answers(struct page *page, const struct naming *naming, const struct detail *detail,
+		  const struct stack *stack, size_t target_count);
+/* With no target: any fault of the links, and then the GPUs and drivers on which the stack loads.
+ */
+void page_support(struct page *page, const struct naming *naming, const struct detail *detail,
+		  const struct stack *stack);
+/* "torch 2.5.1 and 11 other packages load." */
+void add_success(struct text *text, const struct naming *naming, const struct stack *stack,
+		 const struct answer *answer);
+/* "runtime 12.4.127, cuBLAS 12.4.5.8" */
+void add_components(struct text *text, const struct stack *stack);
+/* "T4 (7.5), driver 535; needs 525 or newer" */
+struct phrase words_answered_target(const struct stack *stack, const struct answer *answer);
+void page_packages(struct page *page, const struct naming *naming, const struct detail *detail,
+		   const struct stack *stack, const target_list *targets);

@@ -1,0 +1,194 @@
+/* The stacks' answers, with their causes and fixes, as JSON. */
+#include "report/answers.h"
+#include "report/json.h"
+#include "stack/totals.h"
+
+json_t *json_coverage(const struct coverage *coverage)
+{
+	json_t *object = json_object();
+
+	store_set(object, "native", store_gpus(coverage->native));
+	store_set(object, "jit", store_gpus(coverage->jit));
+	store_set(object, "partial", store_gpus(coverage->partial));
+	store_set(object, "unknown", store_gpus(coverage->unknown));
+	store_set(object, "driver_floor", store_branch(coverage->floor));
+	store_set(object, "jit_driver_floor", store_branch(coverage->jit_floor));
+	store_set_bool(object, "floor_is_lower_bound", coverage->floor_is_lower_bound);
+	return object;
+}
+
+static void set_package(json_t *object, const char *key, const struct package *package)
+{
+	json_t *named = package ? json_object() : json_null();
+
+	if (package) {
+		store_set_string(named, "name", package->name);
+		store_set_string(named, "version", package->version);
+	}
+	store_set(object, key, named);
+}
+
+static json_t *fix_json(const struct naming *naming, const struct cause *cause,
+			const struct fix *fix)
+{
+	bool is_driver = fix->kind == FIX_DRIVER;
+	json_t *object = json_object();
+
+	store_set_string(object, "kind", fix_kind_names[fix->kind]);
+	store_set_string(object, "message", words_fix(naming, cause, fix).text);
+	store_set(object, "first_driver", store_branch(is_driver ? fix->first : 0));
+	store_set(object, "last_driver", store_branch(is_driver ? fix->last : 0));
+	store_set(object, "first_cuda", store_version(fix->first));
+	store_set(object, "last_cuda", store_version(fix->last));
+	store_set_string(object, "arch", fix->arch.sm ? arch_label("sm_", fix->arch).text : NULL);
+	store_set_string(object, "subject", fix->subject);
+	store_set_string(object, "command", fix->command);
+	return object;
+}
+
+static json_t *link_fault_json(const struct link_fault *fault)
+{
+	if (!fault)
+		return json_null();
+
+	json_t *object = json_object();
+	store_set_string(object, "need", fault->need);
+	store_set_string(object, "symbol", fault->symbol);
+	store_set_number(object, "symbol_count", fault->symbol_count);
+	store_set_string(object, "supplier", fault->supplier ? fault->supplier->path : NULL);
+	set_package(object, "supplier_package", fault->supplier ? fault->supplier->owner : NULL);
+	store_set_bool(object, "on_library_path", fault->is_on_library_path);
+	store_set_string(object, "hidden", fault->hidden ? fault->hidden->path : NULL);
+	store_set_bool(object, "abi_differs", fault->abi_differs);
+	store_set_string(object, "requirement", fault->requirement);
+	return object;
+}
+
+static json_t *cause_json(const struct naming *naming, const struct answer *answer,
+			  const struct cause *cause)
+{
+	SCOPED(explanation_deinit) struct explanation words;
+	json_t *object = json_object(), *paths = json_array(), *fixes = json_array();
+
+	explain_cause(&words, naming, answer, cause);
+	vec_each(lost, &cause->files)
+		store_append(paths, store_string(lost->file->file->path));
+	if (cause->subject)
+		store_append(paths, store_string(cause->subject->path));
+	vec_each(fix, &cause->fixes)
+		store_append(fixes, fix_json(naming, cause, fix));
+	store_set_string(object, "answer", answer_names[cause->kind]);
+	store_set_string(object, "reason", reason_names[cause->reason]);
+	store_set_string(object, "extent", extent_names[cause->extent]);
+	store_set_string(object, "message", words.sentences);
+	store_set_string(object, "error", cuda_status_name(cause->status));
+	store_set(object, "error_code", store_number_or_null(cause->status));
+	store_set_string(object, "error_text", words.error);
+	store_set_string(object, "assumption", assumption_names[cause->assumption]);
+	set_package(object, "package", cause->package);
+	store_set(object, "paths", paths);
+	store_set_number(object, "device_code_size", cause->size);
+	store_set_string(object, "layer", words.layer);
+	store_set_string(object, "variable", cause->variable);
+	store_set(object, "link", link_fault_json(cause->link_fault));
+	store_set(object, "fixes", fixes);
+	return object;
+}
+
+static json_t *causes_json(const struct naming *naming, const struct answer *answer)
+{
+	json_t *causes = json_array();
+
+	vec_each(cause, &answer->causes)
+		store_append(causes, cause_json(naming, answer, cause));
+	return causes;
+}
+
+static json_t *answer_json(const struct naming *naming, const struct answer *answer)
+{
+	json_t *object = json_object();
+
+	store_set_string(object, "answer", answer_names[answer->kind]);
+	store_set(object, "oldest_driver", store_branch(answer->oldest_driver));
+	store_set_number(object, "jit_size", answer->jit_size);
+	store_set_bool(object, "uses_cuda_compat", answer->uses_compat);
+	store_set(object, "causes", causes_json(naming, answer));
+	return object;
+}
+
+static void add_packages(json_t *array, const struct stack *stack, size_t target_count)
+{
+	vec_each(item, &stack->packages) {
+		const struct stack_package *package = *item;
+
+		if (!package->package)
+			continue;
+
+		json_t *object = json_object(), *paths = json_array(), *answers = json_array();
+		vec_each(set, &package->sets)
+			vec_each(file, &(*set)->files)
+				store_append(paths, store_string((*file)->file->path));
+		for (size_t i = 0; i < target_count; i++) {
+			json_t *answer = json_object();
+
+			store_set_string(answer, "answer", answer_names[package->answers[i]]);
+			store_append(answers, answer);
+		}
+		store_set_string(object, "name", package->package->name);
+		store_set_string(object, "version", package->package->version);
+		store_set_string(object, "format", package_format_names[package->package->format]);
+		store_path(object, "path", package->package->path);
+		store_set_bool(object, "installed", package->package->is_installed);
+		store_set_number(object, "device_code_size", package->device_code_size);
+		store_set(object, "paths", paths);
+		store_set(object, "answers", answers);
+		store_append(array, object);
+	}
+}
+
+static void append_components(json_t *array, const struct stack *stack)
+{
+	vec_each(component, &stack->components) {
+		json_t *object = json_object();
+
+		store_set_string(object, "name", component->title);
+		store_set_string(object, "version", component->version);
+		store_path(object, "path", component->file->path);
+		store_append(array, object);
+	}
+}
+
+static void add_system_needs(json_t *array, const struct stack *stack, struct index *seen)
+{
+	vec_each(fault, &stack->link_faults)
+		if (link_fault_is_note(fault) && index_add_text(seen, fault->need, NULL))
+			store_append(array, store_string(fault->need));
+}
+
+void json_add_answers(json_t *object, const struct naming *naming, const struct stacks *stacks,
+		      const struct stack *stack)
+{
+	json_t *answers = json_array(), *packages = json_array(), *components = json_array(),
+	       *needs = json_array();
+	SCOPED(index_deinit) struct index seen = { 0 };
+	bool has_link_facts = true;
+
+	for (size_t i = 0; i < stacks->targets->count; i++)
+		store_append(answers,
+			     answer_json(naming, stack ? &stack->answers[i] : &stacks->answers[i]));
+	vec_each(each, &stacks->each) {
+		if (stack && *each != stack)
+			continue;
+		add_packages(packages, *each, stacks->targets->count);
+		append_components(components, *each);
+		add_system_needs(needs, *each, &seen);
+		has_link_facts &= !(*each)->lacks_link_facts;
+	}
+	store_set(object, "answers", answers);
+	store_set(object, "packages", packages);
+	store_set(object, "link_causes",
+		  causes_json(naming, stack ? stack->without_target : stacks->without_target));
+	store_set(object, "needs_from_system", needs);
+	store_set_bool(object, "links_known", has_link_facts);
+	store_set(object, "components", components);
+}

@@ -1,0 +1,95 @@
+#include "report/names.h"
+
+#define LONGEST_NAME 60
+
+/* The ending of @path that has one part more than @ending; the whole path if there is no more. */
+static const char *longer_ending(const char *path, const char *ending)
+{
+	if (ending > path)
+		ending--;
+	while (ending > path && ending[-1] != '/' && ending[-1] != '!')
+		ending--;
+	return ending;
+}
+
+void naming_init(struct naming *naming, const struct stacks *stacks, bool is_verbose)
+{
+	*naming = (struct naming){ .most_named = is_verbose ? SIZE_MAX : MOST_NAMED,
+				   .is_verbose = is_verbose };
+	vec_each(file, &stacks->files) {
+		const char *path = file->file->path, *ending = base_name(path);
+
+		if (!file->set && !file->library)
+			continue;
+		for (; ending > path; ending = longer_ending(path, ending))
+			++*index_text_item(&naming->endings, &naming->uses, ending);
+		++*index_text_item(&naming->endings, &naming->uses, path);
+	}
+}
+
+void naming_deinit(struct naming *naming)
+{
+	index_deinit(&naming->endings);
+	vec_deinit(&naming->uses);
+}
+
+struct phrase name_of_file(const struct naming *naming, const struct file *file)
+{
+	const char *ending = base_name(file->path);
+	size_t number;
+
+	while (ending > file->path && index_find_text(&naming->endings, ending, &number) &&
+	       naming->uses.at[number] > 1)
+		ending = longer_ending(file->path, ending);
+	if (naming->is_verbose || strlen(ending) <= LONGEST_NAME)
+		return words_tail(ending, SIZE_MAX);
+	if (ending == base_name(ending))
+		return words_head(ending, LONGEST_NAME);
+	/* The first folder is the one that differs. */
+	return phrase_printf("%.*s/.../%s", (int)MIN(strcspn(ending, "/!"), LONGEST_NAME / 2),
+			     ending, words_head(base_name(ending), LONGEST_NAME / 2).text);
+}
+
+struct phrase name_of_package(const struct package *package)
+{
+	if (!package->name)
+		return words_tail(base_name(package->path), LONGEST_NAME);
+	if (!package->version)
+		return words_head(package->name, LONGEST_NAME);
+	return phrase_printf("%s %s", words_head(package->name, LONGEST_NAME).text,
+			     words_head(package->version, LONGEST_NAME / 2).text);
+}
+
+struct phrase name_of_owner(const struct naming *naming, const struct file *file)
+{
+	return file->owner ? name_of_package(file->owner) : name_of_file(naming, file);
+}
+
+struct phrase name_of_stack_package(const struct naming *naming,
+				    const struct stack_package *package)
+{
+	const struct variant_set *set = package->sets.at[0];
+
+	if (package->package)
+		return name_of_package(package->package);
+	if (set->files.count > 1)
+		return words_tail(base_name(set->path), LONGEST_NAME);
+	return name_of_file(naming, set->files.at[0]->file);
+}
+
+void add_names(struct text *text, const struct naming *naming, const name_list *names, size_t total,
+	       const char *noun)
+{
+	size_t shown = MIN(names->count, naming->most_named);
+
+	for (size_t i = 0; i < shown; i++) {
+		if (i)
+			text_printf(text, i + 1 == total ? " and " : ", ");
+		text_printf(text, "%s",
+			    naming->is_verbose ? names->at[i] :
+						 words_head(names->at[i], LONGEST_NAME).text);
+	}
+	if (total > shown)
+		text_printf(text, " and %s more %s%s", words_count(total - shown).text, noun,
+			    plural(total - shown));
+}

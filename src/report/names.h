@@ -1,0 +1,32 @@
+/* What files and packages are called in a sentence. */
+#pragma once
+
+#include "report/words.h"
+#include "stack/stack.h"
+#include "target/arch_list.h"
+
+#define MOST_NAMED 5
+
+/* How one document names things. */
+struct naming {
+	struct index endings; /* of the files' paths, each starting at a name */
+	VEC(size_t) uses; /* how many files have each */
+	size_t most_named; /* of a cause's files, sources or kernels */
+	bool is_verbose; /* no name is cut short */
+	enum dialect dialect; /* of the reader's own architecture list, if that is known */
+};
+
+void naming_init(struct naming *naming, const struct stacks *stacks, bool is_verbose);
+void naming_deinit(struct naming *naming);
+
+/* Its base name, with as many folders as it takes to tell it from the others. */
+struct phrase name_of_file(const struct naming *naming, const struct file *file);
+/* "torch 2.5.1" */
+struct phrase name_of_package(const struct package *package);
+/* Its package's name if it has one, and else its own. */
+struct phrase name_of_owner(const struct naming *naming, const struct file *file);
+struct phrase name_of_stack_package(const struct naming *naming,
+				    const struct stack_package *package);
+/* "a, b and c", or "a, b and 3 more NOUNs". @total may be more than there are names. */
+void add_names(struct text *text, const struct naming *naming, const name_list *names, size_t total,
+	       const char *noun);

@@ -1,0 +1,241 @@
+/* The summary: the answer, then the packages or the one file, then what a maintainer would ask
+ * next. */
+#include "report/answers.h"
+#include "report/file.h"
+#include "report/format.h"
+#include "report/machine.h"
+
+/* A screen has 24 lines, of which the next prompt takes one. */
+#define SCREEN_LINES 23
+#define NEEDS_SHOWN 12
+
+/* From the most to the least that can be said. */
+static const struct detail details[] = {
+	{ 3, MOST_NAMED, 14, true, true, true },  { 3, MOST_NAMED, 8, true, true, true },
+	{ 2, MOST_NAMED, 6, true, true, true },	  { 1, MOST_NAMED, 6, true, true, true },
+	{ 1, MOST_NAMED, 4, true, false, true },  { 1, MOST_NAMED, 3, false, false, true },
+	{ 1, MOST_NAMED, 0, false, false, true }, { 1, 2, 0, false, false, true },
+};
+static const struct detail in_markdown = { 10, MOST_NAMED, 50, true, true, true };
+static const struct detail everything = { SIZE_MAX, SIZE_MAX, SIZE_MAX, true, true, true };
+
+static bool has_view(const struct stack_file *file)
+{
+	return file->file->containers.count || file->file->problems.count ||
+	       file->file->place.reach == REACH_NAMED || (file->set && file->link_fault) ||
+	       file->profile.driver_function;
+}
+
+static const struct stack_file *only_file(const struct stack *stack)
+{
+	const struct stack_file *found = NULL;
+
+	vec_each(file, &stack->files) {
+		if (!(*file)->file->containers.count && (*file)->file->place.reach != REACH_NAMED)
+			continue;
+		if (found)
+			return NULL;
+		found = *file;
+	}
+	return found;
+}
+
+static void print_components(struct page *page, const struct stack *stack)
+{
+	SCOPED(text_deinit) struct text text = { 0 };
+
+	add_components(&text, stack);
+	if (text.size)
+		page_fact(page, "CUDA", "%s",
+			  page->verbose ? text.data : words_head(text.data, 200).text);
+}
+
+/* Each variant needs its own CUDA, and only one of them is ever loaded. */
+static bool is_worth_naming(const struct link_fault *fault)
+{
+	return !fault->file->set || fault->file->set->files.count == 1;
+}
+
+/* @named: a library that the screen has named already, or NULL. */
+static void print_needs(struct page *page, const struct naming *naming, const struct stack *stack, const char *named)
+{
+	SCOPED(index_deinit) struct index seen = { 0 };
+	SCOPED(vec_deinit) name_list needs = { 0 };
+	SCOPED(text_deinit) struct text text = { 0 };
+	struct naming of_needs = *naming;
+
+	vec_each(fault, &stack->link_faults)
+		if (link_fault_is_note(fault) && (page->verbose || is_worth_naming(fault)) && !same_text(fault->need, named) && index_add_text(&seen, fault->need, NULL))
+			*vec_push(&needs) = fault->need;
+	vec_sort(&needs, names_compare);
+	of_needs.most_named = page->verbose ? SIZE_MAX : MIN(NEEDS_SHOWN, 3 * naming->most_named);
+	add_names(&text, &of_needs, &needs, needs.count, "file");
+	if (needs.count)
+		page_fact(page, "Needs", "from the system: %s", text.data);
+}
+
+static void print_image(struct page *page, const struct rootfs *rootfs)
+{
+	SCOPED(text_deinit) struct text text = { 0 };
+
+	if (rootfs->name)
+		text_join(&text, ", ", "%s", rootfs->name);
+	if (rootfs->platform)
+		text_join(&text, ", ", "%s", rootfs->platform);
+	if (rootfs->layers.count)
+		text_join(&text, ", ", "%s", words_counted(rootfs->layers.count, "layer").text);
+	if (text.size)
+		page_fact(page, "Image", "%s", text.data);
+}
+
+static void print_links_out(struct page *page, const struct stack *stack)
+{
+	size_t count = 0;
+
+	vec_each(item, &stack->files) {
+		const struct file *file = (*item)->file;
+
+		if (file->link_target && (*item)->set && (!count++ || page->verbose))
+			page_fact(page, "Note", "%s is a link to %s, outside what was given",
+				  base_name(file->path), file->link_target);
+	}
+	if (count > 1 && !page->verbose)
+		page_fact(page, "", "and so %s %s; -v names them", count > 2 ? "are" : "is",
+			  words_counted(count - 1, "more file").text);
+}
+
+static void print_stack(struct page *page, const struct naming *naming, const struct detail *detail,
+			const struct results *results, const struct stack *stack)
+{
+	const target_list *targets = results->stacks->targets;
+	const struct stack_file *only = only_file(stack);
+	bool shows_contents = only && !page->verbose && detail->rows;
+
+	if (results->stacks->each.count > 1)
+		page_heading(page, stack->name ? stack->name : "The other files");
+	if (targets->count)
+		page_answers(page, naming, detail, stack, targets->count);
+	else
+		page_support(page, naming, detail, stack);
+	if (shows_contents)
+		page_file_contents(page, only, detail->rows);
+	else
+		page_packages(page, naming, detail, stack, targets);
+	if (!only)
+		page_gap(page);
+	if (!only || only->file->place.reach != REACH_NAMED || page->verbose)
+		print_components(page, stack);
+	print_needs(page, naming, stack, shows_contents ? only->file->runtime.library : NULL);
+	if (stack->rootfs)
+		print_image(page, stack->rootfs);
+	print_links_out(page, stack);
+	if (stack->lacks_link_facts)
+		page_fact(page, "Note", OLD_REPORT_NOTE);
+}
+
+static void print_scanned(struct page *page, const struct results *results)
+{
+	SCOPED(totals_deinit) struct totals totals;
+	uint64_t examined = results->stacks->inventory->examined;
+	struct phrase title = words_tail(results->title, page->verbose ? SIZE_MAX : 60);
+
+	totals_init(&totals, results->stacks);
+	if (results->stacks->each.count > 1)
+		page_gap(page);
+	if (totals.files_with_problems && results->stacks->targets->count)
+		page_fact(page, "Unread", "%s could not be read whole",
+			  words_counted(totals.files_with_problems, "file").text);
+	if (examined == 1 && results->stacks->files.count == 1 &&
+	    results->stacks->files.at->file->place.reach == REACH_NAMED)
+		return;
+	if (totals.files_with_code)
+		page_fact(page, "Scanned", "%s: %s of device code in %s of %s", title.text,
+			  words_size(totals.device_code_size).text,
+			  words_count(totals.files_with_code).text,
+			  words_counted(examined, "file").text);
+	else
+		page_fact(page, "Scanned", "%s: no device code in %s%s", title.text,
+			  words_counted(examined, "file").text,
+			  totals.files_with_problems ? ", as far as they could be read" : "");
+}
+
+static bool has_device_code(const struct stacks *stacks)
+{
+	vec_each(file, &stacks->files)
+		if (file->file->containers.count)
+			return true;
+	return false;
+}
+
+static void print_machine_trouble(struct page *page, const struct results *results)
+{
+	const struct machine *machine = results->machine;
+
+	if (!machine || machine->targets.count ||
+	    (machine->state == MACHINE_NO_DRIVER && !has_device_code(results->stacks)))
+		return;
+	page_gap(page);
+	page_say(page, "%s. To judge another machine: --on GPU[@DRIVER]",
+		 words_machine_trouble(machine).text);
+	if (machine_advice(machine))
+		page_say(page, "%s", machine_advice(machine));
+}
+
+static void print_all(struct page *page, struct naming *naming, const struct detail *detail,
+		      const struct results *results)
+{
+	naming->most_named = detail->most_named;
+	vec_each(stack, &results->stacks->each) {
+		page_gap(page);
+		print_stack(page, naming, detail, results, *stack);
+	}
+	print_scanned(page, results);
+	vec_each(note, &results->notes)
+		page_fact(page, "Note", "%s", *note);
+	print_machine_trouble(page, results);
+}
+
+static size_t count_lines(const char *text)
+{
+	size_t count = 0;
+
+	for (; (text = strchr(text, '\n')); text++)
+		count++;
+	return count;
+}
+
+static void print_screen(struct page *page, struct naming *naming, const struct results *results)
+{
+	for (size_t i = 0; i < COUNT_OF(details); i++) {
+		SCOPED(draft_deinit) struct draft draft;
+
+		draft_init(&draft, page);
+		print_all(&draft.page, naming, &details[i], results);
+		if (count_lines(draft_text(&draft)) <= SCREEN_LINES || i + 1 == COUNT_OF(details)) {
+			page_continue(page, draft_text(&draft));
+			return;
+		}
+	}
+}
+
+void text_summary(struct page *page, const struct results *results)
+{
+	SCOPED(naming_deinit) struct naming naming;
+
+	naming_init(&naming, results->stacks, page->verbose);
+	if (page->verbose) {
+		print_all(page, &naming, &everything, results);
+		vec_each(file, &results->stacks->files)
+			if (has_view(file))
+				page_file(page, &naming, file, results->stacks->targets);
+	} else if (page->format == OUTPUT_MARKDOWN) {
+		print_all(page, &naming, &in_markdown, results);
+	} else {
+		/* It is pasted into reports as often as it is read on a terminal. */
+		page->width = page->width ? page->width : USUAL_WIDTH;
+		print_screen(page, &naming, results);
+	}
+	page_gap(page);
+	vec_each(file, &results->stacks->files)
+		page_trials(page, file->file, results->stacks->targets);
+}

@@ -1,0 +1,7 @@
+/* Which of a binary's needs, imports and exports are kept for the rules about links. */
+#pragma once
+
+#include "host/host.h"
+
+/* Comes after the containers are read, since only some files' symbols are worth reading. */
+void links_read(struct file *file, const struct host *host);

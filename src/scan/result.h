@@ -1,0 +1,22 @@
+/* What a scan hands out, one at a time. */
+#pragma once
+
+#include "input/image.h"
+#include "input/installed.h"
+#include "model/inventory.h"
+
+/* One of the first five is set, and its holder frees it. */
+struct scan_result {
+	struct file *file;
+	package_list packages; /* an archive's, or those of an installer's record */
+	struct alias alias;
+	struct image_archive *image; /* only until merge.h has had it */
+	struct rootfs *rootfs; /* it follows its files */
+	bool is_report; /* the file is a saved report, which the scanner leaves unread */
+	struct place place;
+	uint64_t serial;
+	bool is_in_layer;
+};
+
+bool scan_result_is_empty(const struct scan_result *result);
+void scan_result_deinit(struct scan_result *result);

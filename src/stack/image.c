@@ -1,0 +1,186 @@
+/* What a container image makes of its host: its variables, and a libcuda of its own. */
+#include "base/path.h"
+#include "cuda/gpu.h"
+#include "predict/verdict.h"
+#include "stack/internal.h"
+#include "stack/libraries.h"
+#include "target/parse.h"
+
+#define TOOLKIT_COMPAT_FOLDER "/usr/local/cuda/compat"
+#define LARGEST_STUB MIB
+
+/* The toolkit's stub is small, and needs no other library. */
+static bool is_stub(const struct file *file)
+{
+	return path_has_folder(file->path, "stubs") ||
+	       (file->size <= LARGEST_STUB && !file->links.needs.count && !file->compat.cuda &&
+		!path_has_folder(file->path, "compat"));
+}
+
+static const struct file *libcuda_in(const struct stack *stack, const char *folder, bool by_soname)
+{
+	vec_each(item, &stack->files) {
+		const struct file *file = (*item)->file;
+
+		if (!(*item)->library || !file->linked)
+			continue;
+		/* ldconfig makes the link that a folder of ld.so.conf lacks. */
+		if (file_is_at(file, folder, "libcuda.so.1") ||
+		    (by_soname && same_text(file->links.soname, "libcuda.so.1") &&
+		     file_is_at(file, folder, base_name(file->path))))
+			return file;
+	}
+	return NULL;
+}
+
+/* The container toolkit mounts the host's libcuda into one of these. */
+static bool is_hosts_folder(const char *folder)
+{
+	return ends_with(folder, "-linux-gnu/") || ends_with(folder, "usr/lib64/");
+}
+
+static const struct file *first_libcuda(const struct stack *stack)
+{
+	SCOPED(folder_list_deinit) folder_list folders = { 0 };
+
+	image_library_path(stack, &folders);
+
+	size_t of_variable = folders.count;
+	vec_each(folder, &stack->rootfs->loader_folders)
+		*vec_push(&folders) = rootfs_folder(stack->rootfs, *folder);
+	for (size_t i = 0; i < folders.count; i++) {
+		if (is_hosts_folder(folders.at[i]) && !strstr(folders.at[i], "local/lib/"))
+			return NULL;
+
+		const struct file *found = libcuda_in(stack, folders.at[i], i >= of_variable);
+		if (found)
+			return found;
+	}
+	return NULL;
+}
+
+void image_find_libcuda(struct stack *stack)
+{
+	if (!stack->rootfs)
+		return;
+
+	const struct file *first = first_libcuda(stack);
+	AUTO(free) char *usual = rootfs_folder(stack->rootfs, TOOLKIT_COMPAT_FOLDER);
+	if (first && is_stub(first)) {
+		stack->stub = first;
+		return;
+	}
+	stack->compat_is_forced = first;
+	stack->compat = first ? first : libcuda_in(stack, usual, true);
+}
+
+/* By its name, libcuda.so.580.65.06, and by its note. */
+struct driver image_compat_driver(const struct file *compat)
+{
+	const char *name = base_name(compat->path);
+	struct driver driver = { 0 };
+
+	if (skip_prefix(&name, "libcuda.so."))
+		driver_from_number(name, &driver);
+	if (compat->compat.cuda) {
+		driver.cuda = compat->compat.cuda;
+		driver.newer_than_tables = driver_from_cuda(driver.cuda).newer_than_tables;
+	}
+	return driver;
+}
+
+static unsigned branch_of(const struct driver *driver)
+{
+	struct label number = driver_label(driver);
+	unsigned branch = 0;
+
+	skip_number(&(const char *){ number.text }, &branch);
+	return branch;
+}
+
+/* A library without the note does not tell, and is given the benefit of the doubt. */
+static bool lists_branch(const struct file *compat, const struct driver *host)
+{
+	vec_each(branch, &compat->compat.branches)
+		if (*branch == branch_of(host))
+			return true;
+	return !compat->compat.branches.count;
+}
+
+/* Above 0 if the host's driver is the newer. A branch alone stands for the release that the other
+ * has. */
+static int compare_with_host(const struct driver *host, const struct driver *compat)
+{
+	if (branch_of(host) != branch_of(compat))
+		return COMPARE(branch_of(host), branch_of(compat));
+	return strchr(host->number, '.') && strchr(compat->number, '.') ?
+		       strverscmp(host->number, compat->number) :
+		       0;
+}
+
+bool image_toolkit_prefers_compat(const struct stack *stack, const struct target *host)
+{
+	struct driver compat =
+		stack->compat ? image_compat_driver(stack->compat) : (struct driver){ 0 };
+
+	return compat.cuda && compare_with_host(&host->driver, &compat) < 0 &&
+	       lists_branch(stack->compat, &host->driver);
+}
+
+static bool is_consumer_gpu(const struct target *host)
+{
+	const char *brands = gpu_brands(host->gpu);
+
+	return brands && (starts_with(brands, "geforce") || starts_with(brands, "titan"));
+}
+
+static void meet_compat(struct arrival *arrival, const struct file *compat,
+			const struct target *host)
+{
+	struct driver driver = image_compat_driver(compat);
+	int order = compare_with_host(&host->driver, &driver);
+
+	if (!driver.cuda || !order)
+		return;
+	if (order > 0) {
+		arrival->status = CUDA_DRIVER_MISMATCH;
+	} else if (is_consumer_gpu(host)) {
+		arrival->status = CUDA_COMPAT_UNSUPPORTED;
+	} else if (!lists_branch(compat, &host->driver)) {
+		arrival->status = CUDA_DRIVER_MISMATCH;
+		arrival->is_assumed = true;
+	} else if (driver_serves_gpu(&host->driver, host->sm) || host->observed) {
+		/* The kernel module is still the host's, and must know the GPU. */
+		arrival->uses_compat = true;
+		arrival->target.driver = driver;
+		arrival->target.observed = false;
+	}
+}
+
+/* A variable that is set when the container starts overrules the image's. */
+static void apply_variables(const struct stack *stack, struct settings *settings)
+{
+	struct environment environment = { 0 };
+
+	for (enum variable variable = 0; variable < VARIABLE_COUNT; variable++) {
+		const char *given = stack->options->variables.values[variable];
+
+		environment.values[variable] =
+			given ? given : rootfs_variable(stack->rootfs, variable_names[variable]);
+	}
+	environment_apply(&environment, settings);
+}
+
+struct arrival image_arrival(const struct stack *stack, const struct target *host, bool with_compat)
+{
+	struct arrival arrival = { *host };
+
+	if (!stack->rootfs)
+		return arrival;
+	apply_variables(stack, &arrival.target.settings);
+	if (stack->stub)
+		arrival.status = CUDA_STUB_LIBRARY;
+	else if (with_compat && stack->compat)
+		meet_compat(&arrival, stack->compat, host);
+	return arrival;
+}

@@ -1,0 +1,122 @@
+/*
+ * NVIDIA_REQUIRE_*, as libnvidia-container evaluates it: a space is OR, a comma is AND, and a term
+ * is a key, a comparison and a value.
+ */
+#include "cuda/gpu.h"
+#include "stack/internal.h"
+
+#define PREFIX "NVIDIA_REQUIRE_"
+
+/* Number by number. A driver's branch alone stands for its last release. */
+static int compare_versions(const char *own, const char *other, bool is_last_of_its_kind)
+{
+	for (bool first = true;; first = false) {
+		unsigned a = 0, b = 0;
+		bool has_a = skip_number(&own, &a), has_b = skip_number(&other, &b);
+
+		if (!has_a && !has_b)
+			return 0;
+		if (!has_a && is_last_of_its_kind && !first)
+			return 1;
+		if (a != b)
+			return COMPARE(a, b);
+		own += *own == '.';
+		other += *other == '.';
+	}
+}
+
+static bool holds(const char *comparison, size_t size, int order)
+{
+	bool allows_equal = comparison[size - 1] == '=' && *comparison != '!';
+
+	if (!order)
+		return allows_equal;
+	return *comparison == '!' || *comparison == (order < 0 ? '<' : '>');
+}
+
+static enum requirement_result brand_holds(const struct target *host, const char *value,
+					   bool must_equal)
+{
+	const char *brands = gpu_brands(host->gpu);
+
+	if (!brands)
+		return REQUIREMENT_TURNS_ON_BRAND;
+
+	bool is_one =
+		strcasestr(label_printf(" %s ", brands).text, label_printf(" %s ", value).text);
+	return is_one == must_equal ? REQUIREMENT_MET : REQUIREMENT_UNMET;
+}
+
+static enum requirement_result term_holds(const char *term, const struct target *host)
+{
+	size_t key_size = strcspn(term, "<>=!"), size = strspn(term + key_size, "<>=!");
+	const char *comparison = term + key_size, *value = comparison + size;
+	struct label key = label_printf("%.*s", (int)MIN(key_size, 20), term);
+	int order;
+
+	if (size && !strcasecmp(key.text, "brand"))
+		return brand_holds(host, value, *comparison != '!');
+	if (size && !strcasecmp(key.text, "cuda"))
+		order = compare_versions(version_label(host->driver.cuda).text, value, false);
+	else if (size && !strcasecmp(key.text, "driver"))
+		order = compare_versions(driver_label(&host->driver).text, value,
+					 !strchr(host->driver.number, '.'));
+	else if (size && !strcasecmp(key.text, "arch"))
+		order = compare_versions(cc_label(host->sm).text, value, false);
+	else
+		return REQUIREMENT_UNMET; /* the container does not start on a term that it cannot
+					     read */
+	return holds(comparison, size, order) ? REQUIREMENT_MET : REQUIREMENT_UNMET;
+}
+
+static enum requirement_result expression_holds(const char *text, const struct target *host)
+{
+	AUTO(free) char *copy = memory_string(text);
+	enum requirement_result any = *skip_spaces(text) ? REQUIREMENT_UNMET : REQUIREMENT_MET;
+
+	for (char *rest = copy, *alternative; (alternative = strsep(&rest, " "));) {
+		enum requirement_result all = *alternative ? REQUIREMENT_MET : REQUIREMENT_UNMET;
+
+		for (char *term; (term = strsep(&alternative, ","));) {
+			enum requirement_result one =
+				*term ? term_holds(term, host) : REQUIREMENT_MET;
+
+			all = MIN(all, one);
+		}
+		any = MAX(any, all);
+	}
+	return any;
+}
+
+/* As Go's strconv.ParseBool has it. */
+static bool is_true(const char *value)
+{
+	return value &&
+	       (same_text(value, "1") || !strcasecmp(value, "t") || !strcasecmp(value, "true"));
+}
+
+enum requirement_result image_requirements(const struct rootfs *rootfs, const struct target *host,
+					   struct label *ret_variable)
+{
+	enum requirement_result all = REQUIREMENT_MET;
+
+	if (!rootfs || is_true(rootfs_variable(rootfs, "NVIDIA_DISABLE_REQUIRE")))
+		return all;
+	vec_each(variable, &rootfs->variables) {
+		struct label name = label_printf("%.*s", (int)strcspn(*variable, "="), *variable);
+		const char *value = rootfs_variable(rootfs, name.text);
+		enum requirement_result one = REQUIREMENT_MET;
+
+		if (value && starts_with(name.text, PREFIX) &&
+		    !starts_with(name.text, PREFIX "JETPACK"))
+			one = expression_holds(value, host);
+		else if (same_text(name.text, "CUDA_VERSION") &&
+			 !rootfs_variable(rootfs, PREFIX "CUDA") &&
+			 version_parse(value) > host->driver.cuda)
+			one = REQUIREMENT_UNMET;
+		if (one < all)
+			*ret_variable = name;
+		all = MIN(all, one);
+	}
+	return all;
+}

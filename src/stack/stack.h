@@ -1,0 +1,183 @@
+/*
+ * A stack is the software that someone runs: files, grouped into sets of variants and into
+ * packages. This folder decides, once, what a stack's answer is on a target, why, and what fixes
+ * it. Every command, format and library call is a view of that. It borrows a complete inventory,
+ * and belongs to one thread.
+ */
+#pragma once
+
+#include "model/inventory.h"
+#include "model/prediction.h"
+#include "target/parse.h"
+
+/* From best to worst. */
+enum answer_kind {
+	ANSWER_NONE,
+	ANSWER_LOADS,
+	ANSWER_LIMITED,
+	ANSWER_UNKNOWN,
+	ANSWER_FAILS,
+	ANSWER_COUNT
+};
+
+/* Why a file is left out of its stack's answer. It still supplies libraries to the others. */
+enum exclusion {
+	EXCLUSION_NONE,
+	EXCLUSION_NO_CUDA, /* nothing in it can fail on a GPU or driver */
+	EXCLUSION_IGNORED,
+	EXCLUSION_UNMATCHED,
+	EXCLUSION_LOOSE_IMAGE,
+	EXCLUSION_NOT_LINKED, /* an object or static library, beside programs and shared libraries
+			       */
+	EXCLUSION_TOOL,
+	EXCLUSION_DRIVER,
+	EXCLUSION_OTHER_SYSTEM, /* a Windows build, in a package that has Linux builds */
+	EXCLUSION_COUNT
+};
+
+extern const char *const answer_names[ANSWER_COUNT];
+extern const char *const exclusion_names[EXCLUSION_COUNT];
+
+/* Something that the dynamic loader will find wrong, whatever the GPU and driver. */
+struct link_fault {
+	enum reason reason;
+	enum answer_kind weight; /* ANSWER_FAILS, ANSWER_LIMITED, or ANSWER_LOADS for a mere note */
+	const struct stack_file *file; /* that has the need */
+	const char *need; /* the library's file name; NULL for a symbol of torch's */
+	const struct nvidia_library *library;
+	const char *symbol; /* the first that is missing */
+	size_t symbol_count;
+	/* The library that lacks it, or the one of another major, or the file that two packages
+	 * own. */
+	const struct file *supplier;
+	bool is_on_library_path; /* that is where the loader finds the supplier */
+	const struct file *hidden; /* the right one, which the variable keeps the loader from */
+	bool abi_differs;
+	bool supplier_is_installed;
+	/* What would be installed to fix it, as the metadata tells. */
+	const struct package *required_by;
+	const char *requirement;
+};
+
+struct stack_file {
+	const struct file *file;
+	struct profile profile;
+	const struct nvidia_library *library; /* NULL unless it is one of NVIDIA's */
+	struct stack *stack;
+	struct stack_package *package;
+	struct variant_set *set; /* NULL under EXCLUSION_NO_CUDA */
+	const char *
+		variant_key; /* its path, with '*' for the word in which variants differ; or NULL */
+	enum exclusion exclusion;
+	bool is_optional_library;
+	bool is_linked_in_package; /* another file of its package needs it */
+	const struct link_fault *link_fault; /* its weightiest, unless that is a note */
+	unsigned *main_list_of; /* for each shape, which of the main lists it has, from 1; else 0 */
+	unsigned main_list_count; /* more than one only where several tie */
+	struct coverage *coverage; /* NULL until it is asked for */
+	struct load *scratch; /* one for each shape */
+};
+
+/* Files of which a program picks one. Most sets have one file. */
+struct variant_set {
+	const char *path; /* the file's, or the variants' key */
+	const char *inner_path;
+	VEC(struct stack_file *) files;
+	enum exclusion exclusion;
+	bool has_kernels;
+	uint64_t device_code_size;
+	unsigned oldest_toolkit, newest_toolkit;
+};
+
+/* A wheel, conda or Debian package, or a set of variants that stands alone. */
+struct stack_package {
+	const struct package *package; /* NULL for one that stands alone */
+	VEC(struct variant_set *) sets;
+	uint64_t device_code_size;
+	bool counts; /* some file of it does */
+	enum answer_kind *answers; /* for each target */
+	/* Whether it has a core that loads from SASS is asked for each of its modules, so the last
+	 * answer is kept. */
+	struct target *core_asked_on;
+	bool has_native_core;
+};
+
+/* A part of CUDA that the stack holds. */
+struct component {
+	const char *title; /* "cuBLAS" */
+	const char *version; /* NULL if nothing tells */
+	const struct file *file;
+};
+
+struct stack {
+	const char *name; /* the path that it was given as; NULL if there were several */
+	unsigned argument;
+	const struct rootfs *rootfs;
+	const struct stack_options *options;
+	VEC(struct stack_file *) files;
+	VEC(struct variant_set *) sets;
+	VEC(struct stack_package *) packages; /* the largest first */
+	VEC(struct link_fault) link_faults;
+	VEC(struct component) components;
+	VEC(const struct file *) compilers; /* NVRTC and ptxas */
+	/* Of an image: a forward-compatible libcuda that would be loaded, or the toolkit's stub. */
+	const struct file *compat, *stub;
+	bool compat_is_forced;
+	bool lacks_link_facts; /* an old report stands in for some file */
+	struct answer *answers; /* for each target */
+	struct answer *without_target; /* only the faults of its links */
+};
+
+struct stack_options {
+	bool each; /* every argument is a stack of its own */
+	bool matches; /* only containers that match a pattern are asked about */
+	bool for_builder; /* fixes are for whoever builds the files, even those of packages */
+	name_list ignores; /* patterns, of paths or of packages' names */
+	name_list arguments; /* the paths that were given */
+	struct environment variables; /* that were given, and overrule an image's own */
+};
+
+/* All the stacks of one run. There is one, but for --each and for images. */
+struct stacks {
+	const struct inventory *inventory;
+	const target_list *targets;
+	struct stack_options options;
+	VEC(struct stack_file) files; /* in the inventory's order */
+	VEC(struct stack *) each;
+	bool *ignore_was_used;
+	struct answer
+		*answers; /* for each target: the worst of the stacks', with all their causes */
+	struct answer *without_target;
+	struct arena arena;
+};
+
+void stacks_init(struct stacks *stacks, const struct inventory *inventory,
+		 const target_list *targets, const struct stack_options *options);
+void stacks_deinit(struct stacks *stacks);
+bool stacks_lack_link_facts(const struct stacks *stacks);
+
+/* A file by itself, outside any stack. */
+void stack_file_init(struct stack_file *file, const struct file *from);
+void stack_file_deinit(struct stack_file *file);
+
+static inline bool stack_file_counts(const struct stack_file *file)
+{
+	return file->exclusion == EXCLUSION_NONE;
+}
+
+/* Whether the user has asked about it at all. */
+static inline bool stack_file_is_asked(const struct stack_file *file)
+{
+	return file->exclusion != EXCLUSION_IGNORED && file->exclusion != EXCLUSION_UNMATCHED;
+}
+
+/* A library that the environment lacks and the system may supply, for a file that matters. */
+static inline bool link_fault_is_note(const struct link_fault *fault)
+{
+	return fault->weight == ANSWER_LOADS && fault->file->exclusion <= EXCLUSION_NO_CUDA;
+}
+
+/* A loose image in a package or directory is for a program to pick from. */
+bool file_is_stray_image(const struct file *file);
+/* The driver that a forward-compatible libcuda amounts to; its `cuda` is 0 if nothing tells. */
+struct driver image_compat_driver(const struct file *compat);

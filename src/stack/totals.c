@@ -1,0 +1,233 @@
+#include "stack/totals.h"
+
+#include "predict/coverage.h"
+#include "stack/answer.h"
+#include "stack/variants.h"
+
+static void add_set(struct totals *totals, const struct variant_set *set)
+{
+	totals->device_code_size += set->device_code_size;
+	if (set->oldest_toolkit &&
+	    (!totals->oldest_toolkit || set->oldest_toolkit < totals->oldest_toolkit))
+		totals->oldest_toolkit = set->oldest_toolkit;
+	totals->newest_toolkit = MAX(totals->newest_toolkit, set->newest_toolkit);
+	vec_each(file, &set->files) {
+		totals->files_with_code += (*file)->file->containers.count > 0;
+		totals->files_with_problems += (*file)->file->problems.count > 0;
+	}
+	if (set->exclusion == EXCLUSION_LOOSE_IMAGE) {
+		totals->stray_images += set->files.count;
+		return;
+	}
+	*vec_push(&totals->sets) = set;
+	totals->has_kernels |= set->has_kernels;
+}
+
+static void add_up(struct totals *totals, const struct stack *const *stacks, size_t count)
+{
+	SCOPED(vec_deinit) VEC(const struct variant_set *) strays = { 0 };
+
+	*totals = (struct totals){ 0 };
+	for (size_t i = 0; i < count; i++) {
+		vec_each(set, &stacks[i]->sets) {
+			if (!stack_file_is_asked((*set)->files.at[0]))
+				continue;
+			add_set(totals, *set);
+			if ((*set)->exclusion == EXCLUSION_LOOSE_IMAGE && (*set)->has_kernels)
+				*vec_push(&strays) = *set;
+		}
+	}
+	totals->by_stray_images = !totals->has_kernels && strays.count;
+	if (totals->by_stray_images)
+		vec_each(set, &strays)
+			*vec_push(&totals->sets) = *set;
+	totals->has_kernels |= totals->by_stray_images;
+}
+
+void totals_init(struct totals *totals, const struct stacks *stacks)
+{
+	add_up(totals, (const struct stack *const *)stacks->each.at, stacks->each.count);
+}
+
+void totals_init_of_one(struct totals *totals, const struct stack *stack)
+{
+	add_up(totals, &stack, 1);
+}
+
+void totals_deinit(struct totals *totals)
+{
+	vec_deinit(&totals->sets);
+}
+
+const struct coverage *stack_file_coverage(const struct stack_file *file)
+{
+	struct stack_file *cache = (struct stack_file *)file;
+
+	if (!file->coverage) {
+		cache->coverage = memory_zeroed(1, sizeof(*file->coverage));
+		*cache->coverage = coverage_of(&file->profile);
+	}
+	return file->coverage;
+}
+
+uint64_t stack_file_possible_gpus(const struct stack_file *file)
+{
+	return same_text(file->file->machine, cpu_names[CPU_X86_64]) ? gpus_discrete() : gpus_all();
+}
+
+void stack_file_visit_picks(const struct stack_file *file,
+			    void (*visit)(void *context, const struct container *,
+					  const struct image *, unsigned gpu_row),
+			    void *context)
+{
+	each_gpu(row, stack_file_possible_gpus(file)) {
+		struct target target = target_for_gpu(gpu_sm(row));
+
+		verdict_on(&file->profile, &target, file->scratch);
+		for (size_t i = 0; i < file->profile.shapes.count; i++) {
+			const struct container *container = file->profile.shapes.at[i].example;
+			struct load load = file->scratch[i];
+
+			if (load_succeeds(load))
+				visit(context, load_container_of(load, container),
+				      load_image_of(load, container), row);
+		}
+	}
+}
+
+static int rank_on_gpu(const struct stack_file *file, void *gpu)
+{
+	const struct coverage *coverage = stack_file_coverage(file);
+	const uint64_t best_first[] = { coverage->native, coverage->jit, coverage->partial,
+					coverage->unknown };
+	int rank = 0;
+
+	while (rank < (int)COUNT_OF(best_first) && !(best_first[rank] & *(const uint64_t *)gpu))
+		rank++;
+	return rank;
+}
+
+const struct stack_file *set_variant_for_gpu(const struct variant_set *set, unsigned row)
+{
+	return variants_best(set, rank_on_gpu, &(uint64_t){ ARCH_BIT(row) });
+}
+
+/* Which floor is asked for: that of one GPU, or one of these. */
+enum { FLOOR_OF_ANY = ARCH_LATER + 1, FLOOR_OF_JIT };
+
+static unsigned floor_in(const struct coverage *coverage, unsigned which)
+{
+	if (which == FLOOR_OF_ANY)
+		return coverage->floor;
+	return which == FLOOR_OF_JIT ? coverage->jit_floor : coverage->floor_of[which];
+}
+
+/* No floor means that a file with kernels never loads, and that one without does no harm. */
+static int rank_by_floor(const struct stack_file *file, void *which)
+{
+	unsigned floor = floor_in(stack_file_coverage(file), *(const unsigned *)which);
+
+	return floor || !file->profile.has_kernels ? (int)floor : INT32_MAX;
+}
+
+static unsigned best_floor(const struct variant_set *set, unsigned which)
+{
+	return floor_in(stack_file_coverage(variants_best(set, rank_by_floor, &which)), which);
+}
+
+struct coverage set_coverage(const struct variant_set *set)
+{
+	if (set->files.count == 1)
+		return *stack_file_coverage(set->files.at[0]);
+
+	struct coverage coverage = { .floor = best_floor(set, FLOOR_OF_ANY),
+				     .jit_floor = best_floor(set, FLOOR_OF_JIT) };
+	each_gpu(row, gpus_all()) {
+		uint64_t gpu = ARCH_BIT(row);
+		const struct coverage *best = stack_file_coverage(set_variant_for_gpu(set, row));
+
+		coverage.native |= best->native & gpu;
+		coverage.jit |= best->jit & gpu;
+		coverage.partial |= best->partial & gpu;
+		coverage.unknown |= best->unknown & gpu;
+		coverage.floor_is_lower_bound |= best->floor_is_lower_bound;
+		coverage.floor_of[row] = (uint16_t)best_floor(set, row);
+	}
+	return coverage;
+}
+
+static void keep_what_both_serve(struct coverage *coverage, const struct coverage *other)
+{
+	uint64_t possible = (coverage_served(coverage) | coverage->unknown) &
+			    (coverage_served(other) | other->unknown);
+
+	coverage->unknown = (coverage->unknown | other->unknown) & possible;
+	coverage->partial = (coverage->partial | other->partial) & possible & ~coverage->unknown;
+	coverage->jit =
+		(coverage->jit | other->jit) & possible & ~(coverage->unknown | coverage->partial);
+	coverage->native &= other->native;
+	coverage->jit_floor = MAX(coverage->jit_floor, other->jit_floor);
+	coverage->floor_is_lower_bound |= other->floor_is_lower_bound;
+	for (size_t row = 0; row <= ARCH_LATER; row++)
+		coverage->floor_of[row] = MAX(coverage->floor_of[row], other->floor_of[row]);
+}
+
+struct coverage totals_coverage(const struct totals *totals,
+				const struct variant_set **ret_sets_floor)
+{
+	struct coverage whole = { .native = totals->has_kernels ? gpus_all() : 0 };
+	const struct variant_set *sets_floor = NULL;
+
+	vec_each(set, &totals->sets) {
+		struct coverage own = set_coverage(*set);
+
+		if (own.floor > whole.floor) {
+			whole.floor = own.floor;
+			sets_floor = *set;
+		}
+		if ((*set)->has_kernels)
+			keep_what_both_serve(&whole, &own);
+	}
+	if (ret_sets_floor)
+		*ret_sets_floor = sets_floor;
+	return whole;
+}
+
+const struct target *stack_file_target(const struct stack_file *file, size_t target)
+{
+	return &file->stack->answers[target].target;
+}
+
+enum verdict_kind stack_file_verdict(const struct stack_file *file, size_t target)
+{
+	return verdict_on(&file->profile, stack_file_target(file, target), file->scratch).kind;
+}
+
+/* Among variants without kernels, one that does no harm is the best. */
+static int rank_by_verdict(const struct stack_file *file, void *target)
+{
+	enum verdict_kind kind = stack_file_verdict(file, *(const size_t *)target);
+
+	return kind == VERDICT_NONE && !file->set->has_kernels ? -1 : (int)kind;
+}
+
+struct set_verdict set_verdict(const struct variant_set *set, size_t target)
+{
+	const struct stack_file *best = variants_best(set, rank_by_verdict, &target);
+
+	return (struct set_verdict){ stack_file_verdict(best, target), set, best };
+}
+
+struct set_verdict totals_verdict(const struct totals *totals, size_t target)
+{
+	struct set_verdict worst = { VERDICT_NONE };
+
+	vec_each(set, &totals->sets) {
+		struct set_verdict own = set_verdict(*set, target);
+
+		if (own.kind != VERDICT_NONE &&
+		    (worst.kind == VERDICT_NONE || own.kind > worst.kind))
+			worst = own;
+	}
+	return worst;
+}

@@ -1,0 +1,133 @@
+#include "target/machine_table.h"
+
+#define MAX_CELLS 128
+
+struct cells {
+	char *at[MAX_CELLS];
+	unsigned count;
+};
+
+/* Headings in lower case, with only their letters. Of two for one column, the earlier stands. */
+static const char *const headings[COLUMN_COUNT] = {
+	" hostname host node nodename nodelist server machine ",
+	" gpuname gpumodel gputype productname gpu gpus gres model name ",
+	" computecap computecapability capability cc ",
+	" driverversion nvidiadriver gpudriver kmdversion driver ",
+	" cudaumdversion cudadriverversion ",
+};
+
+static struct cells split(char *line, char separator)
+{
+	struct cells cells = { .at = { line }, .count = 1 };
+	bool quoted = false;
+
+	for (char *at = line; *at; at++) {
+		if (*at == '"') {
+			quoted = !quoted;
+			*at = ' ';
+		} else if (*at == separator && !quoted && cells.count < MAX_CELLS) {
+			*at = '\0';
+			cells.at[cells.count++] = at + 1;
+		}
+	}
+	for (unsigned i = 0; i < cells.count; i++)
+		cells.at[i] = trim(cells.at[i]);
+	return cells;
+}
+
+/* The place of a cell's text in a column's list of headings, or NULL. */
+static const char *find_heading(enum column column, const char *cell)
+{
+	struct label plain = { " " };
+	size_t size = 1;
+
+	for (; *cell && size < 40; cell++)
+		if (is_alnum(*cell))
+			plain.text[size++] = (char)to_lower(*cell);
+	plain.text[size] = ' ';
+	return strstr(headings[column], plain.text);
+}
+
+static bool read_headings(const char *line, struct machine_table *table)
+{
+	AUTO(free) char *copy = memory_string(line);
+	struct cells cells = split(copy, table->separator);
+	unsigned found = 0;
+
+	for (enum column column = 0; column < COLUMN_COUNT; column++) {
+		const char *best = NULL;
+
+		for (unsigned i = 0; i < cells.count; i++) {
+			const char *heading = find_heading(column, cells.at[i]);
+
+			if (heading && (!best || heading < best)) {
+				best = heading;
+				table->places[column] = i + 1;
+			}
+		}
+		found += !!best;
+	}
+	return found >= 2 && (table->places[COLUMN_GPU] || table->places[COLUMN_CAPABILITY]);
+}
+
+bool machine_table_read_headings(struct machine_table *table, const char *line)
+{
+	for (const char *separator = "\t;|,"; *separator; separator++) {
+		struct machine_table candidate = { *separator };
+
+		if (strchr(line, *separator) && read_headings(line, &candidate)) {
+			*table = candidate;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool is_blank(const char *cell)
+{
+	static const char *const words[] = { "n/a", "[n/a]", "na", "none", "unknown", "tbd" };
+
+	for (size_t i = 0; i < COUNT_OF(words); i++)
+		if (!strcasecmp(cell, words[i]))
+			return true;
+	return !cell[strspn(cell, "-:?=+ ")];
+}
+
+bool machine_table_read_row(const struct machine_table *table, const char *line,
+			    struct mentions *mentions, struct table_row *ret)
+{
+	AUTO(free) char *copy = memory_string(line);
+	struct cells cells = split(copy, table->separator);
+	const char *values[COLUMN_COUNT];
+	bool is_cut = false, is_empty = true;
+
+	if (!table->separator || cells.count < 2)
+		return false;
+	for (enum column column = 0; column < COLUMN_COUNT; column++) {
+		unsigned place = table->places[column];
+
+		is_cut |= place > cells.count && column == COLUMN_DRIVER;
+		values[column] = place && place <= cells.count ? cells.at[place - 1] : "";
+		if (is_blank(values[column]))
+			values[column] = "";
+		is_empty &= !*values[column];
+	}
+	mentions->all.count = 0;
+	*ret = (struct table_row){ label_printf("%s", values[COLUMN_HOST]) };
+	if (is_empty)
+		return true;
+	if (starts_with(values[COLUMN_GPU], "gpu:"))
+		values[COLUMN_GPU] += strlen("gpu:");
+	mentions_read_value(mentions, MENTION_GPU, TEXT_CSV, values[COLUMN_GPU]);
+	mentions_read_value(mentions, MENTION_CAPABILITY, TEXT_CSV, values[COLUMN_CAPABILITY]);
+	if (!mentions->all.count)
+		ret->trouble = "this row names no GPU";
+	else if (is_cut)
+		ret->trouble = "this row ends before its driver";
+	else if (*values[COLUMN_DRIVER] &&
+		 !mentions_read_value(mentions, MENTION_DRIVER, TEXT_CSV, values[COLUMN_DRIVER]))
+		ret->trouble =
+			"this row's driver is not a driver's number, a CUDA version or a JetPack";
+	mentions_read_value(mentions, MENTION_CUDA, TEXT_CSV, values[COLUMN_CUDA]);
+	return true;
+}

@@ -1,0 +1,229 @@
+#!/usr/bin/env bats
+# Container images: layers, SquashFS and SIF, NVIDIA_REQUIRE_CUDA and cuda-compat.
+
+load helper
+
+REQUIREMENT="NVIDIA_REQUIRE_CUDA=cuda>=12.8 brand=tesla,driver>=535,driver<536 brand=nvidia,driver>=535,driver<536"
+
+# make_image FILE "LAYER-FOLDER..." [VARIABLE=VALUE...]: as docker save writes it, with the manifest last.
+make_image() {
+	local tree layer layers=()
+	tree=$(mktemp -d -p "$BATS_TEST_TMPDIR")
+	for layer in $2; do
+		mkdir "$tree/$layer"
+		bsdtar -cf "$tree/$layer/layer.tar" -C "$layer" .
+		layers+=("$layer/layer.tar")
+	done
+	jq -n --arg layers "$2" '{architecture: "amd64", os: "linux", config: {Env: $ARGS.positional},
+		history: [{created_by: "ENV A=1", empty_layer: true}, {created_by: "COPY \($layers / " " | .[]) /"}]}' --args "${@:3}" >"$tree/config.json"
+	jq -n '[{Config: "config.json", RepoTags: ["app:1.0"], Layers: $ARGS.positional}]' --args "${layers[@]}" >"$tree/manifest.json"
+	bsdtar -cf "$1" -C "$tree" "${layers[@]}" config.json manifest.json
+}
+
+# make_compat FILE CUDA BRANCHES
+make_compat() {
+	mkdir -p "$(dirname "$1")"
+	cc -shared -Wl,-soname,libcuda.so.1 -o "$1" -x assembler - <<-END
+		.section .note.cuda.fwd_compatibility,"a",@note
+		.balign 4
+		.long 19, 2f - 1f, 1
+		.asciz "NVIDIA Corporation"
+		.balign 4
+		1: .asciz "{\"format\": 1, \"CUDA version\": \"$2\", \"driver\": [$3], \"device\": [1, 2]}"
+		2: .balign 4
+		.section .note.GNU-stack,""
+	END
+	ln -s "$(basename "$1")" "$(dirname "$1")/libcuda.so.1"
+}
+
+# Each file with device code, under each of its names, with its size.
+view() {
+	fatscan --json "$@" | jq -r '.files[] | select(.containers != []) | "\(.path, .aliases[] | sub(".*!"; "")) \(.size)"' | sort
+}
+
+@test "what a later layer deletes or replaces is not judged, and size counts it as hidden" {
+	put "$NVCC/libdemo-13.0.so" one/opt/libnew.so
+	head -c 9000 "$DEMO" | put /dev/stdin one/opt/libcut.so
+	put "$NVCC/libdemo-13.0.so" one/usr/lib/libapp.so
+	put /dev/null two/opt/.wh..wh..opq
+	put "$DEMO" two/usr/lib/libapp.so
+	make_image app.tar "one two"
+	is "$(view app.tar)" "usr/lib/libapp.so $(stat -c %s "$DEMO")"
+	gives 0 fatscan - --on a100@535 <app.tar
+	gives 1 fatscan app.tar --on v100@535
+	says "layer 2 of 2: COPY two /" app:1.0
+	is "$(query '.hidden_size >= 64000, .unused_size > 0' size app.tar --on a100@535)" "true true"
+	gives 0 fatscan check --arch 80 app.tar
+	fatscan --json app.tar >saved.json
+	gives 1 fatscan saved.json --on v100@535
+	says "COPY two /"
+	make_image old.tar two
+	gives 0 fatscan diff old.tar app.tar
+}
+
+@test "random layers merge as umoci unpacks them, in every form and compression" {
+	needs umoci skopeo python3
+	write-fatbin sm_80 >one.fatbin
+	compared=0
+	for seed in {1..12}; do
+		mkdir "$seed" && cd "$seed"
+		python3 "$ROOT/tests/cli/random-layers.py" "$seed" ../one.fatbin
+		umoci init --layout gzip && umoci new --image gzip:t
+		for layer in [0-9].tar; do umoci raw add-layer --image gzip:t "$layer"; done
+		umoci unpack --rootless --image gzip:t bundle
+		find bundle/rootfs -type f -size +0 -printf '%P %s\n' | sort >expected
+		copy=(skopeo --insecure-policy --tmpdir "$PWD" copy -q)
+		"${copy[@]}" oci:gzip:t docker-archive:docker.tar
+		"${copy[@]}" --dest-oci-accept-uncompressed-layers docker-archive:docker.tar oci:plain:t
+		"${copy[@]}" --dest-compress-format zstd docker-archive:docker.tar oci:zstd:t
+		for form in plain gzip zstd; do
+			bsdtar -cf "$form.tar" -C "$form" .
+			# Docker 25 writes an OCI layout, and the older manifest beside it.
+			cp -r "$form" "docker-$form"
+			jq '[{Config: .config.digest, Layers: [.layers[].digest]}] | (.. | strings) |= "blobs/" + sub(":"; "/")' \
+				"$form/blobs/$(jq -r '.manifests[0].digest | sub(":"; "/")' "$form/index.json")" >"docker-$form/manifest.json"
+			bsdtar -cf "docker-$form.tar" -C "docker-$form" .
+		done
+		for image in docker.tar {plain,gzip,zstd}{,.tar} docker-{plain,gzip,zstd}.tar; do
+			echo "seed $seed: $image"
+			diff expected <(view "$image")
+		done
+		compared=$((compared + $(wc -l <expected)))
+		cd ..
+	done
+	((compared > 30))
+}
+
+make_root() {
+	put "$DEMO" root/usr/local/cuda-12/lib/libdemo.so.1
+	{ cat "$GAP" && head -c 300K /dev/zero && head -c 70K /dev/urandom; } | put /dev/stdin root/opt/libsparse.so
+	put "$NVCC/sm_90a-12.0.cubin" root/opt/small.cubin
+	mkdir root/etc root/many && touch root/many/file{1..400} root/etc/os-release
+	ln root/opt/libsparse.so root/opt/libhard.so
+}
+
+@test "SquashFS gives what unsquashfs gives, with each compression" {
+	needs mksquashfs
+	make_root
+	for options in gzip zstd xz lz4 lzo "lzo -noD" "gzip -b 4096 -no-fragments" "zstd -always-use-fragments -noI"; do
+		[[ $options != lzo* ]] || pkg-config --exists lzo2 || continue
+		# shellcheck disable=SC2086 # the options are words
+		mksquashfs root image.sqsh -quiet -noappend -no-progress -comp $options
+		rm -rf unpacked && unsquashfs -q -n -d unpacked image.sqsh
+		diff <(find unpacked -type f -size +0 -printf '%P %s\n' | sort) <(view image.sqsh)
+		diff <(inventory unpacked | cut -d , -f 2-) <(inventory image.sqsh | cut -d , -f 2-)
+	done
+	head -c 5000 image.sqsh >cut.sqsh
+	gives 3 fatscan cut.sqsh
+	says "cut short"
+}
+
+@test "enroot's variables count, and a SIF is read unless it is encrypted" {
+	needs mksquashfs
+	make_root
+	echo CUDA_DISABLE_PTX_JIT=1 >root/etc/environment
+	rm root/opt/lib*
+	mksquashfs root image.sqsh -quiet -no-progress
+	is "$(answers image.sqsh --on h100@580 --on b200@580)" "loads fails"
+	"$ROOT/tests/cli/wrap-sif" image.sqsh 1 >image.sif
+	diff <(view image.sqsh) <(view image.sif)
+	"$ROOT/tests/cli/wrap-sif" image.sqsh 5 >locked.sif
+	gives 3 fatscan locked.sif
+	says encrypted
+}
+
+@test "a cut, corrupt, encrypted or incomplete image exits 3 with the cause" {
+	put "$DEMO" one/libdemo.so && put "$GAP" two/libgap.so
+	make_image app.tar "one two"
+	head -c 50000 app.tar >cut.tar
+	gives 3 fatscan cut.tar
+	says "cut short"
+	bsdtar -cf incomplete.tar --exclude two @app.tar
+	gives 3 fatscan incomplete.tar
+	says two/layer.tar
+	mkdir opened && bsdtar -xf app.tar -C opened
+	head -c 4000 /dev/urandom >opened/two/layer.tar
+	bsdtar -cf corrupt.tar -C opened .
+	gives 3 fatscan corrupt.tar
+	says two/layer.tar
+	mkdir -p locked/blobs/sha256 && echo '{"imageLayoutVersion": "1.0.0"}' >locked/oci-layout
+	cp opened/two/layer.tar locked/blobs/sha256/aa && cp opened/config.json locked/blobs/sha256/cc
+	echo '{"config": {"digest": "sha256:cc"}, "layers": [{"mediaType": "application/vnd.oci.image.layer.v1.tar+gzip+encrypted", "digest": "sha256:aa"}]}' >locked/blobs/sha256/bb
+	echo '{"manifests": [{"digest": "sha256:bb"}]}' >locked/index.json
+	gives 3 fatscan locked
+	says encrypted
+}
+
+@test "several images are several stacks, and --platform picks among them" {
+	put "$DEMO" one/libdemo.so && put "$NVCC/libaarch64-12.4.so" two/libdemo.so
+	make_image app.tar "one two"
+	mkdir both && bsdtar -xf app.tar -C both
+	jq '.architecture = "arm64"' both/config.json >both/arm.json
+	echo '[{"Config": "config.json", "RepoTags": ["a:1"], "Layers": ["one/layer.tar"]}, {"Config": "arm.json", "RepoTags": ["b:1"], "Layers": ["two/layer.tar"]}]' >both/manifest.json
+	bsdtar -cf both.tar -C both .
+	is "$(query '.summary.stacks[].answers[0].answer' both.tar --on v100@550)" "fails loads"
+	is "$(answers both.tar --platform linux/arm64 --on v100@550)" loads
+	gives 3 fatscan both.tar --platform linux/s390x
+	says linux/amd64
+}
+
+@test "dpkg's records name owners, and links resolve inside the root" {
+	put "$DEMO" one/usr/lib/libdemo.so.1
+	printf '%s\n' "Package: libdemo1" "Status: install ok installed" "Version: 1.2-3" | put /dev/stdin one/var/lib/dpkg/status
+	echo /usr/lib/libdemo.so.1 | put /dev/stdin one/var/lib/dpkg/info/libdemo1:amd64.list
+	put /dev/null one/etc/os-release
+	ln -s /usr/lib/libdemo.so.1 one/usr/lib/libdemo.so
+	ln -s "$NVCC/libdemo-13.0.so" one/usr/lib/libhost.so
+	make_image app.tar one
+	for input in app.tar one; do
+		gives 1 fatscan $input --on v100@535
+		says "libdemo1 1.2-3"
+		is "$(answers $input --on a100@535)" loads
+	done
+}
+
+@test "cuda-compat makes CUDA 13 load on an old driver, and gives 804 and 803 elsewhere" {
+	put "$NVCC/libdemo-13.0.so" one/app/libdemo.so
+	make_compat one/usr/local/cuda-13.0/compat/libcuda.so.580.65.06 13.0 "535, 550, 570, 575"
+	ln -s /usr/local/cuda-13.0 one/usr/local/cuda
+	make_image forced.tar one LD_LIBRARY_PATH=/usr/local/cuda/compat
+	targets=(--on a100@535 --on rtx4090@550 --on a100@595)
+	outcome='.summary.answers[] | .causes[0].error_code // .answer'
+	is "$(query "$outcome" forced.tar "${targets[@]}")" "loads 804 803"
+	fatscan --json forced.tar >saved.json
+	is "$(query "$outcome" saved.json "${targets[@]}")" "loads 804 803"
+	make_image by-toolkit.tar one
+	gives 0 fatscan by-toolkit.tar --on a100@535
+	says LIMITED "nvidia runtime"
+	is "$(answers by-toolkit.tar --on a100@595)" loads
+	put /dev/null one/etc/os-release
+	echo 'include /etc/ld.so.conf.d/*.conf' >one/etc/ld.so.conf
+	echo /usr/local/cuda/compat | put /dev/stdin one/etc/ld.so.conf.d/00-compat.conf
+	is "$(query "$outcome" one "${targets[@]}")" "loads 804 803"
+}
+
+@test "the image's own variables count, and a stub on its path gives error 34" {
+	make_cuda one/app/libsass.so sm_80
+	make_image app.tar one CUDA_FORCE_PTX_JIT=1
+	gives 1 fatscan app.tar --on a100@550
+	says CUDA_FORCE_PTX_JIT
+	make_cuda one/usr/local/cuda/lib64/stubs/libcuda.so.1 "" "" -nostdlib
+	make_image devel.tar one
+	gives 0 fatscan devel.tar --on a100@550
+	make_image stub.tar one LD_LIBRARY_PATH=/usr/local/cuda/lib64/stubs
+	is "$(query '.summary.answers[].causes[].error_code' stub.tar --on a100@550)" 34
+}
+
+@test "NVIDIA_REQUIRE_CUDA is named where it refuses the host, with the way out if the code would load" {
+	put "$DEMO" one/libdemo.so
+	make_image app.tar one "$REQUIREMENT"
+	gives 0 fatscan app.tar --on rtx4090@535
+	says LIMITED NVIDIA_REQUIRE_CUDA NVIDIA_DISABLE_REQUIRE
+	for target in a100@535 rtx4090@570; do
+		gives 0 fatscan app.tar --on $target
+		never_says NVIDIA_REQUIRE_CUDA
+	done
+	make_image off.tar one "$REQUIREMENT" NVIDIA_DISABLE_REQUIRE=true
+	make_image implied.tar one CUDA_VERSION=12.8.1
+	is "$(answers off.tar --on rtx4090@535) $(answers implied.tar --on a100@535 --on a100@570)" "loads limited loads"
+}

@@ -1,0 +1,41 @@
+#!/usr/bin/env bats
+# What was written against a release, or stored with one, keeps working. testdata/stored has a folder for each.
+
+load helper
+
+STORED=$ROOT/testdata/stored
+
+
+
+@test "a report, machine file and baseline of each release still open, whole" {
+	for folder in "$STORED"/*; do
+		fatscan --json --machine "$folder/machine.json" "$folder/report.json" >again.json || (($? == 1))
+		jq -e --slurpfile old "$folder/machine.json" '.targets | contains($old[0].targets)' again.json
+		facts='[.files[] | [.path, .runtime, (.containers[] | del(.loads, .kernels))]], .packages'
+		jq -e --slurpfile old "$folder/report.json" "[$facts] | contains(\$old[0] | [$facts])" again.json
+		is "$(query '.findings | length > 0 and all(.waived_by == "baseline")' check --arch 80 --baseline "$folder/baseline.json" "$GAP")" true
+	done
+}
+
+@test "a report without links says so, and that alone is no exit 3" {
+	run fatscan "$STORED/1.0/report.json" --on h100@580
+	((status < 2))
+	says "libraries and symbols"
+	is "$(query .summary.links_known "$STORED/1.0/report.json")" false
+}
+
+@test "a script finds every key, column and exit status that each release gave it" {
+	ln -s "$ROOT/testdata" .
+	for script in "$STORED"/*/script; do
+		bash "$script" | LC_ALL=C sort -u >now
+		is "$(LC_ALL=C comm -23 "$script.out" now)" ""
+		(($(wc -l <"$script.out") > 300))
+	done
+}
+
+@test "a program that was built against each release's header gives the same output" {
+	for folder in "$STORED"/*; do
+		cc -I"$folder" -o program "$folder/program.c" -L"$BUILD" -lfatscan
+		(cd "$ROOT" && LD_LIBRARY_PATH=$BUILD "$OLDPWD/program" testdata/nvcc/lib{demo,gap}-12.4.so) | diff "$folder/program.out" -
+	done
+}
