@@ -23,7 +23,13 @@ $(BUILD)/stand-in/libcuda.so.1: tests/stand-in/libcuda.c
 	@mkdir -p $(@D)
 	$(CC) -D_GNU_SOURCE -std=gnu11 -O1 -Wall -Wextra $(WERROR) -shared -fPIC -o $@ $<
 
-test-programs: all $(BUILD)/unit-tests $(BUILD)/write-fatbin $(BUILD)/gpu-runner $(BUILD)/stand-in/libcuda.so.1
+$(BUILD)/faults.so: tests/faults/preload.c
+	$(CC) -D_GNU_SOURCE -std=gnu11 -O1 -Wall -Wextra $(WERROR) -shared -fPIC -o $@ $< -ldl
+
+$(BUILD)/library-client: tests/client/main.c $(BUILD)/$(SONAME)
+	$(CC) -Iinclude -Wall -Wextra $(WERROR) -o $@ $< -L$(BUILD) -lfatscan -Wl,-rpath,'$$ORIGIN'
+
+test-programs: all $(addprefix $(BUILD)/,unit-tests write-fatbin gpu-runner stand-in/libcuda.so.1 faults.so library-client)
 
 # $(call variant,NAME,SETTINGS,FILES) builds FILES in another way, under build/NAME.
 variant = $(MAKE) BUILD=$(BUILD)/$(1) $(2) $(addprefix $(BUILD)/$(1)/,$(3))

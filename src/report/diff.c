@@ -279,7 +279,7 @@ static void print_floor(struct page *page, const struct change *whole)
 		page_fact(page, "Driver", "the floor falls from %s to %s",
 			  words_branch(before).text, words_branch(after).text);
 	else if (before && after > before)
-		page_fact(page, "Driver", "%s as before, and %s for what was added",
+		page_fact(page, "Driver", "%s -> %s, because of what was added",
 			  words_branch(before).text, words_branch(after).text);
 	else
 		page_fact(page, "Driver", "%s or newer", words_branch(after).text);

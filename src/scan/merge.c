@@ -89,7 +89,8 @@ static void show_packages(const struct merging *merging, const struct showing *s
 
 		vec_each(file, &(*package)->files)
 			*vec_push(&copy->files) = arena_string(&copy->arena, *file);
-		*vec_push(&add_result(merging)->packages) = copy;
+		struct scan_result *result = add_result(merging);
+		*vec_push(&result->packages) = copy;
 	}
 }
 

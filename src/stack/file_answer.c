@@ -250,7 +250,7 @@ static bool has_native_core(struct stack_package *package, const struct target *
 static bool is_optional_module(const struct stack_file *file, const struct file_answer *answer,
 			       const struct target *target)
 {
-	if (!file->package || !file->package->package || file->stack->options->matches ||
+	if (!file->package || !file->package->package || file->is_optional_library || file->stack->options->matches ||
 	    !file->file->links.known || file->is_linked_in_package ||
 	    answer->load.reason != REASON_NO_IMAGE || !answer->container)
 		return false;

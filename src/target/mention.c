@@ -420,7 +420,7 @@ static void read_bare_numbers(struct mentions *mentions, const char *line)
 
 /* Gives where the label's value ends. */
 static const char *read_labelled(struct mentions *mentions, const struct found_label *found,
-				 const char *next_label)
+				 const char *next_label, bool is_heading)
 {
 	const struct label_facts *facts = found->facts;
 	const char *value = found->value;
@@ -434,7 +434,8 @@ static const char *read_labelled(struct mentions *mentions, const struct found_l
 	if (facts->kind == MENTION_GPU && value[-1] == ':' && is_letter(*value) &&
 	    value[strcspn(value, ": ")] == ':')
 		form = TEXT_SLURM; /* gpu:a100:4 */
-	if (!value[strspn(value, ORNAMENT)] && strchr(found->start, ':'))
+	/* The value is on a later line, after "Driver:" or a heading such as an issue form writes. */
+	if (!value[strspn(value, ORNAMENT)] && (strchr(found->start, ':') || is_heading))
 		mentions->awaited = facts;
 	if (!mentions_read_value(mentions, facts->kind, form, text.text) ||
 	    facts->kind != MENTION_GPU)
@@ -461,7 +462,7 @@ void mentions_read_line(struct mentions *mentions, const char *line)
 		if (!found.facts)
 			break;
 		next = find_label(line, found.value);
-		at = read_labelled(mentions, &found, next.start);
+		at = read_labelled(mentions, &found, next.start, strchr("#*", *line) || found.start == line);
 	}
 	if (!has_kind(mentions, MENTION_DRIVER) && !has_kind(mentions, MENTION_START))
 		read_bare_numbers(mentions, line);

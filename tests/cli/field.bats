@@ -15,7 +15,7 @@ count_containers() {
 	make_cuda libtf.so "toolkit=12.5 sm_80 target=90a compute_90"
 	is "$(verdict libtf.so --on rtx5080@580 --on h100@580)" "cudaErrorInvalidPtx jit"
 	gives 1 fatscan libtf.so --on rtx5080@580
-	is "$(rules libtf.so)" warning:ptx-target
+	is "$(rules --select ptx-target libtf.so)" warning:ptx-target
 }
 
 @test "code in an offloading section is read" {
@@ -25,9 +25,8 @@ count_containers() {
 }
 
 @test "a plain header over a cubin for one GPU is unknown on the next" {
-	write-fatbin "raw padding=6000 toolkit=12.9 sm_100" >tile.fatbin
-	dd if="$NVCC/sm_100a-12.9.cubin" of=tile.fatbin bs=1 seek=80 conv=notrunc status=none
-	is "$(verdict tile.fatbin --on 10.0@580 --on 10.3@580)" "native unknown"
+	is "$(query '.files[0].containers[] | select(any(.images[]; .arch_specific)).loads[] | .reason // .outcome' "$NVCC/libtile-13.5.so" --on 10.0 --on 10.3)" \
+		"native doubtful-fit"
 }
 
 @test "bare code for another GPU has the driver's own error, and CUDA 13 SASS on 12 is no assumption" {
@@ -86,10 +85,10 @@ count_containers() {
 
 @test "installers, prefixed zip files and old tars are the same when named and in a folder" {
 	cp "$DEMO" libdemo.so && mkdir inputs
-	{ head -c 700 /dev/urandom && bsdtar -cf - --format zip libdemo.so; } >inputs/prefixed.zip
+	{ printf '\1\2%.0s' {1..300} && zip -q - libdemo.so; } >inputs/prefixed.zip
 	tar -cf inputs/v7.tar --format v7 libdemo.so
 	tar -cf inputs/labelled.tar -V label libdemo.so
-	for name in inputs/*; do is "$(count_containers "$name")" 3; done
+	for name in inputs/*; do is "$name $(count_containers "$name")" "$name 3"; done
 	is "$(count_containers inputs)" 9
 	{ printf '#!/bin/sh\nexit\n' && { cat "$DEMO" && head -c 2M /dev/urandom; } | gzip; } | put /dev/stdin downloads/Miniforge.sh
 	gives 3 fatscan downloads/Miniforge.sh
@@ -161,10 +160,12 @@ count_containers() {
 	is "$(rules --select package-toolkit extra)" ""
 	make_wheel spaced demo 1.0 "$DEMO" "Requires-Dist: cuda-toolkit [cublas] ==13.*"
 	is "$(rules --select package-toolkit spaced)" error:package-toolkit
-	for spec in 'cuda-version[version=">=12,<13"]' 'conda-forge::cuda-version >=12,<13' 'cuda-version >=12,<13[when="__linux"]'; do
+	for spec in 'cuda-version[version=">=12,<13"]' 'conda-forge::cuda-version >=12,<13' ; do
 		make_conda a.conda "$newer" "$spec"
 		gives 1 fatscan check a.conda
 	done
+	make_conda conditional.conda "$newer" 'cuda-version[version=">=12,<13", when="__win"]'
+	gives 0 fatscan check conditional.conda
 	make_wheel pinned demo 1.0 "$NVCC/librdc-12.9.so" "Requires-Dist: nvidia-cuda-runtime-cu12==12.1.105"
 	is "$(rules --select package-toolkit pinned)" warning:package-toolkit
 }

@@ -36,9 +36,17 @@ make_compat() {
 	ln -s "$(basename "$1")" "$(dirname "$1")/libcuda.so.1"
 }
 
+# add_blob LAYOUT FILE: prints its digest.
+add_blob() {
+	local digest
+	digest=$(sha256sum <"$2" | cut -c -64)
+	cp "$2" "$1/blobs/sha256/$digest"
+	echo "sha256:$digest"
+}
+
 # Each file with device code, under each of its names, with its size.
 view() {
-	fatscan --json "$@" | jq -r '.files[] | select(.containers != []) | "\(.path, .aliases[] | sub(".*!"; "")) \(.size)"' | sort
+	fatscan --json "$@" | jq -r '.files[] | select(.containers != []) | "\(.path, .aliases[]? | sub(".*!"; "")) \(.size)"' | sort
 }
 
 @test "what a later layer deletes or replaces is not judged, and size counts it as hidden" {
@@ -147,9 +155,9 @@ make_root() {
 	gives 3 fatscan corrupt.tar
 	says two/layer.tar
 	mkdir -p locked/blobs/sha256 && echo '{"imageLayoutVersion": "1.0.0"}' >locked/oci-layout
-	cp opened/two/layer.tar locked/blobs/sha256/aa && cp opened/config.json locked/blobs/sha256/cc
-	echo '{"config": {"digest": "sha256:cc"}, "layers": [{"mediaType": "application/vnd.oci.image.layer.v1.tar+gzip+encrypted", "digest": "sha256:aa"}]}' >locked/blobs/sha256/bb
-	echo '{"manifests": [{"digest": "sha256:bb"}]}' >locked/index.json
+	jq -n --arg config "$(add_blob locked opened/config.json)" --arg layer "$(add_blob locked opened/two/layer.tar)" \
+		'{config: {digest: $config}, layers: [{mediaType: "application/vnd.oci.image.layer.v1.tar+gzip+encrypted", digest: $layer}]}' >manifest
+	jq -n --arg manifest "$(add_blob locked manifest)" '{manifests: [{digest: $manifest}]}' >locked/index.json
 	gives 3 fatscan locked
 	says encrypted
 }

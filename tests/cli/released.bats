@@ -18,9 +18,8 @@ STORED=$ROOT/testdata/stored
 }
 
 @test "a report without links says so, and that alone is no exit 3" {
-	run fatscan "$STORED/1.0/report.json" --on h100@580
-	((status < 2))
-	says "libraries and symbols"
+	gives 1 fatscan "$STORED/1.0/report.json" --on v100@470
+	says "from an earlier fatscan"
 	is "$(query .summary.links_known "$STORED/1.0/report.json")" false
 }
 

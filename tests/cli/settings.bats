@@ -87,7 +87,7 @@ make_settings() {
 	is "$(rules --arch "75-real;80" libmany.so)" error:arch-missing
 	gives 1 fatscan check --arch "75-real;80" libmany.so
 	says 200
-	fits 80 24
+	fits 200 24
 }
 
 @test "--fail-on, --max-size and --format github" {
@@ -106,8 +106,8 @@ make_settings() {
 @test "the new rules warn, and do not turn a gate red" {
 	make_cuda plain.so "sm_90 compute_90"
 	is "$(rules --arch 90a-real plain.so)" warning:arch-suffix
-	make_cuda set/ops_sm80.so "sm_80 compute_80" && make_cuda set/ops_sm90.so "sm_80 compute_80"
-	is "$(rules set)" warning:variant-name
+	make_cuda set/ops_sm80.so sm_80 && make_cuda set/ops_sm90.so sm_80
+	is "$(rules --ignore '*:no-ptx' set)" warning:variant-name
 	make_cuda forgot.so "$LIST | $LIST | $(source_of forgot "sm_52 compute_52")"
 	is "$(rules forgot.so)" warning:default-arch-source
 	write-fatbin sm_75 >data

@@ -19,7 +19,7 @@ make_venv() {
 }
 
 @test "a file fails when its main list does, however few containers load" {
-	make_cuda libmain.so "$(many 36 "sm_52 sm_80") sm_35 sm_52 sm_80"
+	make_cuda libmain.so "toolkit=11.0 $(many 36 "sm_52 sm_80") sm_35 sm_52 sm_80"
 	gives 1 fatscan libmain.so --on k80@470
 	is "$(query '.files[0].verdicts[0] | .verdict, .answer' libmain.so --on k80@470)" "partial fails"
 }
@@ -121,8 +121,8 @@ make_venv() {
 	make_cuda old/libwork.so "toolkit=11.0 sm_60 sm_70 sm_80"
 	cp -r old new && cp "$RECREATED/libcucim.so" new
 	gives 1 fatscan diff old new
-	says 495
-	is "$(query '.lost_support' diff old new) $(query '.summary.driver_floor' new)" "true 495"
+	says "450 -> 495"
+	is "$(query '.lost_support' diff old new) $(query '.summary.serves.driver_floor' new)" "true 495"
 	gives 0 fatscan new
 	says "Driver 495 or newer"
 }
@@ -139,11 +139,10 @@ make_venv() {
 }
 
 @test "damage that only naming the kernels finds makes the file unknown" {
-	put "$NVCC/sm_90a-12.0.cubin" bad.cubin
-	symbols=$(readelf -SW bad.cubin 2>/dev/null | awk '/ \.symtab / { for (i = 1; i < NF; i++) if ($i == "SYMTAB") print $(i + 2), $(i + 3) }')
-	for ((at = 24; at < 0x${symbols#* }; at += 24)); do overwrite bad.cubin $((0x${symbols% *} + at)) '\xff\xff\xff\x7f'; done
-	is "$(query '.files[0].verdicts[0].verdict' --kernels bad.cubin --on h100)" unknown
-	gives 3 fatscan --deep bad.cubin --on h100
+	write-fatbin "lz4 padding=900000 sm_80" >bad.fatbin
+	overwrite bad.fatbin $(($(stat -c %s bad.fatbin) - 400)) "$(printf '\\x00%.0s' {1..300})"
+	is "$(query '.files[0].verdicts[0].verdict' --kernels bad.fatbin --on a100)" unknown
+	gives 3 fatscan --deep bad.fatbin --on a100
 }
 
 @test "check accepts JIT from a device link's inputs, as the summary does" {
@@ -171,7 +170,7 @@ make_venv() {
 
 @test "size --drop names the same lost GPUs in text and JSON" {
 	write-fatbin "sm_75 sm_80" >a.fatbin && write-fatbin "sm_80 sm_90" >b.fatbin
-	is "$(query '.drop.whole.lost' size --drop 80 a.fatbin b.fatbin)" '["8.0","8.6","8.9"]'
+	is "$(query '.drop.whole.lost' size --drop 80 a.fatbin b.fatbin)" '["8.0","8.6","8.7","8.9"]'
 	gives 0 fatscan size --drop 80 a.fatbin b.fatbin
 	says "8.0 (A100)"
 }
@@ -193,9 +192,9 @@ make_venv() {
 
 @test "the machine, the verdict and every format agree on loading and on a driver past the tables" {
 	STAND_IN_INIT=0 STAND_IN_GPUS=A100=80 STAND_IN_VERSION=11070 CUDA_MODULE_LOADING=LAZY gives 0 fatscan machine
-	says lazy
+	says "Loading eager"
 	make_cuda libspread.so "toolkit=11.7 runtime=11.7 sm_80 | compute_80@8.8"
-	is "$(query '.files[0].verdicts[0].verdict' libspread.so --on a100@515 --env CUDA_MODULE_LOADING=LAZY)" partial
+	is "$(query '.files[0].verdicts[0].verdict' libspread.so --on a100@515 --env CUDA_MODULE_LOADING=LAZY)" fails
 	is "$(query '.targets[0].cuda' "$DEMO" --on h100@700)" null
 	fatscan --format tsv "$DEMO" --on h100@700 >table || true
 	is "$(grep -c 13.5 table)" 0

@@ -2,19 +2,6 @@
 #include "predict/fit.h"
 #include "test.h"
 
-/* The next row that is no comment, cut into @count cells. */
-static bool next_row(char **rest, char **cells, size_t count)
-{
-	char *line;
-
-	do
-		line = strsep(rest, "\n");
-	while (line && (!*line || *line == '#'));
-	for (size_t i = 0; line && i < count; i++)
-		cells[i] = i + 1 < count ? strsep(&line, "\t") : line;
-	return line;
-}
-
 static const char *predict_case(const char *build, const char *target_words)
 {
 	AUTO(file_free) struct file *file = library_of(build);

@@ -1,4 +1,6 @@
 /* The public library: its calls, and the layout that programs were compiled against. */
+#include <pthread.h>
+
 #include "fatscan.h"
 #include "test.h"
 
@@ -99,6 +101,82 @@ TEST(misuse_is_refused)
 	assert_int_equal(fatscan_target_parse("h1000", NULL, error, sizeof(error), &target),
 			 FATSCAN_UNREADABLE);
 	assert_contains(error, "H100");
+}
+
+TEST(a_record_of_another_scan_is_refused)
+{
+	const struct fatscan_file *closed, *open;
+	const void *data;
+	size_t size;
+
+	fatscan_close(open_first("testdata/nvcc/libdemo-12.4.so", &closed));
+
+	struct fatscan_scan *scan = open_first("testdata/nvcc/libgap-12.4.so", &open);
+	assert_int_equal(fatscan_payload(scan, closed->containers[1]->images[0], &data, &size), FATSCAN_MISUSE);
+	fatscan_close(scan);
+	fatscan_file_free(closed);
+	fatscan_file_free(open);
+}
+
+static void *count_kernels(void *bytes)
+{
+	const struct text *input = bytes;
+	const struct fatscan_kernel *const *kernels;
+	const struct fatscan_file *file;
+	struct fatscan_scan *scan;
+	size_t count = 0;
+
+	if (fatscan_open_memory("deep", input->data, input->size, NULL, &scan) || fatscan_next(scan, &file, NULL) != 1)
+		return NULL;
+	fatscan_kernels(scan, file->containers[0], &kernels, &count);
+	fatscan_close(scan);
+	fatscan_file_free(file);
+	return count == 1 ? bytes : NULL;
+}
+
+TEST(a_deeply_nested_name_is_demangled_on_a_small_stack)
+{
+	SCOPED(text_deinit) struct text words = { 0 };
+	SCOPED(text_deinit) struct text bytes = { 0 };
+	pthread_attr_t small;
+	pthread_t thread;
+	void *result;
+
+	text_printf(&words, "kernel=_Z1f");
+	for (int i = 0; i < 900; i++)
+		text_printf(&words, "P");
+	text_printf(&words, "i sm_80");
+	write_containers(words.data, &bytes);
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, 256 * KIB);
+	assert_int_equal(pthread_create(&thread, &small, count_kernels, &bytes), 0);
+	pthread_join(thread, &result);
+	assert_non_null(result);
+}
+
+TEST(a_job_gives_causes_and_fixes_as_records)
+{
+	const struct fatscan_result *result;
+	struct fatscan_job *job;
+
+	assert_int_equal(fatscan_job_new("scan", &job), FATSCAN_OK);
+	assert_int_equal(fatscan_job_set(job, "stirct", NULL), FATSCAN_USAGE);
+	assert_contains(fatscan_job_error(job), "strict");
+	assert_int_equal(fatscan_job_set(job, "on", "v100@470"), FATSCAN_OK);
+	assert_int_equal(fatscan_job_add(job, "testdata/nvcc/default-12.0.o"), FATSCAN_OK);
+	assert_int_equal(fatscan_job_run(job, &result), FATSCAN_OK);
+	assert_int_equal(result->exit_status, 1);
+	assert_contains(result->document, result->answers[0]->causes[0]->fixes[0]->message);
+	assert_string_equal(result->answers[0]->causes[0]->fixes[0]->first_driver, "525");
+	assert_string_equal(result->answers[0]->causes[0]->fixes[0]->last_driver, "580");
+	assert_int_equal(fatscan_job_run(job, &result), FATSCAN_MISUSE);
+	fatscan_job_free(job);
+
+	assert_int_equal(fatscan_job_new("check", &job), FATSCAN_OK);
+	assert_int_equal(fatscan_job_add(job, "testdata/nvcc"), FATSCAN_OK);
+	fatscan_job_cancel(job);
+	assert_int_equal(fatscan_job_run(job, &result), FATSCAN_CANCELLED);
+	fatscan_job_free(job);
 }
 
 #define AT(record, field, offset) assert_int_equal(offsetof(struct fatscan_##record, field), offset)

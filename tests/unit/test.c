@@ -20,6 +20,18 @@ void read_whole(const char *path, struct text *ret)
 	text_add(ret, bytes.data, bytes.size);
 }
 
+bool next_row(char **rest, char **cells, size_t count)
+{
+	char *line;
+
+	do
+		line = strsep(rest, "\n");
+	while (line && (!*line || *line == '#'));
+	for (size_t i = 0; line && i < count; i++)
+		cells[i] = i + 1 < count ? strsep(&line, "\t") : line;
+	return line;
+}
+
 uint32_t random_below(uint64_t *seed, uint32_t limit)
 {
 	*seed = *seed * 6364136223846793005U + 1442695040888963407U;

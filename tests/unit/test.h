@@ -28,6 +28,8 @@ void test_register(const char *name, CMUnitTestFunction function);
 /* Fails the test with the error's message, if there is one. */
 void assert_ok(struct error *error);
 void read_whole(const char *path, struct text *ret);
+/* The next row of a table that is no comment, cut into @count cells. */
+bool next_row(char **rest, char **cells, size_t count);
 /* Seeded, and the same everywhere. */
 uint32_t random_below(uint64_t *seed, uint32_t limit);
 
