@@ -15,7 +15,7 @@ build:
   skip: not linux
   script:
     - export CPPFLAGS="${CPPFLAGS} -I${SRC_DIR}/libiberty/include" LDFLAGS="${LDFLAGS} -L${SRC_DIR}/libiberty"
-    - make -j${CPU_COUNT} install PREFIX="${PREFIX}" LIBS="-lelf -llz4 -lzstd -lz -ljansson -larchive -liberty"
+    - make -j${CPU_COUNT} install PREFIX="${PREFIX}" WITH_LZO= LIBS="-lelf -llz4 -lzstd -llzma -lz -lisal -lnettle -ljansson -lyaml -larchive -liberty"
 
 requirements:
   build:
@@ -25,9 +25,13 @@ requirements:
     - pkg-config
   host:
     - elfutils
+    - isa-l
     - jansson
     - libarchive
+    - liblzma-devel
     - lz4-c
+    - nettle
+    - yaml
     - zlib
     - zstd
   run_exports:

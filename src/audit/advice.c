@@ -117,7 +117,7 @@ void advice_find(const struct stacks *stacks, advice_list *ret)
 
 	totals_init(&totals, stacks);
 	vec_each(file, &stacks->files)
-		if (!file->library && !file->file->original)
+		if (!file->library && !file->file->takes_no_room)
 			add_file(&sum, file->file);
 	sum.zstd.driver = totals_coverage(&totals, NULL).floor < CUDA_ZSTD ? CUDA_ZSTD : 0;
 	offer(ret, sum.zstd, &sum);

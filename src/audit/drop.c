@@ -29,7 +29,7 @@ static void slim_container(struct drop *drop, const struct file *file, struct co
 		if (!image_is_listed(drop->entries, image)) {
 			note_namesake(drop, image);
 			kept[count++] = *image;
-		} else if (!file->original) {
+		} else if (!file->takes_no_room) {
 			drop->matched |= ARCH_BIT(MIN(
 				arch_entries_find(drop->entries, image->arch) - drop->entries->at,
 				63));

@@ -26,7 +26,7 @@ void override_list_deinit(override_list *overrides);
 struct file_overrides {
 	const struct file *file;
 	VEC(const struct override *)
-		taking; /* those of the file, and then those of each container */
+	taking; /* those of the file, and then those of each container */
 	size_t *ends; /* where each of those runs ends; NULL if there are no overrides */
 };
 

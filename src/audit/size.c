@@ -130,8 +130,7 @@ void sizes_init(struct sizes *sizes, enum size_by by, const struct stacks *stack
 {
 	*sizes = (struct sizes){ by };
 	vec_each(file, &stacks->files) {
-		/* A copy is a hard link in another environment, and takes no room. */
-		if (file->file->original || !file->file->containers.count)
+		if (file->file->takes_no_room || !file->file->containers.count)
 			continue;
 		add_file(sizes, file->file);
 		if (stacks->targets->count)

@@ -61,6 +61,7 @@ static int run(struct job *job)
 
 	if (!error) {
 		terminal_init(&terminal, job);
+		job->default_paths = getenv("FATSCAN_DEFAULT_PATH");
 		error = job_run(job);
 	}
 	return error ? fail(error, job->options.command) : (int)job->status;

@@ -30,6 +30,7 @@ struct job {
 	struct job_host host;
 	struct page page;
 	enum exit_status status;
+	const char *default_paths; /* separated by colons; they are scanned if nothing is named */
 
 	target_list targets;
 	struct environment variables;

@@ -76,19 +76,31 @@ static void add_dependencies(struct job *job)
 		job_note(job, "%.40s is not here; it comes with the driver", deps.driver_library);
 }
 
+static struct error *add_default_paths(struct job *job)
+{
+	AUTO(free) char *paths = memory_string(job->default_paths ? job->default_paths : "");
+
+	for (char *rest = paths, *path; (path = strsep(&rest, ":"));)
+		if (*path)
+			root_list_add(&job->roots, path, REACH_NAMED);
+	if (job->roots.roots.count)
+		return NULL;
+	return error_new(ERROR_USAGE, "name a file, package, image or directory to scan");
+}
+
 struct error *job_find_roots(struct job *job)
 {
 	const struct options *options = &job->options;
 
-	if (!options->operands.count && !option_given(options, OPTION_FILES_FROM) &&
-	    !option_given(options, OPTION_PID))
-		return error_new(ERROR_USAGE, "name a file, package, image or directory to scan");
 	if (option_given(options, OPTION_EACH) &&
 	    (option_given(options, OPTION_DEPS) || option_given(options, OPTION_PID)))
 		return error_new(
 			ERROR_USAGE,
 			"--deps and --pid make one stack of many files, so they do not go with --each");
 	job->roots.stand_apart = option_given(options, OPTION_EACH);
+	if (!options->operands.count && !option_given(options, OPTION_FILES_FROM) &&
+	    !option_given(options, OPTION_PID))
+		TRY(add_default_paths(job));
 	vec_each(path, &options->operands)
 		root_list_add(&job->roots, *path, REACH_NAMED);
 	vec_each(path, &options->values[OPTION_FILES_FROM])

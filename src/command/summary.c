@@ -213,7 +213,7 @@ struct error *command_summary(struct job *job)
 {
 	const struct options *options = &job->options;
 	bool has_input = options->operands.count || option_given(options, OPTION_FILES_FROM) ||
-			 option_given(options, OPTION_PID);
+			 option_given(options, OPTION_PID) || job->default_paths;
 	SCOPED(target_list_deinit) target_list usual = { 0 };
 
 	TRY(check_usage(job));

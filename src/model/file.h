@@ -166,7 +166,9 @@ struct file {
 	unsigned compiler_release; /* of NVRTC, nvJitLink or ptxas */
 	struct compat_note compat;
 	struct measurements measured;
-	/* These four are set once the inventory is complete. */
+	/* These five are set once the inventory is complete. */
+	bool takes_no_room; /* it is a hard link to an earlier file, or in a layer that images share
+			     */
 	unsigned environment; /* files are linked with those of the same number */
 	const struct rootfs *rootfs;
 	const struct package *owner, *second_owner;

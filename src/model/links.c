@@ -17,5 +17,4 @@ void links_freeze_exports(struct links *links, struct arena *arena)
 {
 	vec_sort(&links->exports, compare_hashes);
 	vec_freeze(&links->exports, arena);
-	
 }

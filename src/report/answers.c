@@ -180,7 +180,8 @@ static void print_causes(struct page *page, const struct naming *naming,
 	SCOPED(vec_deinit) VEC(struct explanation) shown = { 0 };
 
 	vec_each(cause, &answer->causes) {
-		if (!page->verbose && (shown.count == detail->causes || cause->kind != answer->kind))
+		if (!page->verbose &&
+		    (shown.count == detail->causes || cause->kind != answer->kind))
 			break;
 		explain_cause(vec_push(&shown), naming, answer, cause);
 	}
@@ -189,7 +190,8 @@ static void print_causes(struct page *page, const struct naming *naming,
 
 		/* Causes with one error and one fix have them once, below the last. */
 		if (i + 1 < shown.count && words->fix && same_text(words->fix, words[1].fix) &&
-		    !text_compare(words->error, words[1].error) && !text_compare(words->command, words[1].command))
+		    !text_compare(words->error, words[1].error) &&
+		    !text_compare(words->command, words[1].command))
 			words->error = words->error_name = words->fix = words->command = NULL;
 		if (!detail->has_errors)
 			words->error = words->error_name = words->assumption = NULL;
@@ -283,7 +285,8 @@ static void print_driver_floor(struct page *page, const struct naming *naming,
 	if (totals->sets.count == 1)
 		page_fact(page, "Driver", "%s", words_floor(&whole).text);
 	else
-		page_fact(page, "Driver", "%s or newer, because of %s", words_branch(whole.floor).text,
+		page_fact(page, "Driver", "%s or newer, because of %s",
+			  words_branch(whole.floor).text,
 			  sets_floor->files.count > 1 ?
 				  base_name(sets_floor->path) :
 				  name_of_file(naming, sets_floor->files.at[0]->file).text);
@@ -307,7 +310,9 @@ static void print_gpus(struct page *page, const struct naming *naming, const str
 					   " on no GPU that fatscan can be sure of." :
 					   " on no GPU.");
 	if (!totals->has_kernels && totals->files_with_code && totals_coverage(totals, NULL).floor)
-		text_printf(&lead, " Even so, the code that nvcc left behind is loaded at start-up, and fails there on an old driver.");
+		text_printf(
+			&lead,
+			" Even so, the code that nvcc left behind is loaded at start-up, and fails there on an old driver.");
 	page_say(page, "%s", lead.data);
 	if (by_jit)
 		page_fact(page, "JIT", "is needed on %s", words_gpus(by_jit, true).text);

@@ -31,8 +31,6 @@ static const char *what_it_lacks(enum reason reason)
 	}
 }
 
-
-
 /* Tells whether that says it all. */
 static bool add_optional_library(const struct telling *telling, bool the_rest_loads)
 {
@@ -113,14 +111,16 @@ static size_t name_blamed(const struct file_account *account, struct index *sour
 	return blamed.count;
 }
 
-/* Generated sources come in families that share their first word, and one name can stand for a family. */
+/* Generated sources come in families that share their first word, and one name can stand for a
+ * family. */
 static void put_families_first(const struct index *sources, name_list *ret)
 {
 	SCOPED(index_deinit) struct index families = { 0 };
 	SCOPED(vec_deinit) name_list others = { 0 };
 
 	vec_each(source, &sources->keys) {
-		bool is_first = index_add(&families, source->bytes, strcspn(source->bytes, "_."), NULL);
+		bool is_first =
+			index_add(&families, source->bytes, strcspn(source->bytes, "_."), NULL);
 
 		*vec_push(is_first ? ret : &others) = source->bytes;
 	}
@@ -129,7 +129,8 @@ static void put_families_first(const struct index *sources, name_list *ret)
 }
 
 /* "_C.so", or "_C.so (marlin.cu and 3 more source files)" if it is only those that fail. */
-static const char *name_other_file(const struct telling *telling, const struct cause_file *other, struct arena *arena)
+static const char *name_other_file(const struct telling *telling, const struct cause_file *other,
+				   struct arena *arena)
 {
 	SCOPED(file_account_deinit) struct file_account account = { 0 };
 	SCOPED(index_deinit) struct index sources = { 0 };

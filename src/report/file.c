@@ -76,7 +76,8 @@ static bool is_spent_input(const struct profile *profile, const struct container
 	if (container->origin != ORIGIN_RELOCATABLE || !profile->file->linked)
 		return false;
 	vec_each(shape, &profile->shapes)
-		if (shape->counts && shape->example->image_count && shape->example->origin != ORIGIN_RELOCATABLE)
+		if (shape->counts && shape->example->image_count &&
+		    shape->example->origin != ORIGIN_RELOCATABLE)
 			return true;
 	return false;
 }

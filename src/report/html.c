@@ -7,6 +7,7 @@
 
 #define CAUSES_SHOWN 2
 #define KERNELS_SHOWN 3
+#define PACKAGES_SHOWN 30
 
 /* Each answer has a word and a mark as well as a colour, so that it reads in print and to every
  * eye. */
@@ -159,8 +160,22 @@ static void print_cell(const struct writing *writing, enum answer_kind kind)
 		answer_names[kind]);
 }
 
+static void print_package(const struct writing *writing, const struct stack_package *package)
+{
+	put(writing, "<tr><th scope=\"row\">",
+	    name_of_stack_package(&writing->naming, package).text, "");
+	fprintf(writing->out, " <small>%s</small></th>",
+		words_size(package->device_code_size).text);
+	for (size_t i = 0; i < writing->targets->count; i++)
+		print_cell(writing, package->answers[i]);
+	fputs("</tr>\n", writing->out);
+}
+
+/* The largest come first, and all but those are folded away. */
 static void print_packages(const struct writing *writing, const struct stack *stack)
 {
+	size_t shown = 0;
+
 	start_grid(writing, "Package");
 	fputs("<tr class=\"whole\"><th scope=\"row\">Everything</th>", writing->out);
 	for (size_t i = 0; i < writing->targets->count; i++)
@@ -169,15 +184,16 @@ static void print_packages(const struct writing *writing, const struct stack *st
 	vec_each(package, &stack->packages) {
 		if (!(*package)->counts)
 			continue;
-		put(writing, "<tr><th scope=\"row\">",
-		    name_of_stack_package(&writing->naming, *package).text, "");
-		fprintf(writing->out, " <small>%s</small></th>",
-			words_size((*package)->device_code_size).text);
-		for (size_t i = 0; i < writing->targets->count; i++)
-			print_cell(writing, (*package)->answers[i]);
-		fputs("</tr>\n", writing->out);
+		if (shown++ == PACKAGES_SHOWN) {
+			fputs("</tbody></table></div>\n<details><summary>The smaller ones</summary>",
+			      writing->out);
+			start_grid(writing, "Package");
+		}
+		print_package(writing, *package);
 	}
 	fputs("</tbody></table></div>\n", writing->out);
+	if (shown > PACKAGES_SHOWN)
+		fputs("</details>\n", writing->out);
 }
 
 static void print_file_cell(struct writing *writing, const struct file_account *account)

@@ -4,7 +4,6 @@
 
 #define WIDEST_NAME 38
 #define CODE_COLUMN_WIDTH 10
-#define SCREEN_WIDTH 80
 
 struct row {
 	const struct stack_package *package;
@@ -146,7 +145,7 @@ static void add_row(struct table *table, const struct layout *layout, const stru
 static struct layout choose_layout(const struct page *page, const struct naming *naming,
 				   const target_list *targets, const row_list *rows, size_t shown)
 {
-	size_t width = page->width ? page->width : SCREEN_WIDTH,
+	size_t width = page->width ? page->width : USUAL_WIDTH,
 	       name_width = strlen("1,000 more packages"), columns = 0;
 	bool is_free = page->verbose || page->format != OUTPUT_TEXT;
 

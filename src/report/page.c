@@ -40,16 +40,15 @@ static void start_block(struct page *page, bool is_list_item)
 	page->in_list = is_list_item;
 }
 
-/* A word with the spaces before it. A name and the version or code after it count as one, if they can share
- * a line. */
+/* A word with the spaces before it. A name and the version or code after it count as one, if they
+ * can share a line. */
 static size_t word_size(const char *word, size_t room)
 {
 	size_t size = strspn(word, " ");
 
 	size += strcspn(word + size, " ");
 	const char *next = word[size] == ' ' ? word + size + 1 : "";
-	if (is_digit(next[*next == '(']) && size &&
-	    !strchr(".,;:", word[size - 1])) {
+	if (is_digit(next[*next == '(']) && size && !strchr(".,;:", word[size - 1])) {
 		size_t with_next = size + 1 + strcspn(word + size + 1, " ");
 
 		if (with_next <= room)

@@ -163,6 +163,8 @@ void text_sizes(struct page *page, const struct results *results)
 {
 	const struct sizes *sizes = results->sizes;
 
+	if (page->format == OUTPUT_TEXT && !page->width)
+		page->width = USUAL_WIDTH;
 	if (sizes->rows.count || page->format == OUTPUT_TSV)
 		print_table(page, sizes);
 	else if (results->has_passed)

@@ -57,7 +57,8 @@ static bool is_worth_naming(const struct link_fault *fault)
 }
 
 /* @named: a library that the screen has named already, or NULL. */
-static void print_needs(struct page *page, const struct naming *naming, const struct stack *stack, const char *named)
+static void print_needs(struct page *page, const struct naming *naming, const struct stack *stack,
+			const char *named)
 {
 	SCOPED(index_deinit) struct index seen = { 0 };
 	SCOPED(vec_deinit) name_list needs = { 0 };
@@ -65,7 +66,8 @@ static void print_needs(struct page *page, const struct naming *naming, const st
 	struct naming of_needs = *naming;
 
 	vec_each(fault, &stack->link_faults)
-		if (link_fault_is_note(fault) && (page->verbose || is_worth_naming(fault)) && !same_text(fault->need, named) && index_add_text(&seen, fault->need, NULL))
+		if (link_fault_is_note(fault) && (page->verbose || is_worth_naming(fault)) &&
+		    !same_text(fault->need, named) && index_add_text(&seen, fault->need, NULL))
 			*vec_push(&needs) = fault->need;
 	vec_sort(&needs, names_compare);
 	of_needs.most_named = page->verbose ? SIZE_MAX : MIN(NEEDS_SHOWN, 3 * naming->most_named);

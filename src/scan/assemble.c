@@ -1,5 +1,7 @@
 #include "scan/assemble.h"
 
+#include "base/index.h"
+
 void inventory_add(struct inventory *inventory, struct scan_result *result)
 {
 	if (result->file) {
@@ -21,8 +23,22 @@ void inventory_add(struct inventory *inventory, struct scan_result *result)
 	scan_result_deinit(result);
 }
 
+static void mark_shared_bytes(struct inventory *inventory)
+{
+	SCOPED(index_deinit) struct index originals = { 0 };
+
+	vec_each(item, &inventory->files) {
+		struct file *file = *item, *original = file->original ? file->original : file;
+
+		if (file->containers.count)
+			file->takes_no_room =
+				!index_add(&originals, &original, sizeof(void *), NULL);
+	}
+}
+
 void inventory_finish(struct inventory *inventory)
 {
+	mark_shared_bytes(inventory);
 	owners_join_records(inventory);
 	environments_assign(inventory);
 	owners_assign(inventory);

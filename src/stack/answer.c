@@ -58,7 +58,8 @@ enum answer_kind stack_answer_on(const struct stack *stack, const struct target 
 
 static bool does_not_fail(const struct target *host, const void *stack)
 {
-	return driver_serves_gpu(&host->driver, host->sm) && stack_judge(stack, host).kind <= ANSWER_LIMITED;
+	return driver_serves_gpu(&host->driver, host->sm) &&
+	       stack_judge(stack, host).kind <= ANSWER_LIMITED;
 }
 
 static unsigned oldest_driver(const struct stack *stack, const struct target *host,
@@ -254,8 +255,10 @@ static void add_file_causes(struct answer *answer, const struct stack *stack)
 
 		struct cause_file best = set_answer_on(*set, &answer->target);
 		answer->has_partial |= best.answer.verdict.kind == VERDICT_PARTIAL;
-		/* NVIDIA's libraries pick their kernels by GPU, so what they have for others is never compiled. */
-		if (best.answer.kind <= ANSWER_LIMITED && best.answer.verdict.outcomes[OUTCOME_JIT] &&
+		/* NVIDIA's libraries pick their kernels by GPU, so what they have for others is
+		 * never compiled. */
+		if (best.answer.kind <= ANSWER_LIMITED &&
+		    best.answer.verdict.outcomes[OUTCOME_JIT] &&
 		    !(best.file->library && best.answer.is_native))
 			answer->jit_size += jit_size(best.file);
 		if (best.answer.kind < ANSWER_LIMITED)

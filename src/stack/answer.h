@@ -140,7 +140,8 @@ enum gap account_gap(const struct file_account *account, const struct container 
 /* The file's own answer, whatever its variants do. It leaves each shape's load in the file's
  * scratch. */
 struct file_answer file_answer_on(const struct stack_file *file, const struct target *target);
-/* The lowest GPU, Jetsons aside, on which the file's main code loads with some driver; 0 if there is none. */
+/* The lowest GPU, Jetsons aside, on which the file's main code loads with some driver; 0 if there
+ * is none. */
 unsigned stack_file_lowest_gpu(const struct stack_file *file);
 /* The variant that stands for its set. */
 struct cause_file set_answer_on(const struct variant_set *set, const struct target *target);

@@ -68,8 +68,11 @@ static void drop_vague_versions(struct stack *stack)
 
 	for (size_t i = 0; i < stack->components.count; i++) {
 		const struct component *own = &stack->components.at[i], *next = own + 1;
-		bool is_vague = i + 1 < stack->components.count && same_text(own->title, next->title) && next->version &&
-				(!own->version || starts_with(next->version, label_printf("%s.", own->version).text));
+		bool is_vague =
+			i + 1 < stack->components.count && same_text(own->title, next->title) &&
+			next->version &&
+			(!own->version ||
+			 starts_with(next->version, label_printf("%s.", own->version).text));
 
 		if (!is_vague)
 			stack->components.at[kept++] = *own;

@@ -171,7 +171,8 @@ unsigned stack_file_lowest_gpu(const struct stack_file *file)
 	for (unsigned row = 0; row < arch_count; row++) {
 		struct target target = target_for_gpu(arch_table[row].sm);
 
-		if (gpus_discrete() & ARCH_BIT(row) && code_answer(file, &target).kind == ANSWER_LOADS)
+		if (gpus_discrete() & ARCH_BIT(row) &&
+		    code_answer(file, &target).kind == ANSWER_LOADS)
 			return target.sm;
 	}
 	return 0;
@@ -250,9 +251,10 @@ static bool has_native_core(struct stack_package *package, const struct target *
 static bool is_optional_module(const struct stack_file *file, const struct file_answer *answer,
 			       const struct target *target)
 {
-	if (!file->package || !file->package->package || file->is_optional_library || file->stack->options->matches ||
-	    !file->file->links.known || file->is_linked_in_package ||
-	    answer->load.reason != REASON_NO_IMAGE || !answer->container)
+	if (!file->package || !file->package->package || file->is_optional_library ||
+	    file->stack->options->matches || !file->file->links.known ||
+	    file->is_linked_in_package || answer->load.reason != REASON_NO_IMAGE ||
+	    !answer->container)
 		return false;
 	/* An image for this GPU that is refused would still fail, though the main list had none. */
 	if (answer->verdict.gaps[GAP_NEEDS_DRIVER] && !file->profile.by_embedded)

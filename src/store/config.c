@@ -160,7 +160,7 @@ static struct error *read_mapping(struct reading *reading, const yaml_node_t *no
 		char *name = arena_text(&reading->config->arena, key->data.scalar.value,
 					MIN(key->data.scalar.length, 80));
 		for (char *at = name; *at; at++)
-			*at = (char)to_lower(*at);
+			*at = (char)(*at == '_' ? '-' : to_lower(*at));
 		if (!index_add_text(&seen, name, NULL))
 			return error_on_line(line, "is given twice; write its values as one list",
 					     name);

@@ -120,6 +120,9 @@ static struct container read_container(struct fields *fields, const json_t *obje
 	container.size = MAX(container.size, contents);
 	if (json_is_array(json_object_get(object, "kernels")))
 		container.kernels = read_kernels(fields, json_object_get(object, "kernels"));
+	if (json_is_array(json_object_get(object, "kernel_examples")))
+		container.some_kernels =
+			read_kernels(fields, json_object_get(object, "kernel_examples"));
 	return container;
 }
 

@@ -1,6 +1,8 @@
 #include "base/demangle.h"
 #include "store/report.h"
 
+#define MAX_EXAMPLES 100
+
 /* torch's own imports from itself are never judged, and there are tens of thousands. */
 static bool is_worth_keeping(const struct report_writer *writer, const struct file *file,
 			     const struct import *import)
@@ -72,11 +74,11 @@ static json_t *image_json(const struct image *image)
 	return object;
 }
 
-static json_t *kernels_json(const struct kernel_list *kernels)
+static json_t *kernels_json(const struct kernel_list *kernels, size_t most)
 {
 	json_t *array = kernels ? json_array() : json_null();
 
-	for (size_t i = 0; kernels && i < kernels->count; i++) {
+	for (size_t i = 0; kernels && i < MIN(kernels->count, most); i++) {
 		AUTO(free) char *name = demangle(kernels->symbols[i]);
 		json_t *object = json_object();
 
@@ -108,7 +110,11 @@ json_t *store_container(const struct container *container, bool with_kernels)
 		store_append(images, image_json(image));
 	store_set(object, "images", images);
 	if (with_kernels)
-		store_set(object, "kernels", kernels_json(container->kernels));
+		store_set(object, "kernels", kernels_json(container->kernels, SIZE_MAX));
+	/* They were read because an answer names them. */
+	if (container->some_kernels && !container->kernels)
+		store_set(object, "kernel_examples",
+			  kernels_json(container->some_kernels, MAX_EXAMPLES));
 	return object;
 }
 

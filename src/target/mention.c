@@ -434,7 +434,8 @@ static const char *read_labelled(struct mentions *mentions, const struct found_l
 	if (facts->kind == MENTION_GPU && value[-1] == ':' && is_letter(*value) &&
 	    value[strcspn(value, ": ")] == ':')
 		form = TEXT_SLURM; /* gpu:a100:4 */
-	/* The value is on a later line, after "Driver:" or a heading such as an issue form writes. */
+	/* The value is on a later line, after "Driver:" or a heading such as an issue form writes.
+	 */
 	if (!value[strspn(value, ORNAMENT)] && (strchr(found->start, ':') || is_heading))
 		mentions->awaited = facts;
 	if (!mentions_read_value(mentions, facts->kind, form, text.text) ||
@@ -462,7 +463,8 @@ void mentions_read_line(struct mentions *mentions, const char *line)
 		if (!found.facts)
 			break;
 		next = find_label(line, found.value);
-		at = read_labelled(mentions, &found, next.start, strchr("#*", *line) || found.start == line);
+		at = read_labelled(mentions, &found, next.start,
+				   strchr("#*", *line) || found.start == line);
 	}
 	if (!has_kind(mentions, MENTION_DRIVER) && !has_kind(mentions, MENTION_START))
 		read_bare_numbers(mentions, line);

@@ -85,7 +85,8 @@ count_containers() {
 
 @test "installers, prefixed zip files and old tars are the same when named and in a folder" {
 	cp "$DEMO" libdemo.so && mkdir inputs
-	{ printf '\1\2%.0s' {1..300} && zip -q - libdemo.so; } >inputs/prefixed.zip
+	zip -q plain.zip libdemo.so
+	{ printf '\1\2%.0s' {1..300} && cat plain.zip; } >inputs/prefixed.zip
 	tar -cf inputs/v7.tar --format v7 libdemo.so
 	tar -cf inputs/labelled.tar -V label libdemo.so
 	for name in inputs/*; do is "$name $(count_containers "$name")" "$name 3"; done

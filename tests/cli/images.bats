@@ -61,6 +61,7 @@ view() {
 	gives 1 fatscan app.tar --on v100@535
 	says "layer 2 of 2: COPY two /" app:1.0
 	is "$(query '.hidden_size >= 64000, .unused_size > 0' size app.tar --on a100@535)" "true true"
+	is "$(query '.stored_size, .advice' size app.tar)" "$(query '.stored_size, .advice' size "$DEMO")"
 	gives 0 fatscan check --arch 80 app.tar
 	fatscan --json app.tar >saved.json
 	gives 1 fatscan saved.json --on v100@535

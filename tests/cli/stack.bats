@@ -94,7 +94,6 @@ make_venv() {
 }
 
 @test "the processor fails a file only where the target tells it" {
-	needs aarch64-linux-gnu-gcc
 	is "$(answers "$DEMO" --on gh200@570 --on 9.0@570)" "fails loads"
 	is "$(reasons "$DEMO" --on 9.0@570 --cpu aarch64)" processor
 	is "$(answers "$NVCC/libaarch64-12.4.so" --on a100@570 --cpu aarch64)" loads
@@ -172,7 +171,7 @@ make_venv() {
 	write-fatbin "sm_75 sm_80" >a.fatbin && write-fatbin "sm_80 sm_90" >b.fatbin
 	is "$(query '.drop.whole.lost' size --drop 80 a.fatbin b.fatbin)" '["8.0","8.6","8.7","8.9"]'
 	gives 0 fatscan size --drop 80 a.fatbin b.fatbin
-	says "8.0 (A100)"
+	says "Lost 8.0, 8.6, 8.9"
 }
 
 @test "a folder of one loose cubin has no answer, and says how to get one" {

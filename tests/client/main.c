@@ -1,4 +1,5 @@
-/* library-client TARGET PATH: the library's answer, exit status and JSON, for comparing with the tool's. */
+/* library-client TARGET PATH: the library's answer, exit status and JSON, for comparing with the
+ * tool's. */
 #include <stdio.h>
 
 #include "fatscan.h"
@@ -9,7 +10,8 @@ int main(int argc, char **argv)
 	struct fatscan_job *job;
 
 	if (argc != 3 || fatscan_job_new("scan", &job) || fatscan_job_set(job, "on", argv[1]) ||
-	    fatscan_job_set(job, "json", NULL) || fatscan_job_add(job, argv[2]) || fatscan_job_run(job, &result))
+	    fatscan_job_set(job, "json", NULL) || fatscan_job_add(job, argv[2]) ||
+	    fatscan_job_run(job, &result))
 		return 2;
 	printf("%s %d\n%s", result->answers[0]->answer, result->exit_status, result->document);
 	fatscan_job_free(job);

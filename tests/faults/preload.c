@@ -1,7 +1,7 @@
 /*
- * Makes one call fail. FAULT_KIND is "read" or "allocation", and FAULT_NUMBER says which call, from 1. With
- * FAULT_NUMBER=0 nothing fails, and the number of calls goes to the file FAULT_COUNT. Only allocations that the
- * program makes itself are counted, and not those within its libraries.
+ * Makes one call fail. FAULT_KIND is "read" or "allocation", and FAULT_NUMBER says which call,
+ * from 1. With FAULT_NUMBER=0 nothing fails, and the number of calls goes to the file FAULT_COUNT.
+ * Only allocations that the program makes itself are counted, and not those within its libraries.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -34,7 +34,8 @@ static const void *object_of(const void *address)
 
 __attribute__((constructor)) static void start(void)
 {
-	program = object_of((const void *)getauxval(AT_ENTRY)); /* NOLINT(performance-no-int-to-ptr) */
+	program = object_of(
+		(const void *)getauxval(AT_ENTRY)); /* NOLINT(performance-no-int-to-ptr) */
 	number = strtol(getenv("FAULT_NUMBER"), NULL, 10);
 	kind = getenv("FAULT_KIND");
 }
@@ -57,7 +58,9 @@ static bool fails(const char *of_kind, int error)
 	return true;
 }
 
-#define ALLOCATION_FAILS() (program && object_of(__builtin_return_address(0)) == program && fails("allocation", ENOMEM))
+#define ALLOCATION_FAILS()                                               \
+	(program && object_of(__builtin_return_address(0)) == program && \
+	 fails("allocation", ENOMEM))
 
 void *malloc(size_t size)
 {

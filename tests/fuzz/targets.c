@@ -84,20 +84,25 @@ static char *as_string(struct reader input)
 /* What was read whole gives the same answers from its saved report. */
 static void require_report_agrees(const char *path)
 {
-	SCOPED(run_deinit) struct run first = run_of(WORDS("scan", path, "--json", "--jobs=1", TARGETS));
+	SCOPED(run_deinit) struct run first =
+		run_of(WORDS("scan", path, "--json", "--jobs=1", TARGETS));
 
 	if (!first.result || first.result->exit_status == 3)
 		return;
 
 	SCOPED(memory_file_close)
-	struct memory_file report = memory_file_of(first.result->document, first.result->document_size);
-	SCOPED(run_deinit) struct run second = run_of(WORDS("scan", report.path.text, "--jobs=1", TARGETS));
+	struct memory_file report =
+		memory_file_of(first.result->document, first.result->document_size);
+	SCOPED(run_deinit) struct run second =
+		run_of(WORDS("scan", report.path.text, "--jobs=1", TARGETS));
 	REQUIRE(second.result && second.result->exit_status == first.result->exit_status);
 	for (size_t i = 0; i < first.result->answer_count; i++)
-		REQUIRE(same_text(first.result->answers[i]->answer, second.result->answers[i]->answer));
+		REQUIRE(same_text(first.result->answers[i]->answer,
+				  second.result->answers[i]->answer));
 }
 
-/* One of the things that the commands do with an input. Its size picks which, to keep each run short. */
+/* One of the things that the commands do with an input. Its size picks which, to keep each run
+ * short. */
 static void fuzz_input(struct reader input)
 {
 	SCOPED(memory_file_close) struct memory_file file = memory_file_of(input.data, input.size);
@@ -133,7 +138,8 @@ static void judge(struct inventory *inventory)
 	const struct check_options options = { .consistent = true, .has_targets = true };
 	uint64_t in_rows = 0, in_files = 0;
 
-	REQUIRE(succeeded(target_parse("a100@525", &two[0])) && succeeded(target_parse("rtx5090@580", &two[1])));
+	REQUIRE(succeeded(target_parse("a100@525", &two[0])) &&
+		succeeded(target_parse("rtx5090@580", &two[1])));
 	inventory_finish(inventory);
 	stacks_init(&stacks, inventory, &targets, &(struct stack_options){ 0 });
 	check_init(&check, &options, &waivers, &stacks);
@@ -192,7 +198,8 @@ static void fuzz_report(struct reader input)
 	if (content_of(input) == CONTENT_REPORT)
 		fuzz_input(input);
 	else
-		survive(WORDS("check", FIXTURE, "--jobs=1", label_printf("--baseline=%s", file.path.text).text));
+		survive(WORDS("check", FIXTURE, "--jobs=1",
+			      label_printf("--baseline=%s", file.path.text).text));
 }
 
 static void fuzz_settings(struct reader input)
@@ -205,23 +212,28 @@ static void fuzz_settings(struct reader input)
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
 		if (strcasestr(text, keys[i]))
 			return;
-	survive(WORDS("check", FIXTURE, "--jobs=1", label_printf("--config=%s", file.path.text).text));
+	survive(WORDS("check", FIXTURE, "--jobs=1",
+		      label_printf("--config=%s", file.path.text).text));
 }
 
 static void fuzz_metadata(struct reader input)
 {
-	static const char *const members[] = { "a.dist-info/METADATA", "a.dist-info/variant.json", "info/index.json",
-					       "info/hash_input.json", "control" };
-	struct image images[] = { { .kind = IMAGE_SASS, .arch = { 80, 0 }, .toolkit = VERSION(12, 4) },
-				  { .kind = IMAGE_PTX, .arch = { 80, 0 }, .ptx_isa = VERSION(8, 4) } };
+	static const char *const members[] = { "a.dist-info/METADATA", "a.dist-info/variant.json",
+					       "info/index.json", "info/hash_input.json",
+					       "control" };
+	struct image images[] = {
+		{ .kind = IMAGE_SASS, .arch = { 80, 0 }, .toolkit = VERSION(12, 4) },
+		{ .kind = IMAGE_PTX, .arch = { 80, 0 }, .ptx_isa = VERSION(8, 4) }
+	};
 	SCOPED(inventory_deinit) struct inventory inventory = { 0 };
 	struct package *package = *vec_push(&inventory.packages) = package_new("p");
 	struct file *file = *vec_push(&inventory.files) = file_new("p!f");
 
 	file->place = (struct place){ .root_size = 1, .reach = REACH_PACKAGE };
-	*vec_push(&file->containers) = (struct container){ .has_kernels = KERNELS_PRESENT,
-							   .images = arena_copy(&file->arena, images, sizeof(images)),
-							   .image_count = COUNT_OF(images) };
+	*vec_push(&file->containers) =
+		(struct container){ .has_kernels = KERNELS_PRESENT,
+				    .images = arena_copy(&file->arena, images, sizeof(images)),
+				    .image_count = COUNT_OF(images) };
 	for (size_t i = COUNT_OF(members); i--;)
 		error_free(metadata_read(package, members[i], input));
 	judge(&inventory);
@@ -229,7 +241,8 @@ static void fuzz_metadata(struct reader input)
 
 static void fuzz_records(struct reader input)
 {
-	static const char *const paths[] = { "e/site-packages/a-1.dist-info/RECORD", "e/site-packages/a-1.dist-info/METADATA",
+	static const char *const paths[] = { "e/site-packages/a-1.dist-info/RECORD",
+					     "e/site-packages/a-1.dist-info/METADATA",
 					     "e/conda-meta/a-1-0.json", "e/var/lib/dpkg/status",
 					     "e/var/lib/dpkg/info/a.list" };
 	SCOPED(inventory_deinit) struct inventory inventory = { 0 };

@@ -112,7 +112,8 @@ TEST(a_record_of_another_scan_is_refused)
 	fatscan_close(open_first("testdata/nvcc/libdemo-12.4.so", &closed));
 
 	struct fatscan_scan *scan = open_first("testdata/nvcc/libgap-12.4.so", &open);
-	assert_int_equal(fatscan_payload(scan, closed->containers[1]->images[0], &data, &size), FATSCAN_MISUSE);
+	assert_int_equal(fatscan_payload(scan, closed->containers[1]->images[0], &data, &size),
+			 FATSCAN_MISUSE);
 	fatscan_close(scan);
 	fatscan_file_free(closed);
 	fatscan_file_free(open);
@@ -126,7 +127,8 @@ static void *count_kernels(void *bytes)
 	struct fatscan_scan *scan;
 	size_t count = 0;
 
-	if (fatscan_open_memory("deep", input->data, input->size, NULL, &scan) || fatscan_next(scan, &file, NULL) != 1)
+	if (fatscan_open_memory("deep", input->data, input->size, NULL, &scan) ||
+	    fatscan_next(scan, &file, NULL) != 1)
 		return NULL;
 	fatscan_kernels(scan, file->containers[0], &kernels, &count);
 	fatscan_close(scan);

@@ -37,21 +37,22 @@ TEST(gpus_are_known_as_nvidia_smi_and_people_spell_them)
 		assert_string_equal(target_words(cases[i][0]).text, cases[i][1]);
 }
 
-
 TEST(every_product_name_gives_its_capability_or_is_called_ambiguous)
 {
 	SCOPED(text_deinit) struct text table = { 0 };
 	size_t count = 0, ambiguous = 0;
 
 	read_whole("testdata/rules/gpu-products.tsv", &table);
-	for (char *rest = table.data, *row[2]; next_row(&rest, row, 2); count++) {
+	for (char *rest = strstr(table.data, "capability\n") + strlen("capability\n"), *row[2];
+	     next_row(&rest, row, 2); count++) {
 		struct label words = target_words(row[0]);
 
 		if (strstr(words.text, "ambiguous GPU"))
 			ambiguous++;
 		else
-			assert_string_equal(label_printf("%s: %s", row[0], strtok(words.text, " ")).text,
-					    label_printf("%s: %s", row[0], strtok(row[1], "\t")).text);
+			assert_string_equal(
+				label_printf("%s: %s", row[0], strtok(words.text, " ")).text,
+				label_printf("%s: %s", row[0], strtok(row[1], "\t")).text);
 	}
 	assert_in_range(count, 460, 470);
 	assert_in_range(ambiguous, 0, 5);
@@ -105,8 +106,10 @@ TEST(lists_are_read_in_every_spelling)
 		{ "8.6(8.0)", "86:S" },
 		{ "-code=sm_86 -arch=compute_80", "86:S" },
 		{ "Rubin", "107:SP" },
-		{ "Ampere+PTX", "80:SP 86:SP" },
-		{ "\xef\xbb\xbf" "7.5,\r\n\r\n8.0+ptx\r\n", "75:S 80:SP" },
+		{ "Ampere+PTX", "80:S 86:SP" },
+		{ "\xef\xbb\xbf"
+		  "7.5,\r\n\r\n8.0+ptx\r\n",
+		  "75:S 80:SP" },
 		{ "nvidia :: sm_arch :: 90_real, 120_virtual", "90:S 120:P" },
 	};
 
@@ -124,7 +127,8 @@ TEST(a_wrong_list_points_at_the_word)
 	assert_contains(list_words("native", DIALECT_AUTO).text, "depends on the machine");
 	assert_contains(list_words("-gencode arch=compute_90,code=sm_80", DIALECT_AUTO).text,
 			"is older than");
-	assert_contains(list_words("-gencode arch=compute_90a,code=sm_100", DIALECT_AUTO).text, "compute_90a");
+	assert_contains(list_words("-gencode arch=compute_90a,code=sm_100", DIALECT_AUTO).text,
+			"nvcc refuses");
 	assert_contains(list_words(" ; ", DIALECT_AUTO).text, "names no architecture");
 }
 

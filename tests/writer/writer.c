@@ -92,7 +92,8 @@ static void write_cubin(const struct style *style, unsigned sm, unsigned toolkit
 static void write_ptx(const struct style *style, struct arch arch, unsigned isa, struct text *ret)
 {
 	text_printf(ret, "\n.version %s\n.target %s\n.address_size 64\n", version_label(isa).text,
-		    style->target ? label_printf("sm_%s", style->target).text : arch_label("sm_", arch).text);
+		    style->target ? label_printf("sm_%s", style->target).text :
+				    arch_label("sm_", arch).text);
 	if (*style->kernel)
 		text_printf(ret, ".visible .entry %s()\n{\n\tret;\n}\n", style->kernel);
 	add_zeros(ret, 1);
