@@ -49,7 +49,7 @@ bench: all
 	scripts/bench $(BUILD)/fatscan
 
 FUZZ_SECONDS ?= 600
-fuzzer: all
+fuzzer: all $(BUILD)/write-fatbin
 	+$(call variant,fuzz,CC=clang CFLAGS='-O1 -g -fsanitize=fuzzer-no-link $(SANITIZERS)',fuzzer)
 
 fuzz: fuzzer

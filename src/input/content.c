@@ -1,6 +1,7 @@
 #include "input/content.h"
 
 #include "base/elf.h"
+#include "base/path.h"
 #include "fatbin/container.h"
 #include "fatbin/cubin.h"
 #include "fatbin/loose.h"
@@ -160,6 +161,10 @@ struct error *content_check_other(const char *path, struct reader head, bool nam
 				 "fatscan does not read 7z or RAR; unpack it first");
 	if (named)
 		TRY(check_stump(head));
+	/* Some Windows wheels hold an empty file of their own name, which pip then installs. */
+	if (!head.size && has_any_ending(path, package_endings) &&
+	    (strstr(path, ".whl!") || path_has_folder(path, "site-packages")))
+		return NULL;
 	/* Test suites keep empty files under every name but a library's. */
 	if (placeholder_in(head) &&
 	    (must_be_known || (head.size ? is_code || is_archive : content_name_is_library(path))))

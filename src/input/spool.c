@@ -111,8 +111,8 @@ struct error *spool(struct stream *stream, struct workers *workers, struct sourc
 	source->charged = &spooled_in_memory;
 	source->charge = MIN(stream->limit, SPOOL_IN_MEMORY);
 
-	size_t room =
-		(spooled_in_memory += source->charge) > MEMORY_FOR_SPOOLS ? 0 : SPOOL_IN_MEMORY;
+	size_t charged = atomic_fetch_add(&spooled_in_memory, source->charge) + source->charge;
+	size_t room = charged > MEMORY_FOR_SPOOLS ? 0 : SPOOL_IN_MEMORY;
 	for (struct reader piece;;) {
 		TRY(stream_next(stream, &piece));
 		if (!piece.size)

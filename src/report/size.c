@@ -5,7 +5,7 @@
 #include "report/change.h"
 #include "report/format.h"
 
-#define ROWS_SHOWN 16
+#define ROWS_SHOWN 12
 #define ARCH_ROWS_SHOWN 40
 #define NAME_WIDTH 50
 

@@ -114,6 +114,45 @@ static void group_packages(struct stack *stack, struct arena *arena)
 	vec_sort(&stack->packages, compare_packages);
 }
 
+static struct label library_key(const struct file *user, const char *name)
+{
+	return label_printf("%u %s", user->environment, name);
+}
+
+static bool needs_any(const struct file *file, const struct index *libraries)
+{
+	vec_each(need, &file->links.needs) {
+		struct label key = library_key(file, *need);
+
+		if (index_find(libraries, key.text, strlen(key.text), NULL))
+			return true;
+	}
+	return false;
+}
+
+/* What needs a library that cannot be loaded, cannot be loaded either. */
+static void fail_dependants(struct stack *stack, size_t target)
+{
+	SCOPED(index_deinit) struct index broken = { 0 };
+
+	vec_each(cause, &stack->answers[target].causes)
+		vec_each(lost, &cause->files)
+			if (cause->link_fault && cause->kind == ANSWER_FAILS)
+				index_add_text(&broken, library_key(lost->file->file, base_name(lost->file->file->path)).text, NULL);
+	for (size_t known = 0; known < broken.keys.count;) {
+		known = broken.keys.count;
+		vec_each(item, &stack->files) {
+			const struct stack_file *file = *item;
+
+			if (!stack_file_counts(file) || file->set->files.count > 1 ||
+			    !needs_any(file->file, &broken))
+				continue;
+			file->package->answers[target] = ANSWER_FAILS;
+			index_add_text(&broken, library_key(file->file, base_name(file->file->path)).text, NULL);
+		}
+	}
+}
+
 static void answer_packages(struct stack *stack, size_t target)
 {
 	const struct answer *answer = &stack->answers[target];
@@ -133,6 +172,7 @@ static void answer_packages(struct stack *stack, size_t target)
 				package->answers[target] =
 					MAX(package->answers[target], cause->kind);
 	}
+	fail_dependants(stack, target);
 }
 
 static void build(struct stacks *stacks, struct stack *stack)

@@ -153,7 +153,8 @@ static bool is_decoration(struct label word)
 			i++;
 		if (i == COUNT_OF(words))
 			return false;
-		after_number = false;
+		/* A letter may follow a size as it may a number: "32GB-H". */
+		after_number = same_text(words[i], "gb");
 	}
 	return true;
 }
@@ -168,13 +169,22 @@ static const struct word_end *word_at(const struct spelling *given, size_t size)
 	return end;
 }
 
-/* "A10" is not the start of "A100", and "A10 0" does not spell it. */
-static bool keeps_numbers_whole(const struct spelling *given, size_t size)
+static bool has_word_end(const struct gpu *gpu, size_t letters_after)
+{
+	struct spelling known = spell_whole(gpu->name);
+	size_t size = strlen(known.text) - letters_after;
+
+	return word_at(&known, size)->in_text == size;
+}
+
+/* "A10" is not the start of "A100", and "A10 0" does not spell it; but "P104-100" is two numbers. */
+static bool keeps_numbers_whole(const struct spelling *given, size_t size, const struct gpu *gpu)
 {
 	const char *text = given->text;
 
 	for (const struct word_end *end = given->ends; end < word_at(given, size); end++)
-		if (is_digit(text[end->in_text - 1]) && is_digit(text[end->in_text]))
+		if (is_digit(text[end->in_text - 1]) && is_digit(text[end->in_text]) &&
+		    !has_word_end(gpu, size - end->in_text))
 			return false;
 	return word_at(given, size)->in_text == size || !is_digit(text[size]);
 }
@@ -188,7 +198,7 @@ static const struct meaning *longest_name(const struct spelling *given, bool in_
 		const struct meaning *meaning = meaning_of(given->text, size);
 		size_t end = in_running_text ? word_at(given, size)->in_text : strlen(given->text);
 
-		if (meaning && end >= size && keeps_numbers_whole(given, size) &&
+		if (meaning && end >= size && keeps_numbers_whole(given, size, meaning->gpu) &&
 		    is_decoration(label_printf("%.*s", (int)(end - size), given->text + size))) {
 			*ret_size = word_at(given, size)->in_name;
 			return meaning;

@@ -211,3 +211,12 @@ targets() {
 	is "$(query '.targets[].loading' "$DEMO" --on a100@535 --env CUDA_MODULE_LOADING=DEFAULT)" default
 	is "$(query '.targets[].loading' "$DEMO" --on a100@535 --env CUDA_MODULE_DATA_LOADING=EAGER)" eager
 }
+
+@test "a wheel may hold an empty file of its own name, which in a wheelhouse is a failed download" {
+	put /dev/null wheelhouse/a-1-py3-none-win_amd64.whl
+	gives 3 fatscan wheelhouse
+	bsdtar -cf a-1-py3-none-win_amd64.whl --format zip -C wheelhouse .
+	gives 0 fatscan a-1-py3-none-win_amd64.whl
+	mv wheelhouse site-packages
+	gives 0 fatscan site-packages
+}

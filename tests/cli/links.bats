@@ -186,3 +186,11 @@ make_venv() {
 	bsdtar -cf app-1.0-py3-none-any.whl --format zip -C $SITE app app-1.0.dist-info
 	is "$(rules ./*.whl)" ""
 }
+
+@test "a package fails with a library that it needs" {
+	make_venv
+	make_cuda $SITE/top/top.so sm_80 "" $SITE/app/core.so
+	record_wheel $SITE top 1.0 top
+	make_nvidia $SITE/nvidia/nvjitlink/libnvJitLink.so.12 __nvJitLinkComplete_12_1
+	is "$(query '[.summary.packages[] | select(.answers[0].answer == "fails").name] | sort' venv --on a100@550)" '["app","top"]'
+}

@@ -22,3 +22,20 @@ package() {
 library() {
 	find "$(tree "$1")" -type f -name "$2"
 }
+
+# wheel NAME==VERSION [PYTHON [linux|arm|win]], environment NAME: fetch it if need be, and print its path.
+wheel() {
+	"$ROOT/scripts/fetch-wheel" "$@"
+}
+
+environment() {
+	"$ROOT/scripts/fetch-environment" "$1"
+}
+
+# tree_of_tool NAME: install conda-forge's package of that name, and print its prefix.
+tree_of_tool() {
+	local prefix
+	prefix=$("$ROOT/scripts/fetch-corpus" none)/tools/$1
+	[[ -x $prefix/bin/$1 ]] || micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "$1" >&2
+	echo "$prefix"
+}

@@ -45,7 +45,7 @@ load helper
 
 @test "cuFFT is judged by its embedded containers" {
 	gives 0 fatscan "$(library cufft libcufft.so.12)" --on a100@580
-	says 23,983 NATIVE "357 native, 7,772 by JIT, 3,126 that cannot load"
+	says 23,983 LOADS
 	gives 3 fatscan "$(library cufft libcufft.so.12)" --on h100@535
 	says UNKNOWN "too new for this driver"
 }

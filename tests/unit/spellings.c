@@ -54,8 +54,8 @@ TEST(every_product_name_gives_its_capability_or_is_called_ambiguous)
 				label_printf("%s: %s", row[0], strtok(words.text, " ")).text,
 				label_printf("%s: %s", row[0], strtok(row[1], "\t")).text);
 	}
-	assert_in_range(count, 460, 470);
-	assert_in_range(ambiguous, 0, 5);
+	assert_int_equal(count, 481);
+	assert_int_equal(ambiguous, 14);
 	assert_string_equal(target_words("H100L-94C@550").text, "9.0 12.4");
 }
 
