@@ -19,19 +19,39 @@ def module_case($file):
   };
 
 # A library beside the runtime: whether an unrelated allocation fails, and what a launch gives.
+# Where the runtime is of a newer major than the driver, its very first call gives 35 (rule 20).
 def runtime_case($file):
   $file.verdicts[0] as $verdict | ($verdict.error | code) as $error |
-  {
+  if $error == 35 or .before == 35 then {known: true, expected: $error, seen: .before}
+  else {
     known: ($verdict.verdict != "unknown" and .before == 0),
     expected: [($verdict.scope == "process"), (if .launch == null then null else $error end)],
     seen: [(.after != 0), (.launch | usual)]
+  } end;
+
+# fatscan --verify: what the driver told it of each container that it tried. A trial involves no runtime.
+def verify_case($file):
+  [[$file.containers[].loads[0]], [.fatscan.files[0].containers[].loads[0].trial]] | transpose |
+  map(select(.[1].error_code != null)) |
+  {
+    known: (. != [] and all(.[0] | .outcome != "unknown" and .error != "cudaErrorInsufficientDriver")),
+    expected: map(.[0].error | code),
+    seen: map(.[1].error_code | usual)
   };
 
+# fatscan machine must see the GPU and driver that the runner saw.
+def machine_case($target): {known: true, expected: ($target | [.cc, .cuda]), seen: (.fatscan.targets[0] | [.cc, .cuda])};
+
+.targets[0] as $target |
 [.results[] | $predicted[0][.env][.file] as $file |
   "\(.experiment) \(.file) \(.env)" as $name |
   if .died then {kind: "DISAGREES", text: "\($name): the process died or hung"}
-  elif .mode == "note" or (.mode | IN("module", "runtime") | not) then {kind: "observed", text: "\($name): \(del(.experiment, .file, .env))"}
-  else (if .mode == "module" then module_case($file) else runtime_case($file) end) |
+  elif .mode == "note" or .mode == "calls" then {kind: "observed", text: "\($name): \(del(.experiment, .file, .env))"}
+  else
+    if .mode == "module" then module_case($file)
+    elif .mode == "runtime" then runtime_case($file)
+    elif .mode == "verify" then verify_case($file)
+    else machine_case($target) end |
     if .known | not then {kind: "observed", text: "\($name): \(.seen)"}
     elif .expected == .seen then {kind: "agrees"}
     else {kind: "DISAGREES", text: "\($name): predicted \(.expected), saw \(.seen)"} end

@@ -55,8 +55,8 @@ fuzzer: all $(BUILD)/write-fatbin
 fuzz: fuzzer
 	scripts/fuzz $(FUZZ_SECONDS)
 
-gpu-kit: all
-	tests/gpu-kit/build $(BUILD)/gpu-kit
+gpu-kit: all wheel
+	tests/gpu-kit/build $(BUILD)/gpu-kit $(BUILD)/wheel/*.whl
 
 lint:
 	scripts/lint $(OWN_CPPFLAGS) -std=gnu11

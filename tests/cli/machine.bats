@@ -125,13 +125,13 @@ declare -gA DESCRIBED=(
 	gives 3 fatscan --verify "$DEMO"
 }
 
-# A kit of one case, since the whole one needs toolkits to build.
+# A kit of a few cases, since the whole one needs toolkits to build.
 make_small_kit() {
 	mkdir kit
-	cp "$ROOT/tests/gpu-kit/run" kit/run
+	cp "$ROOT/tests/gpu-kit/run" "$BUILD/fatscan" kit
 	cp "$BUILD/gpu-runner" kit/runner
 	write-fatbin "sm_80" >kit/ampere.fatbin
-	echo "G3 module:module ampere.fatbin -" >kit/cases
+	printf '%s\n' "G16 machine - -" "G16 verify ampere.fatbin -" "G3 module ampere.fatbin -" >kit/cases
 	(cd kit && fatscan --json --on 9.0 ampere.fatbin | jq .files >files.json)
 }
 
@@ -145,10 +145,35 @@ make_small_kit() {
 	make_small_kit
 	STAND_IN_INIT=0 STAND_IN_LOAD=209 kit/run right.json
 	gives 0 "$ROOT/scripts/replay-hardware" fatscan right.json
-	says "1 agrees"
+	says "3 agrees"
 	STAND_IN_INIT=0 STAND_IN_LOAD=200 kit/run wrong.json
 	gives 1 "$ROOT/scripts/replay-hardware" fatscan wrong.json
-	says DISAGREES
+	says "DISAGREES G3" "DISAGREES G16"
+}
+
+@test "the kit leaves valid JSON when it is stopped, and goes on from there" {
+	make_small_kit
+	mkdir driver && cp "$BUILD/stand-in/libcuda.so.1" driver/libcuda.so.535.54.03 && ln -s libcuda.so.535.54.03 driver/libcuda.so.1
+	export STAND_IN_INIT=0 STAND_IN_LOAD=209 LD_LIBRARY_PATH=$PWD/driver
+	KIT_SECONDS=0 gives 0 kit/run results.json
+	says "Start it again"
+	STAND_IN_LOAD=hang gives 137 timeout -s KILL 2 sh -c 'exec kit/run results.json >/dev/null 2>&1 3>&-'
+	is "$(jq -c '[.targets[0].driver, .cases, .results[].mode]' results.json)" '["535.54.03",3,"machine"]'
+	gives 0 kit/run results.json
+	says "Running 2 of 3"
+	STAND_IN_GPUS=T4=75 gives 2 kit/run results.json
+	gives 0 "$ROOT/scripts/keep-hardware-results" results.json kept
+	says "3 agrees"
+	is "$(ls kept)" nvidia-h100-80gb-hbm3-535.54.03.json
+}
+
+@test "the replay compares the error of a runtime that is too new" {
+	(cd "$NVCC" && fatscan list --json libdemo-13.0.so) | jq '{schema, files, targets: [{cc: "9.0", cuda: "12.2"}],
+		results: [{experiment: "G6", mode: "runtime", file: "libdemo-13.0.so", env: "", before: 35, after: 35}]}' >right.json
+	gives 0 "$ROOT/scripts/replay-hardware" fatscan right.json
+	says "1 agrees"
+	jq '.results[0].before = 0' right.json >wrong.json
+	gives 1 "$ROOT/scripts/replay-hardware" fatscan wrong.json
 }
 
 @test "the rules agree with every result from hardware" {

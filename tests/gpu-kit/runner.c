@@ -2,7 +2,7 @@
  * One experiment of the GPU kit, in a process of its own. It prints the fields of one JSON object.
  *
  *   runner machine                  the first GPU and its driver, as a fatscan target
- *   runner module FILE              load a container, launch its kernel, and see which image ran
+ *   runner module FILE              load a container, cubin or PTX, launch its kernel, and see which image ran
  *   runner calls FILE               the status of each of the driver's load calls
  *   runner runtime LIBRARY CUDART   allocate, open the library, allocate again, and launch
  */
@@ -11,11 +11,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "probe/libcuda.h"
 
-#define TIME_LIMIT_S 120
 #define NOT_AVAILABLE (-1)
 
 /* Calls a function that returns an int, found by name. */
@@ -37,6 +35,20 @@ static char *read_file(const char *path)
 	return bytes;
 }
 
+/* libcuda.so.1 is a link to a file that is named for the driver: libcuda.so.580.65.06. */
+static void print_driver_number(const struct libcuda *cuda)
+{
+	const char prefix[] = "/libcuda.so.";
+	Dl_info info;
+	char *path = dladdr(dlsym(cuda->handle, "cuInit"), &info) ? realpath(info.dli_fname, NULL) : NULL;
+	const char *name = path ? strstr(path, prefix) : NULL;
+	const char *number = name ? name + strlen(prefix) : "";
+
+	if (strspn(number, "0123456789") >= 3 && !number[strspn(number, "0123456789.")])
+		printf(", \"driver\": \"%s\"", number);
+	free(path);
+}
+
 static int describe_machine(const struct libcuda *cuda)
 {
 	int version = 0, major = 0, minor = 0, device = 0;
@@ -50,6 +62,7 @@ static int describe_machine(const struct libcuda *cuda)
 	name[strcspn(name, "\"\\")] = '\0';
 	printf("\"gpu\": \"%s\", \"cc\": \"%d.%d\", \"cuda\": \"%d.%d\", \"observed\": true", name,
 	       major, minor, version / 1000, version % 1000 / 10);
+	print_driver_number(cuda);
 	return 0;
 }
 
@@ -135,7 +148,6 @@ int main(int argc, char **argv)
 {
 	struct libcuda cuda;
 
-	alarm(TIME_LIMIT_S);
 	if (argc < 2 || !libcuda_open(&cuda) || !libcuda_can_list(&cuda))
 		return 3;
 	if (argc == 4 && !strcmp(argv[1], "runtime"))
