@@ -45,7 +45,7 @@ check-corpus: all
 check-packages: all
 	scripts/run-tests $(BUILD) tests/packages
 
-bench: all
+bench: all $(BUILD)/write-fatbin
 	scripts/bench $(BUILD)/fatscan
 
 FUZZ_SECONDS ?= 600

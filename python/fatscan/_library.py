@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -37,34 +37,39 @@ def version() -> str:
     return os.fsdecode(_library.fatscan_version())
 
 
-def _raise_for(status: int, job: ctypes.c_void_p) -> None:
-    if status:
-        kind = UsageError if status == FATSCAN_USAGE else ReadError
-        raise kind(os.fsdecode(_library.fatscan_job_error(job)))
+class _Job:
+    """It is freed with its last reference, so never under a thread that still runs it."""
 
+    def __init__(self, command: str) -> None:
+        self._handle = ctypes.c_void_p()
+        self._free = _library.fatscan_job_free
+        _library.fatscan_job_new(command.encode(), ctypes.byref(self._handle))
 
-def _run_interruptibly(job: ctypes.c_void_p) -> _Result:
-    """Python handles signals on the main thread alone, so that thread only waits."""
-    result = ctypes.POINTER(_Result)()
-    with ThreadPoolExecutor(max_workers=1) as worker:
-        try:
-            status = worker.submit(_library.fatscan_job_run, job, ctypes.byref(result)).result()
-        except BaseException:
-            _library.fatscan_job_cancel(job)
-            raise
-    _raise_for(status, job)
-    return result.contents
+    def __del__(self) -> None:
+        self._free(self._handle)
+
+    def call(self, function: Callable[..., int], *arguments: object) -> None:
+        if status := function(self._handle, *arguments):
+            kind = UsageError if status == FATSCAN_USAGE else ReadError
+            raise kind(os.fsdecode(_library.fatscan_job_error(self._handle)))
+
+    def run(self) -> Reply:
+        pointer = ctypes.POINTER(_Result)()
+        self.call(_library.fatscan_job_run, ctypes.byref(pointer))
+        result = pointer.contents
+        return reply(result.document, result.exit_status, result.messages[: result.message_count])
 
 
 def run(command: str, paths: Iterable[StrPath], options: Mapping[str, Option]) -> Reply:
-    job = ctypes.c_void_p()
-    _library.fatscan_job_new(command.encode(), ctypes.byref(job))
+    job = _Job(command)
+    for operand in operands(paths):
+        job.call(_library.fatscan_job_add, operand)
+    for name, value in settings(options):
+        job.call(_library.fatscan_job_set, name, value)
+    # Python handles signals on the main thread alone, so that thread only waits.
+    worker = ThreadPoolExecutor(max_workers=1)
     try:
-        for operand in operands(paths):
-            _raise_for(_library.fatscan_job_add(job, operand), job)
-        for name, value in settings(options):
-            _raise_for(_library.fatscan_job_set(job, name, value), job)
-        result = _run_interruptibly(job)
-        return reply(result.document, result.exit_status, result.messages[: result.message_count])
+        return worker.submit(job.run).result()
     finally:
-        _library.fatscan_job_free(job)
+        job.call(_library.fatscan_job_cancel)
+        worker.shutdown(wait=False)

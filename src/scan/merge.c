@@ -266,7 +266,8 @@ static void merge_archive(struct merger *merger, const struct scan_result *recor
 	while (start && merger->held.at[start - 1].serial >= archive->items.first)
 		start--;
 
-	struct merging merging = { record, .found = merger->held.at + start,
+	struct merging merging = { record,
+				   .found = merger->held.count ? merger->held.at + start : NULL,
 				   .found_count = merger->held.count - start, .out = &out };
 	vec_each(spec, &archive->images) {
 		merging.spec = spec;

@@ -138,7 +138,11 @@ static void fail_dependants(struct stack *stack, size_t target)
 	vec_each(cause, &stack->answers[target].causes)
 		vec_each(lost, &cause->files)
 			if (cause->link_fault && cause->kind == ANSWER_FAILS)
-				index_add_text(&broken, library_key(lost->file->file, base_name(lost->file->file->path)).text, NULL);
+				index_add_text(&broken,
+					       library_key(lost->file->file,
+							   base_name(lost->file->file->path))
+						       .text,
+					       NULL);
 	for (size_t known = 0; known < broken.keys.count;) {
 		known = broken.keys.count;
 		vec_each(item, &stack->files) {
@@ -148,7 +152,9 @@ static void fail_dependants(struct stack *stack, size_t target)
 			    !needs_any(file->file, &broken))
 				continue;
 			file->package->answers[target] = ANSWER_FAILS;
-			index_add_text(&broken, library_key(file->file, base_name(file->file->path)).text, NULL);
+			index_add_text(&broken,
+				       library_key(file->file, base_name(file->file->path)).text,
+				       NULL);
 		}
 	}
 }

@@ -177,7 +177,8 @@ static bool has_word_end(const struct gpu *gpu, size_t letters_after)
 	return word_at(&known, size)->in_text == size;
 }
 
-/* "A10" is not the start of "A100", and "A10 0" does not spell it; but "P104-100" is two numbers. */
+/* "A10" is not the start of "A100", and "A10 0" does not spell it; but "P104-100" is two numbers.
+ */
 static bool keeps_numbers_whole(const struct spelling *given, size_t size, const struct gpu *gpu)
 {
 	const char *text = given->text;

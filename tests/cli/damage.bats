@@ -75,6 +75,7 @@ container_at() {
 }
 
 @test "a Windows object is read" {
+	needs x86_64-w64-mingw32-as
 	write-fatbin sm_86 >data
 	printf '.section .nv_fatb\n.incbin "data"\n' >unit.s
 	for option in "" -mbig-obj; do

@@ -21,7 +21,7 @@ browse() {
 }
 
 need_browser() {
-	command -v chromium >/dev/null || skip "chromium is not installed"
+	needs chromium
 }
 
 @test "a terminal gets no control characters" {

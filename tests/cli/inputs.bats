@@ -27,6 +27,7 @@ make_tree() {
 }
 
 @test "Debian and RPM packages give the inventory of their tree" {
+	needs rpmbuild
 	make_tree
 	printf '%s\n' 'Name: demo' 'Version: 1' 'Release: 1' 'Summary: demo' 'License: none' 'AutoReqProv: no' '%description' \
 		'%install' "cp -r $PWD/tree %{buildroot}/" '%files' /tree >demo.spec

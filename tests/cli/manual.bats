@@ -92,6 +92,7 @@ help_options() {
 }
 
 @test "bash and fish complete the options of --help" {
+	needs fish
 	for command in "${COMMANDS[@]}"; do
 		# shellcheck disable=SC2016 # the inner shell expands it
 		bash -c 'source "$1"; COMP_WORDS=(fatscan $2 --); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _fatscan fatscan -- "${2:-fatscan}"
@@ -103,6 +104,7 @@ help_options() {
 }
 
 @test "zsh completes the options of --help" {
+	needs zsh
 	for command in "${COMMANDS[@]}"; do
 		zsh -fc "_arguments() { print -l -- \"\$@\"; }; _alternative _describe _files() { :; }; words=(fatscan $command --); CURRENT=\$#words
 			_fatscan() { source $BUILD/completions/fatscan.zsh; }; _fatscan" | sed 's/\[.*//' | options_in >offered
@@ -138,6 +140,7 @@ help_options() {
 }
 
 @test "the library's example builds against an install, as C99 and C++, and runs" {
+	needs c++
 	make -s -C "$ROOT" BUILD="$BUILD" install PREFIX="$PWD/prefix"
 	example libfatscan.3 '^#include' >verdicts.c
 	read -ra flags < <(PKG_CONFIG_PATH=prefix/lib/pkgconfig pkg-config --cflags --libs fatscan)

@@ -173,6 +173,7 @@ load helper
 	cc -o native "${sources[@]}"
 	matches=$(./native)
 	((matches > 100))
+	needs aarch64-linux-gnu-gcc qemu-aarch64
 	aarch64-linux-gnu-gcc -static -o other "${sources[@]}"
 	is "$(qemu-aarch64 ./other)" "$matches"
 }

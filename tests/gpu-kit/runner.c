@@ -2,8 +2,8 @@
  * One experiment of the GPU kit, in a process of its own. It prints the fields of one JSON object.
  *
  *   runner machine                  the first GPU and its driver, as a fatscan target
- *   runner module FILE              load a container, cubin or PTX, launch its kernel, and see which image ran
- *   runner calls FILE               the status of each of the driver's load calls
+ *   runner module FILE              load a container, cubin or PTX, launch its kernel, and see
+ * which image ran runner calls FILE               the status of each of the driver's load calls
  *   runner runtime LIBRARY CUDART   allocate, open the library, allocate again, and launch
  */
 #include <dlfcn.h>
@@ -40,7 +40,8 @@ static void print_driver_number(const struct libcuda *cuda)
 {
 	const char prefix[] = "/libcuda.so.";
 	Dl_info info;
-	char *path = dladdr(dlsym(cuda->handle, "cuInit"), &info) ? realpath(info.dli_fname, NULL) : NULL;
+	char *path = dladdr(dlsym(cuda->handle, "cuInit"), &info) ? realpath(info.dli_fname, NULL) :
+								    NULL;
 	const char *name = path ? strstr(path, prefix) : NULL;
 	const char *number = name ? name + strlen(prefix) : "";
 

@@ -36,17 +36,30 @@ build() {
 	scans_a_real_package env/bin/fatscan
 }
 
-@test "the wheel, which needs none of the system's libraries but libc" {
+# The environment in ./env gets a package to judge, and is then asked in each way.
+judges_its_environment() {
+	env/bin/pip -q install --no-deps "$(wheel xgboost==3.0.2)"
+	gives 0 env/bin/python -m fatscan --on a100@550
+	says "xgboost 3.0.2 loads"
+	gives 1 env/bin/python -m fatscan --on k80@470
+	is "$(env/bin/python -c 'import fatscan; print(*(a.answer for a in fatscan.scan(on=["a100@550", "k80@470"]).answers))')" "loads fails"
+	scans_a_real_package env/bin/fatscan
+}
+
+@test "the wheel, which needs none of the system's libraries but libc, and has the licence of each that it holds" {
 	build wheel
 	python3 -m venv env
-	env/bin/pip -q install built/wheel/*.whl
+	env/bin/pip -q install built/wheel/*-py3-none-manylinux_2_28_*.whl
 	rm -r built
-	scans_a_real_package env/bin/fatscan
-	is "$(ldd env/bin/fatscan env/lib/*/site-packages/fatscan.scripts/fatscan 2>/dev/null | grep -E 'lib(archive|elf|jansson|zstd|lz4)' | grep -c "$PWD/env")" 5
+	judges_its_environment
+	is "$(ldd env/lib/*/site-packages/fatscan/{bin/fatscan,libfatscan.so.1} | grep ' => ' | grep -v "$PWD/env" | grep -cvE 'lib(c|m|dl|rt|z|pthread)\.so')" 0
+	for name in elfutils libarchive jansson zstd lz4-c isa-l nettle yaml libiberty; do
+		[[ $(find env/lib/*/site-packages/fatscan-*.dist-info/licenses/"$name"* -type f) ]]
+	done
 }
 
 @test "pip, from a git URL" {
 	python3 -m venv env
 	env/bin/pip -q install "git+file://$ROOT"
-	scans_a_real_package env/bin/fatscan
+	judges_its_environment
 }

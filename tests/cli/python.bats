@@ -1,0 +1,31 @@
+#!/usr/bin/env bats
+# The Python package, laid out as the wheel has it. tests/packages tries the wheel itself.
+
+load helper
+
+make_environment() {
+	needs python3
+	python3 -m venv --without-pip env
+	site=$(echo env/lib/python3*/site-packages)
+	cp -r "$ROOT/python/fatscan" "$site"
+	install -D "$BUILD/fatscan" "$site/fatscan/bin/fatscan"
+	cp "$BUILD/libfatscan.so.1" "$site/fatscan"
+	put "$DEMO" "$site/demo/libdemo.so"
+	record_wheel "$site" demo 1.0 demo
+}
+
+@test "python -m fatscan is the tool, and without a path judges its own environment" {
+	make_environment
+	gives 1 env/bin/python -m fatscan --on v100@535
+	says "demo 1.0 has no code for this GPU"
+	STAND_IN_INIT=0 gives 0 env/bin/python -m fatscan
+	says LOADS H100 "demo 1.0"
+	diff <(env/bin/python -m fatscan "$GAP" --on a100@535) <(fatscan "$GAP" --on a100@535)
+	gives 0 env/bin/python -m fatscan archs 80
+	gives 2 fatscan --on a100@535
+}
+
+@test "scan, check and diff give the tool's documents as objects, and errors as exceptions" {
+	make_environment
+	STAND_IN_INIT=0 gives 0 env/bin/python "$ROOT/tests/cli/python-api.py" "$DEMO" "$GAP"
+}
