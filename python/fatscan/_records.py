@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from typing import Any, Literal, Optional, get_args, get_type_hints
+from typing import Any, Literal, Optional, cast, get_args, get_type_hints
 
 AnswerKind = Literal["loads", "limited", "fails", "unknown", "none"]
 
@@ -17,7 +17,7 @@ class Record:
     def __getattr__(self, key: str) -> Any:
         if key == "json" or key not in self.json:
             raise AttributeError(f"{type(self).__name__} has no key {key!r}")
-        value = _wrap(self.json[key], _class_of(type(self), key))
+        value = _wrap(self.json[key], _class_of(cast(type, type(self)), key))
         setattr(self, key, value)
         return value
 
@@ -33,8 +33,8 @@ class Record:
         return f"{type(self).__name__}({', '.join(shown)})"
 
 
-@functools.lru_cache(maxsize=None)
-def _class_of(owner: type, key: str) -> type[Record]:
+@functools.cache
+def _class_of(owner: object, key: str) -> type[Record]:
     """The class that a key's annotation names, alone, in a list or as an option."""
     hint = get_type_hints(owner).get(key)
     for candidate in (*get_args(hint), hint):

@@ -65,14 +65,17 @@ static void survey_file(struct survey *survey, const struct stack_file *file)
 	AUTO(free) char *glob =
 		path_key_as_glob(in_package ? in_package + 1 : file_inner_path(file->file));
 	SCOPED(arch_loads_deinit) struct arch_loads loads = { profile };
-	struct surveyed_file *surveyed = index_text_item(&survey->globs, &survey->files, glob);
+	struct surveyed_file *surveyed = NULL;
 
-	surveyed->glob = arena_string(&survey->proposal->arena, glob);
 	vec_each(container, &file->file->containers) {
 		SCOPED(vec_deinit) arch_entries own = { 0 };
 
 		if (!container_counts(profile, container))
 			continue;
+		if (!surveyed) {
+			surveyed = index_text_item(&survey->globs, &survey->files, glob);
+			surveyed->glob = arena_string(&survey->proposal->arena, glob);
+		}
 
 		struct unit *unit = unit_for(
 			surveyed, profile->by_embedded ? NULL : container_source(container));
@@ -128,6 +131,7 @@ static void choose_usual(struct surveyed_file *surveyed, struct arena *arena)
 	}
 	if (!surveyed->usual)
 		surveyed->usual = vote.winner;
+	assert(surveyed->usual);
 }
 
 /* For each start of a name, up to a '_': how many sources have it, and the list that they all
@@ -287,6 +291,7 @@ void proposal_init(struct proposal *proposal, const struct stacks *stacks)
 		vote_for(&vote, surveyed->usual, 1);
 	}
 	vec_each(surveyed, &survey.files) {
+		assert(vote.winner);
 		if (!same_text(surveyed->usual->spelled, vote.winner->spelled) ||
 		    is_taken_by_earlier(proposal, surveyed))
 			add_override(&survey, surveyed, surveyed->usual);

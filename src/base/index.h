@@ -28,10 +28,11 @@ bool index_find(const struct index *index, const void *key, size_t size, size_t 
 void index_deinit(struct index *index);
 
 /* The item of @vec that goes with a key, pushed as zeros if the key is new. */
-#define index_item(index, vec, key, size)                                                    \
-	({                                                                                   \
-		size_t number_;                                                              \
-		index_add(index, key, size, &number_) ? vec_push(vec) : &(vec)->at[number_]; \
+#define index_item(index, vec, key, size)                                     \
+	({                                                                    \
+		size_t number_;                                               \
+		index_add(index, key, size, &number_);                        \
+		number_ < (vec)->count ? &(vec)->at[number_] : vec_push(vec); \
 	})
 
 /* The same three, for keys that are NUL-terminated text. */

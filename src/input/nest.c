@@ -355,7 +355,7 @@ static void finish_level(struct nest *nest, struct item *item)
 	item->path = memory_string(level->path);
 	item->place.reach = level->keeps_reach ? nest->place.reach : REACH_PACKAGE;
 	if (level->image && level->image->blobs.count) {
-		if (level->image->is_root) {
+		if (level->image->is_root && level->layer) {
 			finish_layer(nest, level);
 			level->layer = NULL;
 		}

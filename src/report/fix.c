@@ -124,6 +124,7 @@ static void add_build(const struct fixing *fixing, const struct fix *fix)
 	struct label torch = fix->subject ? label_printf("torch %.40s", fix->subject) :
 					    label_printf("this torch");
 
+	assert(fixing->file);
 	switch (fix->kind) {
 	case FIX_BUILD_FOR_DRIVER:
 		add_either(fixing, fix, label_printf("build it with %s", toolkits.text).text,

@@ -43,7 +43,7 @@ struct phrase words_images(const struct container *container);
 /* "ops.cu", "ops.o" or ".nv_fatbin at 0x1a40" */
 struct phrase words_container(const struct container *container);
 /* "torch==2.5.1", without any marker. */
-struct phrase words_requirement(const char *requirement);
+struct phrase words_requirement(const char *text);
 /* How much of a set's path lies before the name in which its variants differ. */
 size_t words_common_folder_size(const char *set_path);
 /* At most @width characters of a path's end, or of a name's start. */

@@ -136,6 +136,7 @@ static struct file *file_behind(const struct names *names, const struct alias *a
 	for (int depth = 0;
 	     depth < MAX_ALIAS_DEPTH && index_find_text(&names->paths, alias->target, &number);
 	     depth++) {
+		assert(number < names->named.count && names->named.at);
 		if (names->named.at[number].file)
 			return names->named.at[number].file;
 		alias = names->named.at[number].alias;

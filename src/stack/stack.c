@@ -251,12 +251,14 @@ static void stack_deinit(struct stack *stack, size_t target_count)
 void stacks_deinit(struct stacks *stacks)
 {
 	/* The merged answers only borrow their causes' parts. */
-	for (size_t i = 0; stacks->targets && i < stacks->targets->count; i++)
+	size_t target_count = stacks->targets ? stacks->targets->count : 0;
+
+	for (size_t i = 0; i < target_count; i++)
 		vec_deinit(&stacks->answers[i].causes);
 	if (stacks->without_target)
 		vec_deinit(&stacks->without_target->causes);
 	vec_each(stack, &stacks->each)
-		stack_deinit(*stack, stacks->targets->count);
+		stack_deinit(*stack, target_count);
 	vec_each(file, &stacks->files)
 		stack_file_deinit(file);
 	vec_deinit(&stacks->files);

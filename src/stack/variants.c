@@ -167,6 +167,7 @@ static void name_set(struct variant_set *set, struct arena *arena)
 		vec_each(file, &set->files)
 			(*file)->variant_key = set->path;
 	}
+	assert(set->path);
 	set->inner_path =
 		set->path + MIN((size_t)(file_inner_path(facts) - facts->path), strlen(set->path));
 }

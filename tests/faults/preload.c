@@ -36,7 +36,8 @@ __attribute__((constructor)) static void start(void)
 {
 	program = object_of(
 		(const void *)getauxval(AT_ENTRY)); /* NOLINT(performance-no-int-to-ptr) */
-	number = strtol(getenv("FAULT_NUMBER"), NULL, 10);
+	const char *given = getenv("FAULT_NUMBER");
+	number = given ? strtol(given, NULL, 10) : 0;
 	kind = getenv("FAULT_KIND");
 }
 
