@@ -1,6 +1,7 @@
 #include "audit/override.h"
 
 #include "audit/match.h"
+#include "base/index.h"
 #include "base/path.h"
 
 void override_list_deinit(override_list *overrides)
@@ -36,26 +37,84 @@ static bool takes_container(const struct override *override, const struct contai
 		kernels_match(container_kernel_names(container), &override->kernels));
 }
 
+typedef VEC(const struct override *) override_refs;
+
+/* A project can have an override for each of its sources, so those that name theirs in full are
+ * looked up, and not tried in turn. */
+struct candidates {
+	override_refs of_any_source;
+	struct index source_names;
+	VEC(override_refs) of_source_name;
+};
+
+static bool names_sources_in_full(const struct override *override)
+{
+	vec_each(pattern, &override->sources)
+		if (strpbrk(*pattern, GLOB_LETTERS))
+			return false;
+	return override->sources.count;
+}
+
+static void add_candidate(struct candidates *candidates, const struct override *override)
+{
+	if (!names_sources_in_full(override)) {
+		*vec_push(&candidates->of_any_source) = override;
+		return;
+	}
+	vec_each(pattern, &override->sources) {
+		override_refs *named =
+			index_text_item(&candidates->source_names, &candidates->of_source_name,
+					base_name(*pattern));
+
+		*vec_push(named) = override;
+	}
+}
+
+static void candidates_deinit(struct candidates *candidates)
+{
+	vec_each(named, &candidates->of_source_name)
+		vec_deinit(named);
+	vec_deinit(&candidates->of_source_name);
+	vec_deinit(&candidates->of_any_source);
+	index_deinit(&candidates->source_names);
+}
+
+static void add_takers(struct file_overrides *found, const override_refs *tried,
+		       const struct container *container)
+{
+	vec_each(override, tried)
+		if (takes_container(*override, container))
+			*vec_push(&found->taking) = *override;
+}
+
 void file_overrides_init(struct file_overrides *found, const override_list *overrides,
 			 const struct file *file)
 {
-	SCOPED(vec_deinit) VEC(const struct override *) of_path = { 0 };
+	SCOPED(candidates_deinit) struct candidates candidates = { 0 };
 
 	*found = (struct file_overrides){ file };
-	vec_each(override, overrides)
-		if (any_matches(&override->paths, file->path))
-			*vec_push(&of_path) = override;
-	if (!of_path.count)
+	if (!overrides->count)
 		return;
+	vec_each(override, overrides) {
+		if (!any_matches(&override->paths, file->path))
+			continue;
+		if (file->containers.count)
+			add_candidate(&candidates, override);
+		if (!override->sources.count && !override->kernels.count)
+			*vec_push(&found->taking) = override;
+	}
 	found->ends = memory_zeroed(file->containers.count + 1, sizeof(*found->ends));
-	vec_each(override, &of_path)
-		if (!(*override)->sources.count && !(*override)->kernels.count)
-			*vec_push(&found->taking) = *override;
 	found->ends[0] = found->taking.count;
 	for (size_t i = 0; i < file->containers.count; i++) {
-		vec_each(override, &of_path)
-			if (takes_container(*override, &file->containers.at[i]))
-				*vec_push(&found->taking) = *override;
+		const struct container *container = &file->containers.at[i];
+		const char *source = container_source(container);
+		size_t number;
+
+		add_takers(found, &candidates.of_any_source, container);
+		if (source &&
+		    index_find_text(&candidates.source_names, base_name(source), &number) &&
+		    number < candidates.of_source_name.count)
+			add_takers(found, &candidates.of_source_name.at[number], container);
 		found->ends[i + 1] = found->taking.count;
 	}
 }
@@ -74,13 +133,15 @@ static const struct override *find_last(const struct file_overrides *found,
 		return NULL;
 
 	size_t run = container ? (size_t)(container - found->file->containers.at) + 1 : 0;
-	for (size_t i = found->ends[run]; i > (run ? found->ends[run - 1] : 0); i--) {
-		const struct override *override = found->taking.at[i - 1];
+	const struct override *last = NULL;
+	for (size_t i = run ? found->ends[run - 1] : 0; i < found->ends[run]; i++) {
+		const struct override *override = found->taking.at[i];
+		bool applies = rules ? override->waived_rules & rules : override->list.text != NULL;
 
-		if (rules ? override->waived_rules & rules : override->list.text != NULL)
-			return override;
+		if (applies && (!last || override > last))
+			last = override;
 	}
-	return NULL;
+	return last;
 }
 
 const struct override *override_with_list(const struct file_overrides *found,

@@ -93,6 +93,8 @@ void add_how_to_build(struct text *text, const arch_entries *entries, enum diale
 
 static void add_build_for_gpu(const struct fixing *fixing, const struct fix *fix)
 {
+	assert(fixing->file);
+
 	unsigned toolkit = fixing->file->profile.newest_toolkit;
 	bool toolkit_will_do = toolkit >= fix->first && (!fix->last || toolkit <= fix->last);
 	struct arch_entry entry = { fix->arch, .sass = true };
