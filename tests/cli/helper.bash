@@ -11,6 +11,9 @@ MACHINES=$ROOT/testdata/machines
 DEMO=$NVCC/libdemo-12.4.so
 GAP=$NVCC/libgap-12.4.so
 
+# shellcheck source=tests/cli/makers.bash
+source "$ROOT/tests/cli/makers.bash"
+
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	PATH=$BUILD/sanitized:$BUILD:$PATH
@@ -68,60 +71,6 @@ overwrite() {
 	printf %b "$3" | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
 }
 
-# make_wheel FOLDER NAME VERSION LIBRARY [METADATA-LINE...]
-make_wheel() {
-	local tree
-	tree=$(mktemp -d -p "$BATS_TEST_TMPDIR")
-	put "$4" "$tree/demo/libdemo.so"
-	printf '%s\n' "Metadata-Version: 2.1" "Name: $2" "Version: $3" "${@:5}" | put /dev/stdin "$tree/$2-$3.dist-info/METADATA"
-	echo "Tag: py3-none-linux_x86_64" >"$tree/$2-$3.dist-info/WHEEL"
-	mkdir -p "$1"
-	bsdtar -cf "$1/$2-$3-py3-none-linux_x86_64.whl" --format zip -C "$tree" demo "$2-$3.dist-info"
-	rm -r "$tree"
-}
-
-# make_conda FILE LIBRARY [DEPENDENCY...]
-make_conda() {
-	local tree stem
-	tree=$(mktemp -d -p "$BATS_TEST_TMPDIR") stem=$(basename "$1" .conda)
-	put "$2" "$tree/lib/libdemo.so"
-	jq -n '{name: "demo", version: "1.1", depends: $ARGS.positional}' --args "${@:3}" | put /dev/stdin "$tree/info/index.json"
-	bsdtar --zstd -cf "$tree/pkg-$stem.tar.zst" -C "$tree" lib
-	bsdtar --zstd -cf "$tree/info-$stem.tar.zst" -C "$tree" info
-	mkdir -p "$(dirname "$1")"
-	bsdtar -cf "$1" --format zip --options compression=store -C "$tree" "pkg-$stem.tar.zst" "info-$stem.tar.zst"
-	rm -r "$tree"
-}
-
-# make_library FILE SECTION DATA: a shared library that keeps the file DATA in that section.
-make_library() {
-	printf '.section %s,"a"\n.incbin "%s"\n.section .note.GNU-stack,""\n' "$2" "$3" | cc -shared -o "$1" -x assembler -
-}
-
-# make_cuda FILE WORDS [C-SOURCE [CC-ARGUMENT...]]: a shared library that registers the containers of tests/writer's
-# WORDS, or none if that is empty. Its SONAME is its name.
-make_cuda() {
-	local data
-	data=$(mktemp -p "$BATS_TEST_TMPDIR")
-	mkdir -p "$(dirname "$1")"
-	[[ -z $2 ]] || "$BUILD/write-fatbin" "$2" >"$data"
-	{
-		[[ -z $2 ]] || printf '__asm__(".pushsection .nv_fatbin,\\"a\\"; .balign 8; .incbin \\"%s\\"; .popsection");\n' "$data"
-		echo "${3:-}"
-	} | cc -shared -fPIC -Wl,--no-as-needed -Wl,-soname,"$(basename "$1")" -o "$1" -x c - -x none "${@:4}"
-	rm "$data"
-}
-
-# record_wheel SITE NAME VERSION FOLDER [REQUIREMENT...]: pip's record of having installed all of SITE/FOLDER.
-record_wheel() {
-	local info=$1/${2//-/_}-$3.dist-info requirement
-	{
-		printf '%s\n' "Metadata-Version: 2.1" "Name: $2" "Version: $3"
-		for requirement in "${@:5}"; do echo "Requires-Dist: $requirement"; done
-	} | put /dev/stdin "$info/METADATA"
-	(cd "$1" && find "$4" ! -type d -printf '%p,,\n') >"$info/RECORD"
-}
-
 # answers ARGUMENT...: the answer for each target.
 answers() {
 	query '.summary.answers[].answer' "$@"
@@ -147,4 +96,15 @@ needs() {
 fits() {
 	is "$(awk -v most="$1" 'length > most' <<<"$output")" ""
 	(($(wc -l <<<"$output") <= ${2:-9999}))
+}
+
+# plain PAGE: a manual page without its escapes.
+plain() {
+	sed -E "s/\\\\f[BIR]|\\\\&//g; s/\\\\-/-/g; s/\\\\\(aq/'/g; s/\\\\\(ti/~/g; s/\\\\e/\\\\/g" "$@"
+}
+
+# example PAGE PATTERN: the example block whose first line matches.
+example() {
+	plain "$ROOT/man/$1" | awk -v first="$2" '/^\.EE/ { on = 0 } start && $0 ~ first { on = 1; text = "" } on { text = text $0 "\n" }
+		{ start = /^\.EX/ } END { printf "%s", text }'
 }

@@ -5,37 +5,6 @@ load helper
 
 REQUIREMENT="NVIDIA_REQUIRE_CUDA=cuda>=12.8 brand=tesla,driver>=535,driver<536 brand=nvidia,driver>=535,driver<536"
 
-# make_image FILE "LAYER-FOLDER..." [VARIABLE=VALUE...]: as docker save writes it, with the manifest last.
-make_image() {
-	local tree layer layers=()
-	tree=$(mktemp -d -p "$BATS_TEST_TMPDIR")
-	for layer in $2; do
-		mkdir "$tree/$layer"
-		bsdtar -cf "$tree/$layer/layer.tar" -C "$layer" .
-		layers+=("$layer/layer.tar")
-	done
-	jq -n --arg layers "$2" '{architecture: "amd64", os: "linux", config: {Env: $ARGS.positional},
-		history: [{created_by: "ENV A=1", empty_layer: true}, {created_by: "COPY \($layers / " " | .[]) /"}]}' --args "${@:3}" >"$tree/config.json"
-	jq -n '[{Config: "config.json", RepoTags: ["app:1.0"], Layers: $ARGS.positional}]' --args "${layers[@]}" >"$tree/manifest.json"
-	bsdtar -cf "$1" -C "$tree" "${layers[@]}" config.json manifest.json
-}
-
-# make_compat FILE CUDA BRANCHES
-make_compat() {
-	mkdir -p "$(dirname "$1")"
-	cc -shared -Wl,-soname,libcuda.so.1 -o "$1" -x assembler - <<-END
-		.section .note.cuda.fwd_compatibility,"a",@note
-		.balign 4
-		.long 19, 2f - 1f, 1
-		.asciz "NVIDIA Corporation"
-		.balign 4
-		1: .asciz "{\"format\": 1, \"CUDA version\": \"$2\", \"driver\": [$3], \"device\": [1, 2]}"
-		2: .balign 4
-		.section .note.GNU-stack,""
-	END
-	ln -s "$(basename "$1")" "$(dirname "$1")/libcuda.so.1"
-}
-
 # add_blob LAYOUT FILE: prints its digest.
 add_blob() {
 	local digest

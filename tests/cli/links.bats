@@ -7,21 +7,6 @@ SITE=venv/lib/python3.12/site-packages
 CHECK_FAIL=_ZN3c106detail14torchCheckFailEPKcS2_jRKSs
 CHECK_FAIL_CXX11=_ZN3c106detail14torchCheckFailEPKcS2_jRKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE
 
-defines() {
-	printf 'void %s(void) {}\n' "$@"
-}
-
-calls() {
-	local name
-	for name; do printf 'void %s(void); void *use_%s = %s;\n' "$name" "$name" "$name"; done
-}
-
-# make_nvidia FILE SYMBOL...: its symbols have its name as their version, as those of NVIDIA's libraries do.
-make_nvidia() {
-	echo "$(basename "$1") { global: *; };" >version.map
-	make_cuda "$1" "" "$(defines "${@:2}")" -Wl,--version-script,version.map
-}
-
 # An application that uses cuBLAS and nvJitLink 12.4, installed with both.
 make_venv() {
 	make_nvidia $SITE/nvidia/cublas/libcublas.so.12 cublasCreate_v2

@@ -5,16 +5,28 @@ load helper
 
 COMMANDS=("" list extract check diff size archs machine)
 
-plain() {
-	sed -E "s/\\\\f[BIR]|\\\\&//g; s/\\\\-/-/g; s/\\\\\(aq/'/g; s/\\\\\(ti/~/g; s/\\\\e/\\\\/g" "$@"
+# make_environment FOLDER NVJITLINK-VERSION SYMBOL...
+make_environment() {
+	local site=$1/lib/python3.12/site-packages
+	make_nvidia "$site/nvidia/nvjitlink/libnvJitLink.so.12" __nvJitLinkComplete_12_{1,4}
+	make_cuda "$site/solver/libsolver.so" "toolkit=12.4 sm_75 sm_80 sm_90" "$(calls __nvJitLinkComplete_12_4)" "$site"/nvidia/*/*.so.12
+	make_nvidia "$site/nvidia/nvjitlink/libnvJitLink.so.12" "${@:3}"
+	record_wheel "$site" nvidia-nvjitlink-cu12 "$2" nvidia/nvjitlink
+	record_wheel "$site" solver 2.1 solver nvidia-nvjitlink-cu12==12.4.127
 }
 
 # The files that the examples speak of.
 make_scene() {
+	make_environment venv 12.4.127 __nvJitLinkComplete_12_{1,4}
+	make_environment broken-venv 12.1.105 __nvJitLinkComplete_12_1
+	make_nvidia cuda-12.1/lib64/libnvJitLink.so.12 __nvJitLinkComplete_12_1
+	make_compat compat/usr/local/cuda/compat/libcuda.so.580.65.06 13.0 535,550,570,580
+	put "$NVCC/libdemo-13.0.so" app/opt/app/libapp.so
+	make_image app.tar "compat app" LD_LIBRARY_PATH=/usr/local/cuda/compat
 	cp "$RECREATED/libcucim.so" "$MACHINES/fleet.csv" .
 	cp "$MACHINES/smi-550.txt" nvidia-smi.txt
 	cp "$GAP" libgap.so
-	for path in libdemo.so cuda12/libdemo.so venv/lib/libdemo.so prefix/lib/libdemo.so software/solver/lib/libsolver.so; do
+	for path in libdemo.so cuda12/libdemo.so prefix/lib/libdemo.so software/solver/lib/libsolver.so; do
 		put "$DEMO" "$path"
 	done
 	put "$NVCC/libdemo-13.0.so" cuda13/libdemo.so
@@ -48,12 +60,6 @@ run_examples() {
 	((count))
 }
 
-# example PAGE PATTERN: the example block whose first line matches.
-example() {
-	plain "$ROOT/man/$1" | awk -v first="$2" '/^\.EE/ { on = 0 } start && $0 ~ first { on = 1; text = "" } on { text = text $0 "\n" }
-		{ start = /^\.EX/ } END { printf "%s", text }'
-}
-
 options_in() {
 	grep -oE -- '(^|[^a-z-])--[a-z-]+' | grep -oE -- '--[a-z-]+' | sort -u
 }
@@ -64,14 +70,21 @@ help_options() {
 
 @test "every example in the manual runs, and prints what it shows" {
 	make_scene
-	for page in "$ROOT"/man/*.1 "$ROOT/man/fatscan-json.5"; do
+	for page in "$ROOT"/man/*.1 "$ROOT"/man/fatscan-{json.5,links.7,images.7}; do
 		run_examples "$page"
 	done
 }
 
 @test "the README's sample is the tool's output" {
 	ln -s "$ROOT/testdata" .
-	run_examples "$ROOT/README.md"
+	sed -n '/^\$ fatscan testdata/,/^```/p' "$ROOT/README.md" >sample
+	run_examples sample
+}
+
+@test "the example of the settings is read whole" {
+	make_scene
+	example fatscan.yaml.5 '^arch:' >.fatscan.yaml
+	is "$(query '.passed, .unused_overrides[].pattern' check dist)" "true *hopper* vendored/*.so"
 }
 
 @test "the manual's Slurm array saves reports that can be judged" {
@@ -116,7 +129,7 @@ help_options() {
 	make_scene
 	{
 		STAND_IN_INIT=0 STAND_IN_GPUS="A100=80" fatscan --json --kernels --verify "$NVCC" dist libcucim.so missing
-		fatscan --json --on h100@535 --on t4@470 "$NVCC"
+		fatscan --json --each --on h100@535 --on t4@470 "$NVCC" broken-venv app.tar
 		fatscan check --json --arch 80 --write-baseline baseline.json libgap.so
 		cat baseline.json
 		fatscan diff --json cuda12 cuda13
@@ -126,12 +139,13 @@ help_options() {
 		fatscan extract --json -o images libdemo.so
 	} 2>/dev/null >documents || true
 	is "$(jq -s length documents)" 9
-	for key in $(jq -r '.. | objects | keys[]' documents | sort -u); do
+	for key in $(jq -r 'walk(if type == "object" and .imports then .imports = null else . end) | .. | objects | keys[]' documents | sort -u); do
 		grep -qF "\\fB${key//-/\\-}\\fR" "$ROOT/man/fatscan-json.5" || is "$key" documented
 	done
-	for table in audit/check.c:rule_names:check.1 predict/load.c:reason_names:json.5 predict/load.c:assumption_names:rules.7; do
+	for table in audit/rule.c:rule_table:check.1 model/prediction.c:{reason_names:json.5,assumption_names:rules.7} \
+		stack/{fix.c:fix_kind_names,exclusion.c:exclusion_names,file_answer.c:extent_names}:json.5; do
 		IFS=: read -r file array page <<<"$table"
-		names=$(sed -n "/ $array\[/,/^};/p" "$ROOT/src/$file" | grep -oP '"\K[a-z-]+(?=")')
+		names=$(sed -n "/ $array\[[A-Z_]*COUNT/,/};/p" "$ROOT/src/$file" | grep -oP '"\K[a-z-]+(?=")')
 		[[ $names ]]
 		for name in $names; do
 			grep -qF "\\fB${name//-/\\-}\\fR" "$ROOT/man/fatscan-$page" || is "$name" documented
@@ -146,6 +160,10 @@ help_options() {
 	read -ra flags < <(PKG_CONFIG_PATH=prefix/lib/pkgconfig pkg-config --cflags --libs fatscan)
 	cc -std=c99 -pedantic -Wall -Wextra -Werror -o from-c verdicts.c "${flags[@]}"
 	c++ -std=c++11 -pedantic -Wall -Wextra -Werror -o from-c++ -x c++ verdicts.c "${flags[@]}"
+	example libfatscan.3 '^/. answer' >answer.c
+	cc -std=c99 -pedantic -Wall -Wextra -Werror -o answer answer.c "${flags[@]}"
+	LD_LIBRARY_PATH=prefix/lib gives 1 ./answer "RTX 3090@460" "$RECREATED/libcucim.so"
+	says fails "needs a newer driver"
 	for program in from-c from-c++; do
 		LD_LIBRARY_PATH=prefix/lib gives 0 "./$program" "RTX 3090@460" "$RECREATED/libcucim.so"
 		says "libcucim.so: fails cudaErrorUnsupportedPtxVersion"

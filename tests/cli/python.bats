@@ -29,3 +29,12 @@ make_environment() {
 	make_environment
 	STAND_IN_INIT=0 gives 0 env/bin/python "$ROOT/tests/cli/python-api.py" "$DEMO" "$GAP"
 }
+
+@test "the manual's examples run" {
+	make_environment
+	make_wheel dist demo 1.0 "$DEMO"
+	example fatscan-python.3 '^import fatscan' >gate.py
+	gives 0 env/bin/python -c 'import gate; gate.test_wheels_serve_their_gpus()'
+	make_wheel dist demo 1.1 "$GAP"
+	gives 1 env/bin/python -c 'import gate; gate.test_wheels_serve_their_gpus()'
+}
