@@ -80,7 +80,8 @@ static struct error *enter(struct nest *nest, const struct item *item, const str
 	}
 	level->archive = (struct archive_in){ format,
 					      level->path,
-					      { TAKE(bytes->source), TAKE(bytes->stream) } };
+					      { TAKE(bytes->source), TAKE(bytes->stream) },
+					      .is_layer = blob != NULL };
 
 	struct error *error = archive_in_open(&level->archive);
 	level->has_ended = !level->archive.state;

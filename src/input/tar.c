@@ -25,12 +25,14 @@ struct reading {
 	struct window window;
 	uint64_t position;
 	size_t read_size;
+	bool has_no_more;
 	struct stream *stream, *own_packed, *own_unpacked;
 	struct error *failure; /* of ours, which libarchive would put into its own words */
 
 	size_t members_read;
 	char *name, *link;
 	uint64_t size;
+	uint64_t data_end; /* where the member's bytes end in the tar archive */
 	bool is_range; /* the member lies in the source as it is */
 	bool is_encrypted;
 	/* Of the member's stream. */
@@ -74,6 +76,21 @@ static struct error *failure_of(struct reading *reading)
 			 trim(message));
 }
 
+/* A layer may stop after its last member's bytes, with neither padding nor end mark: `umoci insert`
+ * writes it so, and container runtimes unpack it. Its size and digest tell whether it is whole. */
+static struct reader missing_end_of_layer(const struct reading *reading)
+{
+	static const uint8_t zeros[3 * TAR_BLOCK];
+	uint64_t padding = -reading->data_end % TAR_BLOCK;
+	bool stops_after_member =
+		reading->owner->is_layer && reading->members_read &&
+		archive_filter_count(reading->archive) == 1 &&
+		reading->position >= reading->data_end &&
+		reading->position <= reading->data_end + padding;
+
+	return reader_of(zeros, stops_after_member ? sizeof(zeros) - reading->position % TAR_BLOCK : 0);
+}
+
 /* libarchive ignores some failed reads, and is not safe to go on with after others; so the first
  * failure is kept, and the input merely ends there. */
 static la_ssize_t on_read(struct archive *archive, void *context, const void **ret)
@@ -82,13 +99,17 @@ static la_ssize_t on_read(struct archive *archive, void *context, const void **r
 	struct reader piece = reader_of("", 0);
 
 	(void)archive;
-	if (!reading->failure)
+	if (!reading->failure && !reading->has_no_more)
 		reading->failure = reading->stream ?
 					   stream_next(reading->stream, &piece) :
 					   window_peek(&reading->window, reading->position,
 						       reading->read_size, &piece);
 	if (reading->failure)
 		piece.size = 0;
+	if (!reading->failure && !piece.size && !reading->has_no_more) {
+		reading->has_no_more = true;
+		piece = missing_end_of_layer(reading);
+	}
 	reading->position += piece.size;
 	reading->read_size = MIN(reading->read_size * 4, LARGEST_READ);
 	*ret = piece.data;
@@ -99,7 +120,8 @@ static la_ssize_t on_read(struct archive *archive, void *context, const void **r
 static la_int64_t on_skip(struct archive *archive, void *context, la_int64_t request)
 {
 	struct reading *reading = context;
-	uint64_t step = MIN((uint64_t)request, reading->window.source->size - reading->position);
+	uint64_t left = reading->has_no_more ? 0 : reading->window.source->size - reading->position;
+	uint64_t step = MIN((uint64_t)request, left);
 
 	(void)archive;
 	reading->position += step;
@@ -255,6 +277,7 @@ static void describe(struct reading *reading, struct archive_entry *entry, struc
 	reading->members_read++;
 	ret->size_known = archive_entry_size_is_set(entry) && archive_entry_size(entry) >= 0;
 	ret->size = reading->size = ret->size_known ? (uint64_t)archive_entry_size(entry) : 0;
+	reading->data_end = (uint64_t)archive_filter_bytes(reading->archive, 0) + reading->size;
 	ret->kind = kind_of(reading, entry);
 	free(reading->name);
 	free(TAKE(reading->link));

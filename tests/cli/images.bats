@@ -132,6 +132,22 @@ make_root() {
 	says encrypted
 }
 
+@test "a layer may stop after its last member's bytes, as umoci insert writes it, and no sooner" {
+	needs umoci
+	put "$DEMO" tree/libdemo.so && echo text >tree/notes
+	umoci init --layout oci && umoci new --image oci:app && umoci insert --rootless --image oci:app tree /opt
+	is "$(answers oci --on a100@550 --on p100@550)" "loads fails"
+	make_image app.tar tree
+	mkdir opened && bsdtar -xf app.tar -C opened
+	bsdtar -cf whole.tar --format ustar -b 1 -C tree libdemo.so notes
+	for missing in 1024:0 1030:0 1531:0 1532:3 1600:3; do
+		head -c "-${missing%:*}" whole.tar >opened/tree/layer.tar
+		bsdtar -cf short.tar -C opened .
+		gives "${missing#*:}" fatscan short.tar --on a100@550
+		gives "${missing#*:}" fatscan - --on a100@550 <short.tar
+	done
+}
+
 @test "several images are several stacks, and --platform picks among them" {
 	put "$DEMO" one/libdemo.so && put "$NVCC/libaarch64-12.4.so" two/libdemo.so
 	make_image app.tar "one two"
