@@ -12,12 +12,16 @@
 #define MAX_RATIO 1000
 #define RATIO_ALLOWANCE (256 * MIB)
 
+/* What the earlier rounds find tells how much the later ones matter. */
+enum round { ROUND_LOADED, ROUND_LINK_INPUTS, ROUND_EMBEDDED };
+
 struct inspection {
 	struct file *file;
 	enum depth depth;
 	bool managed_variables;
 	struct workers *workers;
-	bool embedded; /* which containers this round is for */
+	enum round round;
+	bool skips_kernels; /* of this round's containers, since no verdict turns on them */
 	struct error **errors; /* the first of each container */
 };
 
@@ -222,7 +226,8 @@ static void inspect_container(const struct look *look)
 
 	if (smallest && container->bare)
 		went_well(look, smallest, describe_bare_cubin(look, smallest));
-	container->has_kernels = find_kernels(look);
+	if (!look->inspection->skips_kernels || !container_has(container, IMAGE_SASS))
+		container->has_kernels = find_kernels(look);
 	open_the_rest(look);
 	find_toolkits(look);
 	infer_ptx_toolkits(container);
@@ -235,6 +240,25 @@ static void inspect_container(const struct look *look)
 			went_well(look, image, payload_verify(look->unpacker, image));
 }
 
+static enum round round_of(const struct file *file, const struct container *container)
+{
+	if (container->origin == ORIGIN_EMBEDDED)
+		return ROUND_EMBEDDED;
+	return container->origin == ORIGIN_RELOCATABLE && file->linked ? ROUND_LINK_INPUTS :
+									 ROUND_LOADED;
+}
+
+/* The inputs of a device link speak for it only where it left nothing of its own. */
+static bool links_speak_for_themselves(const struct file *file)
+{
+	vec_each(container, &file->containers)
+		if (container->origin == ORIGIN_REGISTERED &&
+		    container->has_kernels != KERNELS_PRESENT &&
+		    !container_has(container, IMAGE_SASS))
+			return false;
+	return file_registers_kernels(file);
+}
+
 static void inspect_some(struct loop *loop, void *context)
 {
 	const struct inspection *inspection = context;
@@ -245,8 +269,25 @@ static void inspect_some(struct loop *loop, void *context)
 		struct look look = { inspection, &unpacker, &inspection->file->containers.at[i],
 				     &inspection->errors[i] };
 
-		if ((look.container->origin == ORIGIN_EMBEDDED) == inspection->embedded)
+		if (round_of(inspection->file, look.container) == inspection->round)
 			inspect_container(&look);
+	}
+}
+
+static void run_round(struct inspection *inspection, enum round round)
+{
+	const struct file *file = inspection->file;
+
+	inspection->round = round;
+	inspection->skips_kernels = round == ROUND_LINK_INPUTS &&
+				    inspection->depth == DEPTH_VERDICT &&
+				    links_speak_for_themselves(file);
+	vec_each(container, &file->containers) {
+		if (round_of(file, container) == round) {
+			workers_run(inspection->workers, file->containers.count, inspect_some,
+				    inspection);
+			return;
+		}
 	}
 }
 
@@ -290,11 +331,11 @@ void inspect_file(struct file *file, struct inspect_options options, struct work
 		.errors = errors,
 	};
 
-	workers_run(workers, count, inspect_some, &inspection);
-	inspection.embedded = true;
+	run_round(&inspection, ROUND_LOADED);
+	run_round(&inspection, ROUND_LINK_INPUTS);
 	if (inspection.depth != DEPTH_VERDICT || !options.picks_own_kernels ||
 	    !file_registers_kernels(file))
-		workers_run(workers, count, inspect_some, &inspection);
+		run_round(&inspection, ROUND_EMBEDDED);
 	for (size_t i = 0; i < count; i++)
 		file_add_problem(file, errors[i]);
 }

@@ -244,12 +244,13 @@ struct ptx_outline ptx_outline(struct reader text, bool stop_at_junk, kernel_vis
 }
 
 /* fatbinary takes the entry's architecture from its command line, and never compares the two. */
-static struct error *read_own_target(struct unpacker *unpacker, struct image *image)
+static struct error *read_own_target(struct unpacker *unpacker, struct image *image,
+				     uint64_t first_size)
 {
 	struct ptx_header header;
 	struct reader text;
 
-	for (uint64_t size = KIB; size <= MIB; size *= 32) {
+	for (uint64_t size = first_size; size <= MIB; size *= 4) {
 		TRY(payload_view(unpacker, image, 0, size, &text));
 
 		/* The last word may be cut, so the header counts only if a line follows it. */
@@ -268,10 +269,12 @@ static struct error *read_own_target(struct unpacker *unpacker, struct image *im
 
 struct error *ptx_probe(struct unpacker *unpacker, struct image *image, bool *ret_has_kernels)
 {
-	TRY(read_own_target(unpacker, image));
+	const uint64_t first_outline = 4 * KIB;
+
+	TRY(read_own_target(unpacker, image, ret_has_kernels ? first_outline : KIB));
 	if (!ret_has_kernels)
 		return NULL;
-	for (uint64_t size = 4 * KIB;; size *= 4) {
+	for (uint64_t size = first_outline;; size *= 4) {
 		struct reader text;
 
 		TRY(payload_view(unpacker, image, 0, size, &text));

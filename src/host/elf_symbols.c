@@ -7,6 +7,7 @@
 #define MAX_IMPORTS 1000000
 #define LONGEST_NAME (4 * KIB)
 #define NAMES_PER_READ (256 * KIB)
+#define NAMES_READ_AT_ONCE MIB
 #define VERSION_NUMBER_MASK 0x7fff
 
 struct survey {
@@ -167,6 +168,10 @@ static struct error *visit_symbols(struct survey *survey, bool exports_too, symb
 		return error_new(ERROR_DAMAGED, "their names claim %" PRIu64 " bytes", names.size);
 	if (exports_too)
 		survey->export_starts = memory_zeroed(names.size / 8 + 1, 1);
+	/* One read of a small table is cheaper than one for each import. */
+	if (names.size <= NAMES_READ_AT_ONCE)
+		TRY(window_peek(&survey->names, names.offset, names.size + LONGEST_NAME,
+				&(struct reader){ 0 }));
 	TRY(read_version_needs(survey));
 	TRY(visit_imports(survey, visit, context));
 	if (exports_too)

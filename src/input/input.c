@@ -5,8 +5,8 @@
 
 #include "base/path.h"
 #include "input/installed.h"
+#include "input/preview.h"
 #include "input/sort.h"
-#include "input/walk.h"
 
 /* A file that has been scanned. */
 struct visit {
@@ -20,7 +20,7 @@ struct input {
 	size_t roots_taken;
 	struct place folder_place; /* of the directory being walked */
 	char *real_folder;
-	struct walk walk;
+	struct preview preview;
 	struct index inodes;
 	VEC(struct visit) visits;
 	struct nest nest;
@@ -47,7 +47,7 @@ struct input *input_new(const struct root_list *roots, const struct nest_options
 	struct stat status;
 
 	if (roots->excluded_folder && !stat(roots->excluded_folder, &status))
-		walk_first_visit(&input->walk, &status);
+		walk_first_visit(&input->preview.walk, &status);
 	input->list = roots;
 	input->nest.options = *options;
 	input->nest.workers = workers;
@@ -90,28 +90,20 @@ static void remember(struct input *input, const struct item *item, const struct 
 }
 
 /* @status is NULL for what is no file on disk. */
-static struct error *sort_bytes(struct input *input, struct item *item, struct reader head,
-				const struct stat *status)
+static struct error *sort_bytes(struct input *input, struct item *item, const struct stat *status)
 {
 	SCOPED(bytes_deinit) struct bytes archive = { 0 };
 	const struct format *format = NULL;
 	struct error *error =
-		item_sort(item, head, item->bytes.source ? item->bytes.source->size : UINT64_MAX,
-			  input->nest.workers, &format, &archive);
+		item->bytes.source ?
+			item_sort_source(item, input->nest.workers, &format, &archive) :
+			item_sort(item, item->bytes.stream->head, UINT64_MAX, input->nest.workers,
+				  &format, &archive);
 
 	if (status && (format || item->bytes.source))
 		remember(input, item, status, format);
 	input->nest.examined += !format && !item->place.is_on_library_path;
 	return format && !error ? nest_enter(&input->nest, item, format, &archive) : error;
-}
-
-static struct error *sort_source(struct input *input, struct item *item, const struct stat *status)
-{
-	uint8_t head[HEAD_SIZE];
-	size_t size = MIN(item->bytes.source->size, sizeof(head));
-
-	TRY(source_read(item->bytes.source, 0, size, head));
-	return sort_bytes(input, item, reader_of(head, size), status);
 }
 
 static struct error *open_file(struct input *input, struct item *item)
@@ -120,7 +112,7 @@ static struct error *open_file(struct input *input, struct item *item)
 
 	TRY(source_open_with_status(item->path, &status, &item->bytes.source));
 	if (!was_visited(input, item, &status))
-		return sort_source(input, item, &status);
+		return sort_bytes(input, item, &status);
 	bytes_deinit(&item->bytes);
 	return NULL;
 }
@@ -131,7 +123,7 @@ static struct error *open_pipe(struct input *input, struct item *item, int fd)
 		return error_from_errno("open it");
 	item->bytes.stream = stream_new_pipe(fd);
 	TRY(stream_start(item->bytes.stream, MAX_UNPACKED_SIZE));
-	return sort_bytes(input, item, item->bytes.stream->head, NULL);
+	return sort_bytes(input, item, NULL);
 }
 
 /* Waits for data, but not for a writer that may never come. */
@@ -152,7 +144,7 @@ static struct error *open_root(struct input *input, const struct root *root, str
 		return error_new(ERROR_UNREADABLE, "%s", root->problem);
 	if (root->data) {
 		item->bytes.source = source_new_memory(root->data, root->size);
-		return sort_source(input, item, NULL);
+		return sort_bytes(input, item, NULL);
 	}
 	if (same_text(root->path, "-"))
 		return open_pipe(input, item, fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0));
@@ -168,7 +160,7 @@ static struct error *open_root(struct input *input, const struct root *root, str
 	input->folder_place.reach = REACH_DIRECTORY;
 	free(input->real_folder);
 	input->real_folder = realpath(root->path, NULL);
-	walk_start(&input->walk, root->path);
+	walk_start(&input->preview.walk, root->path);
 	return NULL;
 }
 
@@ -192,7 +184,9 @@ static bool take_path(struct input *input, struct item *item)
 {
 	*item = (struct item){ .place = input->folder_place };
 
-	struct walk_entry entry = walk_next(&input->walk, &item->error);
+	struct walk_entry entry =
+		preview_next(&input->preview, input->folder_place, input->nest.workers,
+			     &input->nest.examined, &item->error);
 	item->path = entry.path;
 	if (item->path) {
 		if (!item->error)
@@ -202,7 +196,7 @@ static bool take_path(struct input *input, struct item *item)
 	if (input->roots_taken == input->list->roots.count)
 		return false;
 	if (input->list->stand_apart) {
-		index_deinit(&input->walk.folders_seen);
+		index_deinit(&input->preview.walk.folders_seen);
 		index_deinit(&input->inodes);
 		input->visits.count = 0;
 	}
@@ -239,7 +233,7 @@ uint64_t input_examined(const struct input *input)
 void input_free(struct input *input)
 {
 	nest_deinit(&input->nest);
-	walk_deinit(&input->walk);
+	preview_deinit(&input->preview);
 	index_deinit(&input->inodes);
 	vec_deinit(&input->visits);
 	free(input->real_folder);

@@ -77,3 +77,14 @@ struct error *item_sort(struct item *item, struct reader given_head, uint64_t si
 	bytes_deinit(bytes);
 	return content_check_other(item->path, head, false);
 }
+
+struct error *item_sort_source(struct item *item, struct workers *workers,
+			       const struct format **ret_format, struct bytes *ret_archive)
+{
+	uint8_t head[HEAD_SIZE];
+	size_t size = MIN(item->bytes.source->size, sizeof(head));
+
+	TRY(source_read(item->bytes.source, 0, size, head));
+	return item_sort(item, reader_of(head, size), item->bytes.source->size, workers, ret_format,
+			 ret_archive);
+}

@@ -14,3 +14,7 @@ MUST_CHECK struct error *item_sort(struct item *item, struct reader head, uint64
 				   struct bytes *ret_archive);
 /* Makes a source of the item's stream, if it has one. */
 MUST_CHECK struct error *item_spool(struct item *item, struct workers *workers);
+/* The same for an item whose bytes are a source. */
+MUST_CHECK struct error *item_sort_source(struct item *item, struct workers *workers,
+					  const struct format **ret_format,
+					  struct bytes *ret_archive);

@@ -82,13 +82,13 @@ static struct reader missing_end_of_layer(const struct reading *reading)
 {
 	static const uint8_t zeros[3 * TAR_BLOCK];
 	uint64_t padding = -reading->data_end % TAR_BLOCK;
-	bool stops_after_member =
-		reading->owner->is_layer && reading->members_read &&
-		archive_filter_count(reading->archive) == 1 &&
-		reading->position >= reading->data_end &&
-		reading->position <= reading->data_end + padding;
+	bool stops_after_member = reading->owner->is_layer && reading->members_read &&
+				  archive_filter_count(reading->archive) == 1 &&
+				  reading->position >= reading->data_end &&
+				  reading->position <= reading->data_end + padding;
 
-	return reader_of(zeros, stops_after_member ? sizeof(zeros) - reading->position % TAR_BLOCK : 0);
+	return reader_of(zeros,
+			 stops_after_member ? sizeof(zeros) - reading->position % TAR_BLOCK : 0);
 }
 
 /* libarchive ignores some failed reads, and is not safe to go on with after others; so the first

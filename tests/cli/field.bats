@@ -125,6 +125,16 @@ count_containers() {
 	is "$(ulimit -n 128 && query '.files, .summary' -j 64 tree --on a100 | sha256sum)" "$(query '.files, .summary' -j 1 tree --on a100 | sha256sum)"
 }
 
+@test "a large folder, whose files are first looked at on all cores, loses none that matters" {
+	mkdir tree && seq 1500 | split -a 4 -l 1 - tree/note-
+	cp "$DEMO" tree/first.so && cp "$GAP" tree/note-abcx.so && tar -czf tree/packed -C "$NVCC" sm_90a-12.0.cubin
+	head -c 3000 "$DEMO" >tree/short.so
+	for jobs in 1 4; do
+		is "$(query '.examined, (.files[] | "\(.path):\(.problems | length)")' -j $jobs tree)" \
+			"1504 tree/first.so:0 tree/note-abcx.so:0 tree/packed!sm_90a-12.0.cubin:0 tree/short.so:1"
+	done
+}
+
 @test "a name of nested packs does not stall the demangler" {
 	name=_Z1fIJiEEvDpT_$(for i in {1..60}; do printf 'Dp1aIJS%s_S%s_EE' "$((i % 10))" "$((i % 10))"; done)
 	write-fatbin "kernel=$name sm_80" >packs.fatbin
