@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The manual, --help, the completions and the README against the tool.
+# The manual, --help and the completions against the tool.
 
 load helper
 
@@ -44,7 +44,7 @@ run_examples() {
 	while IFS= read -r line; do
 		if [[ $line == '> '* ]]; then
 			command+=$'\n'${line#> }
-		elif [[ $line == '$ '* || $line == .EE || $line == '```' ]]; then
+		elif [[ $line == '$ '* || $line == .EE ]]; then
 			if [[ $command ]]; then
 				echo "\$ $command"
 				status=0 count=$((count + 1))
@@ -73,12 +73,6 @@ help_options() {
 	for page in "$ROOT"/man/*.1 "$ROOT"/man/fatscan-{json.5,links.7,images.7}; do
 		run_examples "$page"
 	done
-}
-
-@test "the README's sample is the tool's output" {
-	ln -s "$ROOT/testdata" .
-	sed -n '/^\$ fatscan testdata/,/^```/p' "$ROOT/README.md" >sample
-	run_examples sample
 }
 
 @test "the example of the settings is read whole" {

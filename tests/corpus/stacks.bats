@@ -25,6 +25,14 @@ load helper
 	done
 }
 
+@test "the README's sample is the tool's output" {
+	sample=$(sed -n '/^\$ fatscan torch-2.5/,/^```/p' "$ROOT/README.md")
+	read -ra arguments <<<"${sample#$ fatscan }"
+	ln -s "$(environment torch-2.5)" torch-2.5
+	gives 1 fatscan "${arguments[@]}"
+	is "$output" "$(sed '1d; $d' <<<"$sample")"
+}
+
 @test "the CUDA 13 libraries load on six GPUs" {
 	mapfile -t trees < <(for name in cublas cudnn cufft curand cusolver cusparse nccl; do tree "$name"; done)
 	is "$(answers "${trees[@]}" --on={t4,a100,l4,h100,b200,rtx5090}@580)" "loads loads loads loads loads loads"
