@@ -17,3 +17,9 @@ load helper
 	says max-size
 	is "$(query '.advice[].kind | select(. == "zstd")' size "$xformers")" zstd
 }
+
+@test "the manual's GitHub Actions job passes actionlint" {
+	example fatscan-check.1 '^name: CUDA gate' >gate.yaml
+	grep -q 'fatscan check' gate.yaml
+	"$(tree_of_tool actionlint)/bin/actionlint" gate.yaml
+}

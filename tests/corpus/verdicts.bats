@@ -8,6 +8,7 @@ load helper
 	is "$(query '.files[0] | .runtime.library, (.containers | map([.origin, .has_kernels, (.images | map(.arch) | sort)]) | sort[])' "$cucim")" \
 		"libcudart.so.11.0 [\"registered\",false,[\"sm_60\"]]$(printf ' ["relocatable",false,["compute_60","sm_60"]]%.0s' 1 2 3)"
 	gives 0 fatscan "$cucim" --on "RTX 3090@460"
+	is "$(answers "$(package cucim-21.10)" --on "RTX 3090@460" --on v100@418)" "none fails"
 }
 
 @test "check flags the cuCIM release that has the mistake, and passes the one that mended it" {
