@@ -136,6 +136,7 @@ static bool is_decoration(struct label word)
 		"mega",	   "gb",	 "mb",	       "ac",	  "ls",	    "lc",	   "dc",
 		"pg",	   "se",	 "le",	       "a",	  "b",	    "c",	   "d",
 		"e",	   "g",		 "h",	       "q",	  "v",	    "x",	   "i",
+		"s",
 	};
 	bool after_number = false;
 
@@ -148,7 +149,7 @@ static bool is_decoration(struct label word)
 			continue;
 		}
 		while (i < COUNT_OF(words) &&
-		       !((words[i][1] || after_number || *words[i] == 'd' || *words[i] == 'v') &&
+		       !((words[i][1] || after_number || strchr("dvs", *words[i])) &&
 			 skip_prefix(&text, words[i])))
 			i++;
 		if (i == COUNT_OF(words))

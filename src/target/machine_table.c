@@ -1,5 +1,7 @@
 #include "target/machine_table.h"
 
+#include "target/mention_bare.h"
+
 #define MAX_CELLS 128
 
 struct cells {
@@ -10,10 +12,11 @@ struct cells {
 /* Headings in lower case, with only their letters. Of two for one column, the earlier stands. */
 static const char *const headings[COLUMN_COUNT] = {
 	" hostname host node nodename nodelist server machine ",
-	" gpuname gpumodel gputype productname gpu gpus gres model name ",
+	" gpuname gpumodel gputype productname gpu card accelerator gpus gres model name ",
 	" computecap computecapability capability cc ",
-	" driverversion nvidiadriver gpudriver kmdversion driver ",
+	" driverversion nvidiadriverversion nvidiadriver gpudriver kmdversion driver nvidiaversion ",
 	" cudaumdversion cudadriverversion ",
+	" gpucount numgpus count quantity qty ",
 };
 
 static struct cells split(char *line, char separator)
@@ -65,8 +68,11 @@ static bool read_headings(const char *line, struct machine_table *table)
 				table->places[column] = i + 1;
 			}
 		}
-		found += !!best;
+		found += best && column != COLUMN_QUANTITY;
 	}
+	/* nvidia-smi's count is the machine's, and is repeated in the row of each GPU. */
+	if (strcasestr(line, "driver_version") || strcasestr(line, "compute_cap"))
+		table->places[COLUMN_QUANTITY] = 0;
 	return found >= 2 && (table->places[COLUMN_GPU] || table->places[COLUMN_CAPABILITY]);
 }
 
@@ -93,6 +99,14 @@ static bool is_blank(const char *cell)
 	return !cell[strspn(cell, "-:?=+ ")];
 }
 
+static bool has_unheaded_driver(const struct machine_table *table, const struct cells *cells)
+{
+	for (unsigned i = 0; i < cells->count; i++)
+		if (mention_looks_like_driver(cells->at[i]))
+			return !table->places[COLUMN_DRIVER] && !table->places[COLUMN_CUDA];
+	return false;
+}
+
 bool machine_table_read_row(const struct machine_table *table, const char *line,
 			    struct mentions *mentions, struct table_row *ret)
 {
@@ -100,6 +114,7 @@ bool machine_table_read_row(const struct machine_table *table, const char *line,
 	struct cells cells = split(copy, table->separator);
 	const char *values[COLUMN_COUNT];
 	bool is_cut = false, is_empty = true;
+	unsigned quantity;
 
 	if (!table->separator || cells.count < 2)
 		return false;
@@ -110,7 +125,8 @@ bool machine_table_read_row(const struct machine_table *table, const char *line,
 		values[column] = place && place <= cells.count ? cells.at[place - 1] : "";
 		if (is_blank(values[column]))
 			values[column] = "";
-		is_empty &= !*values[column];
+		is_empty &= !*values[column] || column == COLUMN_QUANTITY ||
+			    !strcasecmp(values[column], "total");
 	}
 	mentions->all.count = 0;
 	*ret = (struct table_row){ label_printf("%s", values[COLUMN_HOST]) };
@@ -118,12 +134,17 @@ bool machine_table_read_row(const struct machine_table *table, const char *line,
 		return true;
 	if (starts_with(values[COLUMN_GPU], "gpu:"))
 		values[COLUMN_GPU] += strlen("gpu:");
-	mentions_read_value(mentions, MENTION_GPU, TEXT_CSV, values[COLUMN_GPU]);
+	if (mentions_read_value(mentions, MENTION_GPU, TEXT_CSV, values[COLUMN_GPU]) &&
+	    skip_number(&values[COLUMN_QUANTITY], &quantity) && quantity && quantity < 100000)
+		mentions->all.at->count = quantity;
 	mentions_read_value(mentions, MENTION_CAPABILITY, TEXT_CSV, values[COLUMN_CAPABILITY]);
 	if (!mentions->all.count)
 		ret->trouble = "this row names no GPU";
 	else if (is_cut)
 		ret->trouble = "this row ends before its driver";
+	else if (has_unheaded_driver(table, &cells))
+		ret->trouble =
+			"this row seems to give a driver, but no column is headed \"driver\"";
 	else if (*values[COLUMN_DRIVER] &&
 		 !mentions_read_value(mentions, MENTION_DRIVER, TEXT_CSV, values[COLUMN_DRIVER]))
 		ret->trouble =

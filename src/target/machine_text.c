@@ -18,6 +18,7 @@ static const char *const form_names[TEXT_FORM_COUNT] = {
 struct passage {
 	struct driver by_number; /* `cuda` is 0 if no number was given */
 	unsigned cuda; /* the user-mode driver's, where it is stated */
+	unsigned driver_line;
 	bool has_gpus, gpus_lead; /* its first GPU came before its driver */
 	bool is_smi; /* nvidia-smi's heading started it */
 	bool is_row; /* of a fleet's list, so no other passage is of the same machine */
@@ -115,6 +116,7 @@ static void take_mention(struct reading *reading, size_t number, const struct me
 		break;
 	case MENTION_DRIVER:
 		passage->by_number = mention->driver;
+		passage->driver_line = reading->line;
 		break;
 	case MENTION_SMI_CUDA:
 		/* Anywhere but between nvidia-smi's heading and its GPUs, it is some toolkit's. */
@@ -396,6 +398,24 @@ static void make_targets(struct reading *reading)
 	}
 }
 
+/* Among a fleet's rows, that is a row whose GPU was not recognised. */
+static void complain_of_lone_drivers(struct reading *reading)
+{
+	AUTO(free) bool *has_sighting = memory_zeroed(reading->passages.count + 1, sizeof(bool));
+	size_t rows = 0;
+
+	vec_each(sighting, &reading->sightings)
+		has_sighting[sighting->passage] = true;
+	vec_each(passage, &reading->passages)
+		rows += passage->is_row;
+	vec_each(passage, &reading->passages)
+		if (rows > 1 && passage->driver_line &&
+		    !has_sighting[passage - reading->passages.at])
+			complain(reading, false,
+				 "line %u: it names a driver, but no GPU that fatscan knows",
+				 passage->driver_line);
+}
+
 static void finish(struct reading *reading)
 {
 	SCOPED(text_deinit) struct text forms = { 0 };
@@ -442,6 +462,7 @@ void machine_from_text(char *text, struct machine *ret, complaint_list *complain
 	read_lines(&reading, text);
 	share_driver(&reading);
 	make_targets(&reading);
+	complain_of_lone_drivers(&reading);
 	finish(&reading);
 
 	vec_deinit(&reading.passages);

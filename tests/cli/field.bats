@@ -201,6 +201,13 @@ targets() {
 		2x8.9@-~GPU 0: NVIDIA L4 (UUID: GPU-11111111-2222-3333-4444-555555555555)\nGPU 1: NVIDIA L4 (UUID: GPU-61111111-2222-3333-4444-555555555555)
 		4x8.0@- 2x9.0@-~node1 gpu:a100:4\nnode2 gpu:h100:2(S:0-1)
 		1x8.0@535.54.03 1x7.5@470.82.01~Our fleet\nhost;gpu;driver;notes\nn1;A100;535.54.03;"new, since May"\nn2;T4;470.82.01;
+		1x8.0@535 1x8.9@550 1x12.0@595~A100, 535\nL4, 550\nRTX 5090, 595
+		1x8.0@535 1x8.9@550 1x8.9@535 1x12.0@595~A100 535\nL4 (R550)\n4090 535\nRTX 5090 - 595
+		8x8.0@535 1x8.9@550 1x9.0@580~8x A100 on 535, L4s on 550 and H100s with 580.
+		1x8.0@535 1x8.9@535 1x8.6@550~gpu01: A100, driver 535\nws: 4090, driver 535\n8.6@550
+		1x8.0@-~It fails on my A100 with 550 samples, at 400 W
+		8x8.0@535 2x8.9@550~Server,Card,Qty,NVIDIA version\na,A100,4,535\nb,A100,4,535\nc,L4,2,550\nTotal,,10,
+		2x8.0@535.54.03~name, count, driver_version\nNVIDIA A100, 2, 535.54.03\nNVIDIA A100, 2, 535.54.03
 	END
 	fatscan machine --json "$MACHINES/fleet.csv" | sed '1i Here it is:\n```json' | sed '$a ```' >fenced.md
 	is "$(targets fenced.md)" "$(targets "$MACHINES/fleet.csv")"
@@ -215,6 +222,18 @@ targets() {
 	gives 3 fatscan check --machine fleet.csv "$DEMO"
 	run fatscan --machine fleet.csv "$DEMO"
 	says "on n4"
+}
+
+@test "a list's row whose GPU or driver is in doubt is named, and the others stand" {
+	for row in h10@580 'H1OO, 580' 'H1OO 580' 'ws: the new card, driver 580' 'RTX 4090, 450, 550'; do
+		printf '%s\n' a100@535 "$row" l4@550 >list
+		gives 3 fatscan machine list
+		says "line 2"
+		is "$(targets list)" "1x8.0@535 1x8.9@550"
+	done
+	printf '%s\n' host,gpu,version n1,A100,535 >unheaded.csv
+	gives 3 fatscan machine unheaded.csv
+	says 'no column is headed "driver"'
 }
 
 @test "the loading variables are taken as the Programming Guide has them" {
