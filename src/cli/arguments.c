@@ -11,6 +11,10 @@ static struct error *unknown_option(const char *word, enum command_id command)
 	const char *bare = name.text + strspn(name.text, "-"),
 		   *nearest = option_nearest(bare, command);
 
+	if (starts_with(bare, "gpu") || same_text(bare, "target"))
+		return error_new(ERROR_USAGE,
+				 "unknown option %s; name a GPU with --on, as in --on a100@550",
+				 name.text);
 	if (edit_distance(bare, nearest) <= 2 && starts_with(word, "--"))
 		return error_new(ERROR_USAGE, "unknown option %s; did you mean --%s?", name.text,
 				 nearest);

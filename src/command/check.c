@@ -133,6 +133,10 @@ static struct error *read_question(struct job *job, struct question *question)
 			rules_from_names(options_join(given, &given->values[OPTION_SELECT]),
 					 &options->selected),
 			given, OPTION_SELECT));
+	const char *misnamed = job->config.path ? NULL : config_find_misnamed();
+	if (misnamed)
+		job_warn(job, "%s was not read; name it " CONFIG_NAME ", or give it with --config",
+			 misnamed);
 	TRY(settings_read_overrides(job, &options->overrides));
 	TRY(read_waivers(given, &question->waivers));
 	return check_usage(given, options);

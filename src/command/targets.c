@@ -1,4 +1,6 @@
 /* From the options to targets, toolkits and architecture lists. */
+#include <unistd.h>
+
 #include "command/job.h"
 #include "cuda/jetpack.h"
 #include "input/lines.h"
@@ -108,6 +110,18 @@ static struct error *read_changes(struct job *job, struct changes *ret)
 	return NULL;
 }
 
+static struct error *parse_target_option(const char *text, struct target *ret)
+{
+	AUTO(error_free) struct error *error = target_parse(text, ret);
+
+	if (error && !access(text, F_OK))
+		return error_new(ERROR_USAGE, "\"%.80s\" is a file; give it with --machine", text);
+	if (error && strchr(text, ','))
+		return error_new(ERROR_USAGE,
+				 "it takes one GPU, as in a100@550; repeat it for each");
+	return TAKE(error);
+}
+
 struct error *job_find_targets(struct job *job, bool may_probe)
 {
 	const struct options *options = &job->options;
@@ -124,7 +138,7 @@ struct error *job_find_targets(struct job *job, bool may_probe)
 	vec_each(text, &options->values[OPTION_ON]) {
 		struct target target;
 
-		TRY(error_in_option(target_parse(*text, &target), options, OPTION_ON));
+		TRY(error_in_option(parse_target_option(*text, &target), options, OPTION_ON));
 		target = changed(target, &changes);
 		/* Each --on keeps its place, so that a script finds its answers in the order that
 		 * it asked. */

@@ -155,21 +155,29 @@ static void print_other_causes(struct page *page, const struct naming *naming,
 	SCOPED(vec_deinit) name_list names = { 0 };
 	SCOPED(text_deinit) struct text text = { 0 };
 	struct naming briefly = *naming;
+	const char *unmet_requirement = NULL;
 
-	for (size_t i = from; i < answer->causes.count && answer->causes.at[i].kind == answer->kind;
-	     i++) {
+	for (size_t i = from; i < answer->causes.count; i++) {
 		const struct cause *cause = &answer->causes.at[i];
 		const struct file *file =
 			cause->files.count ? cause->files.at->file->file : cause->subject;
 
-		index_add_text(&owners, file ? name_of_owner(naming, file).text : cause->variable,
-			       NULL);
+		if (cause->kind == answer->kind)
+			index_add_text(&owners,
+				       file ? name_of_owner(naming, file).text : cause->variable,
+				       NULL);
+		else if (cause->reason == REASON_IMAGE_REQUIREMENT)
+			unmet_requirement = cause->variable;
 	}
 	vec_each(key, &owners.keys)
 		*vec_push(&names) = key->bytes;
 	briefly.most_named = 1;
 	add_names(&text, &briefly, &names, names.count, "cause");
-	if (names.count)
+	/* A lesser cause, but the first that its user meets: the container does not start. */
+	if (unmet_requirement)
+		text_join(&text, "; ", "this machine does not meet the image's %s",
+			  unmet_requirement);
+	if (text.size)
 		page_labelled(page, "Also:", "%s; -v explains.", text.data);
 }
 

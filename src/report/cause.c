@@ -146,7 +146,7 @@ static const char *name_other_file(const struct telling *telling, const struct c
 		put_families_first(&sources, &names);
 	}
 	if (names.count) {
-		briefly.most_named = MIN(briefly.most_named, 2);
+		briefly.most_named = MIN(briefly.most_named, 3);
 		text_printf(&text, " (");
 		add_names(&text, &briefly, &names, names.count, "source file");
 		text_printf(&text, ")");
@@ -209,6 +209,8 @@ static void add_other_files(const struct telling *telling)
 	for (size_t i = 1; i < cause->files.count && names.count < one_fewer.most_named; i++)
 		*vec_push(&names) = name_other_file(telling, &cause->files.at[i], &arena);
 	text_join(telling->text, " ", "This also affects ");
+	/* Their parts have been cut to length already. */
+	one_fewer.is_verbose = true;
 	add_names(telling->text, &one_fewer, &names, cause->files.count - 1, "file");
 	text_printf(telling->text, ".");
 }

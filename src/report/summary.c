@@ -73,7 +73,8 @@ static void print_needs(struct page *page, const struct naming *naming, const st
 	of_needs.most_named = page->verbose ? SIZE_MAX : MIN(NEEDS_SHOWN, 3 * naming->most_named);
 	add_names(&text, &of_needs, &needs, needs.count, "file");
 	if (needs.count)
-		page_fact(page, "Needs", "from the system: %s", text.data);
+		page_fact(page, "Needs", "from %s: %s",
+			  stack->rootfs ? "outside the image" : "the system", text.data);
 }
 
 static void print_image(struct page *page, const struct rootfs *rootfs)

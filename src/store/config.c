@@ -44,6 +44,16 @@ char *config_find(void)
 	}
 }
 
+const char *config_find_misnamed(void)
+{
+	static const char *const names[] = { ".fatscan.yml", "fatscan.yaml", "fatscan.yml" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (exists_in("", names[i]))
+			return names[i];
+	return NULL;
+}
+
 static struct error *error_on_line(size_t line, const char *message, const char *key)
 {
 	return error_new(ERROR_USAGE, "line %zu: %.60s%s%s", line, key ? key : "", key ? " " : "",

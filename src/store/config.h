@@ -27,6 +27,8 @@ struct config {
 /* In this folder, or one above it within the same repository; NULL if there is none. The caller
  * frees it. */
 char *config_find(void);
+/* A file of this folder whose name is nearly the right one, or NULL. */
+const char *config_find_misnamed(void);
 /* An error in the file is one of usage, and names its line. */
 MUST_CHECK struct error *config_read(const char *path, struct config *ret);
 void config_write(const struct proposal *proposal, FILE *out);

@@ -221,3 +221,11 @@ make_root() {
 	make_image implied.tar one CUDA_VERSION=12.8.1
 	is "$(answers off.tar --on rtx4090@535) $(answers implied.tar --on a100@535 --on a100@570)" "loads limited loads"
 }
+
+@test "an unmet requirement is named beside a failure, and a library that the image lacks is not called the system's" {
+	put "$NVCC/libdemo-13.0.so" one/libdemo.so
+	put "$DEMO" one/libother.so
+	make_image app.tar one "$REQUIREMENT"
+	gives 1 fatscan app.tar --on rtx4090@535
+	says "needs a newer driver" "does not meet the image's NVIDIA_REQUIRE_CUDA" "from outside the image: libcudart.so.12"
+}

@@ -150,6 +150,12 @@ load helper
 	gives 2 fatscan "$DEMO" --on h100@soon
 	gives 2 fatscan "$DEMO" --stirct
 	says "did you mean --strict"
+	gives 2 fatscan "$DEMO" --gpu a100
+	says "name a GPU with --on"
+	gives 2 fatscan "$DEMO" --on a100,h100
+	says "repeat it"
+	gives 2 fatscan "$DEMO" --on "$MACHINES/fleet.csv"
+	says "give it with --machine"
 	gives 2 fatscan "$DEMO" --arch 80
 	says "fatscan check"
 	gives 2 fatscan "$DEMO" --format junit

@@ -48,6 +48,18 @@ make_settings() {
 	is "$(query .settings check --config ../../.fatscan.yaml ../../dist)" ../../.fatscan.yaml
 }
 
+@test "settings under a name that is nearly right are not passed over in silence" {
+	make_project && make_settings
+	for name in .fatscan.yml fatscan.yaml; do
+		mv .fatscan.yaml $name
+		gives 0 fatscan check dist
+		says "$name was not read"
+		gives 0 fatscan check --config $name dist
+		never_says "was not read"
+		mv $name .fatscan.yaml
+	done
+}
+
 @test "the settings read the same with CRLF, a byte order mark, quotes or a list" {
 	make_project "$(source_of fresh sm_80)" && make_settings
 	expected=$(query .findings check dist)

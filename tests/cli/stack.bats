@@ -198,3 +198,12 @@ make_venv() {
 	fatscan --format tsv "$DEMO" --on h100@700 >table || true
 	is "$(grep -c 13.5 table)" 0
 }
+
+@test "a further file that a cause affects is named whole, with its source files" {
+	for name in first second; do
+		make_cuda "pkg/$name.so" "$(printf 'source=main%s.cu sm_80 sm_90 | ' {1..30})$(
+			printf 'source=%s_of_a_rather_long_generated_name.cu sm_80 compute_80@8.8 | ' one two)source=last.cu sm_80 sm_90"
+	done
+	gives 1 fatscan pkg --on h100@570
+	says "This also affects second.so (one_of_a_rather_long_generated_name.cu and two_of_a_rather_long_generated_name.cu)."
+}
