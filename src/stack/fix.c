@@ -257,6 +257,13 @@ static void fixes_for_image(struct cause *cause, const struct answer *answer, st
 				   cause));
 }
 
+/* No build of the package that holds such a library can give it an older GPU. */
+static bool is_below_optional_library(const struct cause *cause, const struct target *target)
+{
+	return cause->extent == EXTENT_OPTIONAL_LIBRARY &&
+	       stack_file_lowest_gpu(cause->files.at->file) > target->sm;
+}
+
 void fixes_for_cause(struct cause *cause, const struct answer *answer, struct arena *arena)
 {
 	if (cause->link_fault) {
@@ -273,7 +280,7 @@ void fixes_for_cause(struct cause *cause, const struct answer *answer, struct ar
 					   ends_cause, cause));
 	if (cause->reason == REASON_COMPILER)
 		add_compiler(cause, &answer->target);
-	else
+	else if (!is_below_optional_library(cause, &answer->target))
 		add_file_fixes(&cause->fixes, cause->files.at->file, &answer->target,
 			       cause->reason);
 }

@@ -46,6 +46,7 @@ make_venv() {
 	is "$(answers venv --on a100@535 --on h100@535 --on t4@535 --on rtx5090@595)" "loads loads limited fails"
 	gives 0 fatscan venv --on t4@535
 	says "app 2.5.1 loads, but its cuSPARSELt needs a GPU of 8.0 or newer."
+	never_says Fix:
 	gives 1 fatscan --strict venv --on t4@535
 	is "$(answers $SITE/app/libcusparseLt.so.0 --on t4)" fails
 	is "$(answers $SITE/nvidia/cupti/libnvperf_host.so --on h100)" fails
