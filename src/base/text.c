@@ -113,11 +113,13 @@ char *trim(char *text)
 
 const char *base_name(const char *path)
 {
-	const char *name = path;
+	const char *name = path + strlen(path);
 
-	for (; *path; path++)
-		if ((*path == '/' || *path == '!') && path[1])
-			name = path + 1;
+	/* A separator at the very end is part of the name. */
+	if (name > path)
+		name--;
+	while (name > path && name[-1] != '/' && name[-1] != '!')
+		name--;
 	return name;
 }
 

@@ -19,6 +19,11 @@
 
 /* Every kernel has a section of parameters with this prefix, and section names come first. */
 #define KERNEL_SECTION ".nv.constant0."
+/*
+ * Those names can follow a megabyte of others. Once a cubin is linked, shared memory has been laid
+ * out for each launch, so only a kernel has such a section, and that is named much earlier.
+ */
+#define SHARED_SECTION ".nv.shared._Z"
 
 /* Enough for a note's head, or a section name with the dummy kernel's, to show whole in some view.
  */
@@ -95,8 +100,11 @@ static unsigned find_toolkit(struct reader bytes)
 	return 0;
 }
 
-static bool names_a_kernel(struct reader bytes, bool is_last_view)
+static bool names_a_kernel(struct reader bytes, bool is_linked, bool is_last_view)
 {
+	if (is_linked && reader_find_by_rare_byte(bytes, 0, SHARED_SECTION, strlen(SHARED_SECTION),
+						  0) != NOT_FOUND)
+		return true;
 	for (size_t at = 0; (at = find_kernel_section(bytes, at)) != NOT_FOUND; at++) {
 		struct reader name = reader_from(bytes, at + strlen(KERNEL_SECTION));
 
@@ -134,13 +142,14 @@ struct error *cubin_probe(struct unpacker *unpacker, struct image *image, bool *
 	TRY(read_header(bytes, image));
 
 	bool names_lead = reader_has_literal(bytes, CUBIN_HEADER_SIZE, "\0.shstrtab\0");
+	bool is_linked = reader_u16(bytes, HEADER(e_type)) == ET_EXEC;
 	for (bool needs_toolkit = image->elf_abi >= 8;;) {
 		bool is_last_view = at + bytes.size >= image->unpacked_size;
 
 		if (needs_toolkit)
 			image->toolkit = find_toolkit(bytes);
 		needs_toolkit = needs_toolkit && !image->toolkit;
-		needs_kernels = needs_kernels && !names_a_kernel(bytes, is_last_view);
+		needs_kernels = needs_kernels && !names_a_kernel(bytes, is_linked, is_last_view);
 		/* Where the names lead, they have ended by the time that a note shows. */
 		if (is_last_view ||
 		    (!needs_toolkit && (!needs_kernels || (names_lead && image->elf_abi >= 8))))

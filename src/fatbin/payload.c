@@ -19,6 +19,25 @@ static struct error *wrong_size(const struct unpacker *unpacker, const char *cod
 			 codec, unpacker->frame.frame_size, found);
 }
 
+/* Gives how many bytes of @goal the first @input_size bytes hold, or less than 0. */
+static struct error *lz4_decode(struct unpacker *unpacker, uint64_t input_size, uint64_t goal,
+				int *ret)
+{
+	const struct payload_place *frame = &unpacker->frame;
+	struct reader packed;
+
+	TRY(window_view(&unpacker->window, frame->offset, MIN(input_size, frame->packed_size),
+			&packed));
+
+	const char *from = (const char *)packed.data;
+	char *to = (char *)unpacker->buffer;
+	*ret = goal == frame->frame_size ?
+		       LZ4_decompress_safe(from, to, (int)packed.size, (int)goal) :
+		       LZ4_decompress_safe_partial(from, to, (int)packed.size, (int)goal,
+						   (int)goal);
+	return NULL;
+}
+
 /* A raw block cannot be resumed, so each round decodes at least four times as much as the last. */
 static struct error *lz4_reach(struct unpacker *unpacker, uint64_t end)
 {
@@ -26,19 +45,15 @@ static struct error *lz4_reach(struct unpacker *unpacker, uint64_t end)
 	uint64_t goal = MIN(MAX(end, (uint64_t)unpacker->filled * 4), frame->frame_size);
 	/* Literals cost a little over their length, and the last match a byte for each 255 of its
 	 * own. */
-	uint64_t needed = goal + (goal + frame->frame_size) / 255 + 64;
-	struct reader packed;
+	uint64_t enough = goal + (goal + frame->frame_size) / 255 + 64;
+	int got = 0;
 
-	TRY(window_view(&unpacker->window, frame->offset, MIN(needed, frame->packed_size),
-			&packed));
 	TRY(buffer_reserve(&unpacker->buffer, &unpacker->capacity, goal));
-
-	const char *from = (const char *)packed.data;
-	char *to = (char *)unpacker->buffer;
-	int got = goal == frame->frame_size ?
-			  LZ4_decompress_safe(from, to, (int)packed.size, (int)goal) :
-			  LZ4_decompress_safe_partial(from, to, (int)packed.size, (int)goal,
-						      (int)goal);
+	/* An image starts with names, which pack to well under half. */
+	if (goal < frame->frame_size)
+		TRY(lz4_decode(unpacker, goal / 2, goal, &got));
+	if (got != (int)goal)
+		TRY(lz4_decode(unpacker, enough, goal, &got));
 	if (got < 0)
 		return error_new(ERROR_DAMAGED, "the LZ4 data is damaged");
 	if ((uint64_t)got < goal)

@@ -25,10 +25,11 @@ static bool skip_comment(struct lexer *lexer)
 	return true;
 }
 
-static bool is_word_byte(int c)
-{
-	return is_alnum(c) || c == '_' || c == '$' || c == '%' || c == '.';
-}
+/* A table, since mangled names are most of what lies outside the braces. */
+static const bool is_word_byte[UINT8_MAX + 1] = {
+	['0' ... '9'] = true, ['A' ... 'Z'] = true, ['a' ... 'z'] = true, ['_'] = true,
+	['$'] = true,	      ['%'] = true,	    ['.'] = true,
+};
 
 /* A word, a string or one other byte; empty at the end. */
 static struct reader next_token(struct lexer *lexer)
@@ -44,7 +45,7 @@ static struct reader next_token(struct lexer *lexer)
 	int first = reader_u8(lexer->text, lexer->at++);
 	if (first == '"')
 		skip_past(lexer, "\"");
-	while (is_word_byte(first) && is_word_byte(reader_u8(lexer->text, lexer->at)))
+	while (is_word_byte[first] && is_word_byte[reader_u8(lexer->text, lexer->at)])
 		lexer->at++;
 	return reader_slice(lexer->text, start, lexer->at - start);
 }

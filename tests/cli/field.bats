@@ -135,6 +135,18 @@ count_containers() {
 	done
 }
 
+@test "a section of shared memory shows a kernel, but only in a linked cubin" {
+	write-fatbin "kernel=_Z4tilev sm_80" | perl -0777 -pe 's/\.nv\.constant0\.(_Z4tilev)/.nv.shared.$1\0\0\0/' >linked.fatbin
+	perl -0777 -pe 's/(\x7fELF.{12})\x02/$1\x01/s' linked.fatbin >relocatable.fatbin
+	is "$(query '.files[].containers[].has_kernels' linked.fatbin relocatable.fatbin)" "true false"
+}
+
+@test "an LZ4 image whose start hardly packs is read" {
+	name=$(for i in {1..100}; do sha512sum <<<"$i"; done | tr -dc 0-9a-f)
+	write-fatbin "lz4 padding=100000 kernel=k$name sm_80" >dense.fatbin
+	is "$(query '.files[] | .problems, .containers[].has_kernels' dense.fatbin)" "[] true"
+}
+
 @test "a name of nested packs does not stall the demangler" {
 	name=_Z1fIJiEEvDpT_$(for i in {1..60}; do printf 'Dp1aIJS%s_S%s_EE' "$((i % 10))" "$((i % 10))"; done)
 	write-fatbin "kernel=$name sm_80" >packs.fatbin
