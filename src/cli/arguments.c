@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 
 #include <getopt.h>
+#include <unistd.h>
 
 #define FIRST_LONG 256
 #define HELP_COLUMN 22
@@ -104,6 +105,19 @@ struct error *arguments_parse(int argc, char **argv, struct options *ret)
 	while (optind < argc)
 		take_operand(ret, argv[optind++], false);
 	return NULL;
+}
+
+const char *arguments_mistyped_command(const struct options *options)
+{
+	/* A word by itself is more likely a missing path, such as "dist". */
+	if (options->command || options->operands.count < 2 ||
+	    !access(options->operands.at[0], F_OK))
+		return NULL;
+
+	const char *word = options->operands.at[0], *nearest = NULL;
+	for (enum command_id command = COMMAND_LIST; command < COMMAND_COUNT; command++)
+		nearest = nearer_word(word, nearest, command_table[command].name);
+	return edit_distance(word, nearest) <= 2 ? nearest : NULL;
 }
 
 static void print_option(enum option_id id, enum command_id command, FILE *out)

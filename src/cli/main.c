@@ -58,7 +58,10 @@ static int run(struct job *job)
 {
 	SCOPED(terminal_deinit) struct terminal terminal = { 0 };
 	AUTO(error_free) struct error *error = job_prepare(job);
+	const char *meant = arguments_mistyped_command(&job->options);
 
+	if (meant)
+		fprintf(stderr, "fatscan: did you mean the command \"%s\"?\n", meant);
 	if (!error) {
 		terminal_init(&terminal, job);
 		job->default_paths = getenv("FATSCAN_DEFAULT_PATH");

@@ -310,6 +310,21 @@ static void print_whole(struct page *page, const struct diff *diff)
 	}
 }
 
+static void print_kept(struct page *page, const struct diff *diff)
+{
+	size_t gone = 0;
+
+	vec_each(change, &diff->files)
+		gone += !change->after && change_is_loss(change, true);
+	if (gone)
+		page_tagged(
+			page, TONE_GOOD, "KEPT",
+			"no support was lost in what remains, but the new one lacks %s with kernels; --strict counts that as a loss",
+			words_counted(gone, "file").text);
+	else
+		page_tagged(page, TONE_GOOD, "KEPT", "no support was lost");
+}
+
 void text_diff(struct page *page, const struct results *results)
 {
 	const struct diff *diff = results->diff;
@@ -331,5 +346,5 @@ void text_diff(struct page *page, const struct results *results)
 	else if (diff_is_undecided(diff))
 		page_tagged(page, TONE_WARN, "UNKNOWN", "not everything could be read or decided");
 	else
-		page_tagged(page, TONE_GOOD, "KEPT", "no support was lost");
+		print_kept(page, diff);
 }

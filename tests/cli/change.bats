@@ -17,6 +17,19 @@ change() {
 	is "$(change "sm_80" "sm_80 sm_90" .lost_support)" false
 }
 
+@test "diff's last line tells of a library that is gone, which only --strict counts as a loss" {
+	mkdir old new
+	make_cuda old/liba.so "sm_80 sm_90"
+	make_cuda old/libb.so "sm_80 sm_90"
+	make_cuda old/libc10.so "sm_80 sm_90"
+	cp old/lib[ab].so new
+	gives 0 fatscan diff old new
+	says "KEPT no support was lost in what remains, but the new one lacks 1 file with kernels"
+	gives 1 fatscan diff --strict old new
+	gives 0 fatscan diff new old
+	never_says "what remains"
+}
+
 @test "diff counts a newer driver and a lost container as losses" {
 	is "$(change "sm_80" "zstd sm_80" '.lost_support, .whole.floor_rose')" "true true"
 	is "$(change "sm_75 compute_75@8.0" "sm_75 compute_75@8.8" '.lost_support, .whole.needs_newer_driver[0]')" "true 8.0"

@@ -150,6 +150,12 @@ load helper
 	gives 2 fatscan "$DEMO" --on h100@soon
 	gives 2 fatscan "$DEMO" --stirct
 	says "did you mean --strict"
+	gives 3 fatscan chek "$DEMO"
+	says 'did you mean the command "check"?'
+	gives 2 fatscan chek --arch 80 "$DEMO"
+	says 'did you mean the command "check"?'
+	gives 3 fatscan dist
+	never_says "did you mean"
 	gives 2 fatscan "$DEMO" --gpu a100
 	says "name a GPU with --on"
 	gives 2 fatscan "$DEMO" --on a100,h100
