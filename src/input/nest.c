@@ -219,8 +219,10 @@ static struct error *open_member(struct nest *nest, const struct member *member,
 	if (format)
 		return enter(nest, item, format, &inner,
 			     is_part && !item->ends_in_archive ? member->name : NULL, blob);
-	if (is_part &&
-	    (!member->is_whole_archive || level->layer || strstr(base_name(item->path), ".tar.")))
+	/* One compressed file is no layer, which is a fault only if a manifest names it as one. */
+	if (member->is_whole_archive && level->layer)
+		level->layer->is_layer = false;
+	if (is_part && (!member->is_whole_archive || strstr(base_name(item->path), ".tar.")))
 		return error_new(ERROR_DAMAGED, "not what its name says: it holds no tar archive");
 	return NULL;
 }
@@ -288,8 +290,9 @@ static void read_member(struct nest *nest, const struct member *member, struct i
 		item->place.reach = nest->place.reach;
 	item->error = charge(nest, member);
 	if (item->error) {
+		/* The archives around a member that is too large may still fit what is left. */
 		note_lost_rest(level, item->error);
-		for (size_t i = 0; i < nest->depth; i++)
+		for (size_t i = 0; nest->member_count > MAX_MEMBERS && i < nest->depth; i++)
 			nest->levels[i].has_ended = true;
 		return;
 	}

@@ -148,6 +148,41 @@ make_root() {
 	done
 }
 
+@test "a compressed file that is no archive is passed over, unless a manifest names it as a layer" {
+	put "$DEMO" one/libdemo.so
+	seq 9000 | gzip | put /dev/stdin one/usr/share/man/man1/demo.1.gz
+	seq 9000 | bzip2 | put /dev/stdin one/data.pkl.bz2
+	make_image app.tar one
+	bsdtar -cf plain.tar one
+	gives 0 fatscan app.tar --on a100@535
+	gives 0 fatscan plain.tar --on a100@535
+	mkdir unpacked && bsdtar -xf app.tar -C unpacked
+	seq 9000 | gzip >"unpacked/$(jq -r '.[0].Layers[0]' unpacked/manifest.json)"
+	bsdtar -cf wrong.tar -C unpacked .
+	gives 3 fatscan wrong.tar --on a100@535
+}
+
+@test "an empty compressed layer changes nothing" {
+	needs umoci
+	put "$DEMO" one/libdemo.so
+	bsdtar -cf one.tar -C one . && head -c 1024 /dev/zero >empty.tar
+	umoci init --layout layout && umoci new --image layout:t
+	for layer in one empty; do umoci raw add-layer --image layout:t "$layer.tar"; done
+	bsdtar -cf app.tar -C layout .
+	gives 0 fatscan layout --on a100@535
+	gives 0 fatscan app.tar --on a100@535
+}
+
+@test "an archive in a layer that unpacks past the limit loses nothing else" {
+	truncate -s 1T hole
+	mkdir one && bsdtar -cf one/a-sparse.tar hole
+	put "$DEMO" two/libdemo.so
+	make_image app.tar "one two"
+	gives 3 fatscan app.tar --on a100@535
+	says "unpacks to more than"
+	is "$(view app.tar)" "libdemo.so $(stat -c %s "$DEMO")"
+}
+
 @test "several images are several stacks, and --platform picks among them" {
 	put "$DEMO" one/libdemo.so && put "$NVCC/libaarch64-12.4.so" two/libdemo.so
 	make_image app.tar "one two"
