@@ -172,6 +172,18 @@ static void check_file(struct check *check, const struct stack_file *file)
 	file_overrides_deinit(&check->overrides);
 }
 
+const struct stack_file *check_best_variant(struct check *check, const struct variant_set *set,
+					    const char *question, variant_rank *rank, void *context)
+{
+	AUTO(free) char *key = memory_printf("%p %s", (const void *)set, question);
+	const struct stack_file **best =
+		index_text_item(&check->variant_questions, &check->best_variants, key);
+
+	if (!*best)
+		*best = variants_best(set, rank, context);
+	return *best;
+}
+
 /* Which file falls short of which word of which rule. */
 struct shortfall {
 	struct index *all;
@@ -215,15 +227,21 @@ static void note_shortfalls(struct index *all, const struct finding *part)
 	}
 }
 
-static bool every_variant_falls_short(struct index *all, const struct finding *part)
+static bool every_variant_falls_short(struct check *check, struct index *all,
+				      const struct finding *part)
 {
 	AUTO(free) char *words = memory_string(part->subject);
 	struct shortfall shortfall = { all, part };
 
-	for (char *rest = words; (shortfall.word = strsep(&rest, " "));)
-		if (rank_by_shortfall(variants_best(part->file->set, rank_by_shortfall, &shortfall),
-				      &shortfall))
+	for (char *rest = words; (shortfall.word = strsep(&rest, " "));) {
+		AUTO(free) char *question =
+			memory_printf("shortfall %d %s", part->rule, shortfall.word);
+		const struct stack_file *best = check_best_variant(check, part->file->set, question,
+								   rank_by_shortfall, &shortfall);
+
+		if (rank_by_shortfall(best, &shortfall))
 			return true;
+	}
 	return false;
 }
 
@@ -244,7 +262,7 @@ static void mind_variants(struct check *check)
 			note_shortfalls(&all, part);
 	vec_each(part, &check->parts) {
 		if (is_of_spare_image(check, part) ||
-		    (has_variants_to_ask(part) && !every_variant_falls_short(&all, part)))
+		    (has_variants_to_ask(part) && !every_variant_falls_short(check, &all, part)))
 			vec_deinit(&part->containers);
 		else
 			check->parts.at[kept++] = *part;
@@ -327,5 +345,7 @@ void check_deinit(struct check *check)
 	finding_list_deinit(&check->parts);
 	finding_list_deinit(&check->findings);
 	totals_deinit(&check->totals);
+	index_deinit(&check->variant_questions);
+	vec_deinit(&check->best_variants);
 	arena_deinit(&check->arena);
 }

@@ -6,6 +6,7 @@
 #include "audit/waiver.h"
 #include "base/workers.h"
 #include "stack/totals.h"
+#include "stack/variants.h"
 
 struct check_options {
 	const struct arch_list *archs; /* or NULL */
@@ -31,6 +32,8 @@ struct check {
 	bool *override_was_used;
 	unsigned toolkit_for_all; /* the last that a list of "all" was expanded for */
 	struct file_overrides overrides; /* of the file that the rules are at */
+	struct index variant_questions; /* that check_best_variant() has answered */
+	VEC(const struct stack_file *) best_variants; /* for each of those */
 	struct arena arena;
 };
 
@@ -43,6 +46,12 @@ void check_read_bytes(const struct check_options *options, const target_list *ta
 void check_init(struct check *check, const struct check_options *options, struct waivers *waivers,
 		const struct stacks *stacks);
 void check_deinit(struct check *check);
+
+/* variants_best(), asked once for each set and @question. Every file of a set asks the same, and a
+ * folder of loose images is a set of thousands. */
+const struct stack_file *check_best_variant(struct check *check, const struct variant_set *set,
+					    const char *question, variant_rank *rank,
+					    void *context);
 
 /* Whether the options make the rule apply at all. */
 bool check_runs_rule(const struct check_options *options, enum rule rule);

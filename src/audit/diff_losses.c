@@ -64,15 +64,20 @@ static void add_file(struct tally *tally, const struct stack_file *file, uint64_
 /* On each GPU, only the variant that stands for the set is looked at. */
 static void add_side(struct tally *tally, const struct side *side, bool is_after)
 {
-	for (size_t i = 0; side->set && i < side->set->files.count; i++) {
-		const struct stack_file *file = side->set->files.at[i];
+	const struct stack_file *variant_for[ARCH_LATER + 1] = { 0 };
+
+	if (!side->set)
+		return;
+	each_gpu(row, side->possible_gpus)
+		variant_for[row] = set_variant_for_gpu(side->set, row);
+	vec_each(file, &side->set->files) {
 		uint64_t gpus = 0;
 
 		each_gpu(row, side->possible_gpus)
-			if (set_variant_for_gpu(side->set, row) == file)
+			if (variant_for[row] == *file)
 				gpus |= ARCH_BIT(row);
-		if (gpus && !file->profile.by_embedded)
-			add_file(tally, file, gpus, is_after);
+		if (gpus && !(*file)->profile.by_embedded)
+			add_file(tally, *file, gpus, is_after);
 	}
 }
 

@@ -128,16 +128,17 @@ static int rank_on_target(const struct stack_file *file, void *target)
 	return kind == VERDICT_NONE && !file->set->has_kernels ? 0 : (int)kind;
 }
 
-/* Whether, for each of these GPUs, another variant loads on the driver. */
-static bool variants_make_good(const struct stack_file *file, uint64_t gpus,
-			       const struct driver *driver)
+/* Whether, for each of these GPUs, another variant loads on the oldest driver. */
+static bool variants_make_good(struct check *check, const struct stack_file *file, uint64_t gpus)
 {
 	each_gpu(row, gpus) {
 		struct target target = target_for_gpu(gpu_sm(row));
 
-		target.driver = *driver;
+		target.driver = *check->options->min_driver;
 
-		const struct stack_file *best = variants_best(file->set, rank_on_target, &target);
+		const struct stack_file *best = check_best_variant(
+			check, file->set, label_printf("min-driver %u", row).text, rank_on_target,
+			&target);
 		if (best == file || rank_on_target(best, &target) >= VERDICT_UNKNOWN)
 			return false;
 	}
@@ -150,7 +151,7 @@ void rule_min_driver(struct check *check, const struct stack_file *file, enum ru
 	struct target example;
 	uint64_t gpus = driver && file->set ? gpus_failing_on(file, driver, &example) : 0;
 
-	if (!gpus || variants_make_good(file, gpus, driver))
+	if (!gpus || variants_make_good(check, file, gpus))
 		return;
 
 	bool is_unknown = verdict_on(&file->profile, &example, NULL).kind == VERDICT_UNKNOWN;
