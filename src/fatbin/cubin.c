@@ -283,15 +283,27 @@ static struct symbols find_symbols(const struct cubin *cubin)
 	return (struct symbols){ 0 };
 }
 
+/* A name can be a kilobyte long, so its first byte is tried before it is hashed. */
+struct kernel_names {
+	struct index index;
+	bool starts_one[UINT8_MAX + 1];
+};
+
+static void kernel_names_deinit(struct kernel_names *names)
+{
+	index_deinit(&names->index);
+}
+
 /* A kernel's sections are named after it: .text.K, .nv.info.K, .rela.text.K, .nv.capmerc.text.K...
  */
-static bool find_owner(const struct index *kernels, struct reader section_name, size_t *ret)
+static bool find_owner(const struct kernel_names *kernels, struct reader section_name, size_t *ret)
 {
 	for (size_t at = 0, dots = 0;
 	     dots < 8 && (at = reader_find_literal(section_name, at, ".")) != NOT_FOUND; dots++) {
 		struct reader rest = reader_from(section_name, ++at);
 
-		if (index_find(kernels, rest.data, rest.size, ret))
+		if (kernels->starts_one[reader_u8(rest, 0)] &&
+		    index_find(&kernels->index, rest.data, rest.size, ret))
 			return true;
 	}
 	return false;
@@ -300,7 +312,7 @@ static bool find_owner(const struct index *kernels, struct reader section_name, 
 struct error *cubin_visit_kernels(struct reader bytes, kernel_visitor *visit, void *context)
 {
 	SCOPED(cubin_close) struct cubin cubin = { 0 };
-	SCOPED(index_deinit) struct index kernels = { 0 };
+	SCOPED(kernel_names_deinit) struct kernel_names kernels = { 0 };
 	uint64_t left = bytes.size, name_bytes = 0;
 	GElf_Sym symbol;
 
@@ -317,11 +329,14 @@ struct error *cubin_visit_kernels(struct reader bytes, kernel_visitor *visit, vo
 		name_bytes += name.size;
 		if (name_bytes > bytes.size)
 			return error_new(ERROR_DAMAGED, "the cubin's kernel names overlap");
-		if (!reader_equals(name, DUMMY_KERNEL))
-			index_add(&kernels, name.data, name.size, NULL);
+		if (reader_equals(name, DUMMY_KERNEL))
+			continue;
+		index_add(&kernels.index, name.data, name.size, NULL);
+		kernels.starts_one[reader_u8(name, 0)] = true;
 	}
 
-	AUTO(free) struct kernel_size *sizes = memory_zeroed(kernels.keys.count, sizeof(*sizes));
+	AUTO(free) struct kernel_size *sizes =
+		memory_zeroed(kernels.index.keys.count, sizeof(*sizes));
 	for (struct section section = { 0 }; next_section(&cubin, &section);) {
 		size_t owner;
 
@@ -332,9 +347,9 @@ struct error *cubin_visit_kernels(struct reader bytes, kernel_visitor *visit, vo
 			left -= section.data.size;
 		}
 	}
-	for (size_t i = 0; i < kernels.keys.count; i++)
-		visit(context, reader_of(kernels.keys.at[i].bytes, kernels.keys.at[i].size),
-		      sizes[i]);
+	vec_each(name, &kernels.index.keys)
+		visit(context, reader_of(name->bytes, name->size),
+		      sizes[name - kernels.index.keys.at]);
 	return NULL;
 }
 
