@@ -128,9 +128,12 @@ static int rank_on_target(const struct stack_file *file, void *target)
 	return kind == VERDICT_NONE && !file->set->has_kernels ? 0 : (int)kind;
 }
 
-/* Whether, for each of these GPUs, another variant loads on the oldest driver. */
+/* Whether, for each of these GPUs, another variant loads on the oldest driver. One that could not
+ * be read may, and has a finding of its own. */
 static bool variants_make_good(struct check *check, const struct stack_file *file, uint64_t gpus)
 {
+	if (file->set->unread)
+		return true;
 	each_gpu(row, gpus) {
 		struct target target = target_for_gpu(gpu_sm(row));
 

@@ -40,7 +40,9 @@ struct coverage coverage_of(const struct profile *profile)
 	struct coverage coverage = { .floor_is_lower_bound = profile->by_embedded };
 	uint64_t *const sets[VERDICT_COUNT] = { &coverage.native, &coverage.jit, &coverage.partial,
 						&coverage.unknown };
-	uint64_t gpus = profile->shapes.count || profile->driver_function ? gpus_all() : 0;
+	bool has_verdicts =
+		profile->shapes.count || profile->driver_function || profile->file->problems.count;
+	uint64_t gpus = has_verdicts ? gpus_all() : 0;
 
 	each_gpu(row, gpus) {
 		struct target target = target_for_gpu(gpu_sm(row));

@@ -134,7 +134,7 @@ static void print_variants(struct page *page, const struct naming *naming,
 		SCOPED(vec_deinit) name_list loading = { 0 };
 		SCOPED(text_deinit) struct text names = { 0 };
 
-		if ((*set)->exclusion || (*set)->files.count < 2 ||
+		if ((*set)->exclusion || (*set)->unread || (*set)->files.count < 2 ||
 		    (shown++ >= VARIANT_SETS_SHOWN && !page->verbose))
 			continue;
 		vec_each(file, &(*set)->files)

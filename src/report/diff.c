@@ -121,7 +121,8 @@ static struct phrase shift_words(const struct change *change, const struct shift
 	if (!change->before || !change->after)
 		return phrase_printf(change->before ? "removed, or no longer has device code" :
 						      "added");
-	if (change->before->has_kernels && !change->after->device_code_size)
+	if (change->before->has_kernels && !change->after->device_code_size &&
+	    !change->shift.unknown)
 		return phrase_printf("lost all: it has no device code now");
 	if (change->after->lacks_device_link && !change->before->lacks_device_link)
 		return phrase_printf("lost all: its device link is missing");

@@ -83,6 +83,7 @@ struct variant_set {
 	const char *path; /* the file's, or the variants' key */
 	const char *inner_path;
 	VEC(struct stack_file *) files;
+	const struct stack_file *unread; /* the first that could not be read; or NULL */
 	enum exclusion exclusion;
 	bool has_kernels;
 	uint64_t device_code_size;

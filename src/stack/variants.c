@@ -5,11 +5,20 @@
 
 #define STRAY_NAME "(loose images)"
 
+/* So little of it was read that its answer is unknown on every target. */
+static bool is_unread(const struct stack_file *file)
+{
+	return file->file->problems.count && !file->profile.shapes.count &&
+	       !file->profile.driver_function;
+}
+
 const struct stack_file *variants_best(const struct variant_set *set, variant_rank *rank,
 				       void *context)
 {
 	const struct stack_file *best = set->files.at[0];
 
+	if (set->unread)
+		return set->unread;
 	if (set->files.count == 1)
 		return best;
 
@@ -103,7 +112,7 @@ struct variant_word variant_word_of(const struct stack_file *file)
 	return word;
 }
 
-/* What the files of one set share; NULL for a file that is alone. */
+/* What variants of one thing share; NULL for a file that is alone. */
 static char *group_key(struct stack_file *file, struct index *paths, struct arena *arena)
 {
 	const struct file *facts = file->file;
@@ -122,8 +131,8 @@ static char *group_key(struct stack_file *file, struct index *paths, struct aren
 		return NULL;
 	file->variant_key = arena_string(arena, by_name);
 	/* Sibling folders may be two installations, and then their files have different owners. */
-	return memory_printf("%d %d %u %p %s", file->profile.has_kernels, file->exclusion,
-			     facts->place.argument, by_folder ? (const void *)facts->owner : NULL,
+	return memory_printf("%d %u %p %s", file->exclusion, facts->place.argument,
+			     by_folder ? (const void *)facts->owner : NULL,
 			     by_folder ? by_folder : by_name);
 }
 
@@ -134,6 +143,8 @@ static void join(struct variant_set *set, struct stack_file *file)
 	*vec_push(&set->files) = file;
 	file->set = set;
 	set->exclusion = file->exclusion;
+	if (!set->unread && !file->exclusion && is_unread(file))
+		set->unread = file;
 	set->has_kernels |= profile->has_kernels;
 	set->device_code_size += file_device_code_size(file->file);
 	if (profile->oldest_toolkit &&
@@ -172,20 +183,43 @@ static void name_set(struct variant_set *set, struct arena *arena)
 		set->path + MIN((size_t)(file_inner_path(facts) - facts->path), strlen(set->path));
 }
 
+/* Files with kernels and files without make separate sets. One that is unread may be of either, so
+ * it joins those with kernels if there are any. */
+static char *set_key(const struct stack_file *file, const char *group,
+		     const struct index *groups_with_kernels)
+{
+	bool is_with_kernels = is_unread(file) ? index_find_text(groups_with_kernels, group, NULL) :
+						 file->profile.has_kernels;
+
+	return memory_printf("%d %s", is_with_kernels || file->exclusion == EXCLUSION_LOOSE_IMAGE,
+			     group);
+}
+
 void variants_group(struct stack *stack, struct arena *arena)
 {
 	SCOPED(index_deinit) struct index paths = { 0 };
+	SCOPED(index_deinit) struct index groups_with_kernels = { 0 };
 	SCOPED(index_deinit) struct index keys = { 0 };
 	SCOPED(vec_deinit) VEC(struct variant_set *) sets_by_key = { 0 };
+	AUTO(free) char **groups = memory_zeroed(stack->files.count + 1, sizeof(*groups));
 
-	vec_each(item, &stack->files) {
-		struct stack_file *file = *item;
+	for (size_t i = 0; i < stack->files.count; i++) {
+		struct stack_file *file = stack->files.at[i];
+
+		if (file->exclusion != EXCLUSION_NO_CUDA)
+			groups[i] = group_key(file, &paths, arena);
+		if (groups[i] && file->profile.has_kernels)
+			index_add_text(&groups_with_kernels, groups[i], NULL);
+	}
+	for (size_t i = 0; i < stack->files.count; i++) {
+		struct stack_file *file = stack->files.at[i];
 		struct variant_set *alone = NULL;
 
 		if (file->exclusion == EXCLUSION_NO_CUDA)
 			continue;
 
-		AUTO(free) char *key = group_key(file, &paths, arena);
+		AUTO(free) char *group = groups[i];
+		AUTO(free) char *key = group ? set_key(file, group, &groups_with_kernels) : NULL;
 		struct variant_set **set = key ? index_text_item(&keys, &sets_by_key, key) : &alone;
 		if (!*set)
 			*set = *vec_push(&stack->sets) = arena_zeroed(arena, 1, sizeof(**set));

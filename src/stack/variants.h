@@ -7,7 +7,8 @@
 /* Lower is better. */
 typedef int variant_rank(const struct stack_file *file, void *context);
 
-/* The best of the variants stands for them all, by whatever measure. Of equals, the first. */
+/* The best of the variants stands for them all, by whatever measure. Of equals, the first. If one
+ * could not be read, the best cannot be told, and that one stands for them. */
 const struct stack_file *variants_best(const struct variant_set *set, variant_rank *rank,
 				       void *context);
 

@@ -66,6 +66,20 @@ change() {
 	is "$(query '.findings[] | .severity, .rule, .path' check --arch 80 --select no-device-code new)" "warning no-device-code new/demo-2.311-py3-none-linux_x86_64.whl"
 }
 
+@test "diff takes a file or a variant that could not be read for unknown, and not for lost" {
+	put "$DEMO" old/libdemo_cuda124.so
+	head -c 3000 "$DEMO" | put /dev/stdin new/libdemo_cuda124.so
+	gives 3 fatscan diff old new
+	says "UNKNOWN not everything could be read"
+	never_says lost
+	put "$NVCC/libdemo-13.0.so" old/libdemo_cuda130.so
+	put "$NVCC/libdemo-13.0.so" new/libdemo_cuda130.so
+	gives 3 fatscan diff old new
+	says "UNKNOWN not everything could be read"
+	never_says lost
+	is "$(query .lost_support diff old new)" false
+}
+
 @test "diff sees a variant dropped" {
 	put "$DEMO" old/lib_cuda124.so
 	for path in {old,new}/{lib_cuda130,other}.so; do put "$NVCC/libdemo-13.0.so" "$path"; done

@@ -104,6 +104,22 @@ make_tree() {
 	gives 1 fatscan pkg --on a100@470
 }
 
+@test "a variant that could not be read leaves its set unknown, whether the others load or fail" {
+	put "$NVCC/libdemo-13.0.so" pkg/libdemo_cuda130.so
+	head -c 3000 "$DEMO" >pkg/libdemo_cuda124.so
+	is "$(answers pkg --on a100@535 --on a100@580)" "unknown unknown"
+	gives 3 fatscan pkg --on a100@535
+	says "cannot tell whether libdemo_cuda124.so loads"
+	never_says "none loads"
+	gives 3 fatscan check pkg --on a100@535 --min-driver 525
+	says "[unreadable]" "1 error"
+	fatscan pkg --json >report.json || true
+	is "$(answers report.json --on a100@535 --on a100@580)" "unknown unknown"
+	# A file that is no variant of it still fails the stack.
+	put "$NVCC/libdemo-13.0.so" pkg/libother.so
+	is "$(answers pkg --on a100@535)" fails
+}
+
 @test "a loose image sets the exit status only when it is named" {
 	put "$DEMO" pkg/libdemo.so
 	put "$NVCC/sm_90a-12.0.cubin" pkg/hopper.cubin
