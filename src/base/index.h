@@ -11,12 +11,17 @@
 struct index_key {
 	const char *bytes; /* a copy, with a NUL after it */
 	size_t size;
-	uint64_t hash;
+};
+
+/* With the hash here, a search passes other keys without fetching them from memory. */
+struct index_slot {
+	uint32_t position; /* a key's number plus one; 0 is free */
+	uint32_t hash;
 };
 
 struct index {
 	VEC(struct index_key) keys;
-	uint32_t *slots; /* a key's number plus one; 0 is free */
+	struct index_slot *slots;
 	size_t slot_count;
 	struct arena arena;
 };

@@ -159,6 +159,7 @@ struct error *job_gather(struct job *job, const struct root_list *roots, struct 
 
 	options.keeps_plain_files = true;
 	options.nest.lists_every_inner_tar = true;
+	options.sizes_kernels = reader.sizes_kernels;
 	options.mark_images = mark_images;
 	options.use_bytes = use_bytes;
 	options.context = &gathering;

@@ -89,6 +89,7 @@ struct byte_reader {
 	void (*read)(struct file *file, struct workers *workers, void *context);
 	void *context;
 	const target_list *targets; /* the images that these pick are opened */
+	bool sizes_kernels; /* `read` visits the kernels of every image */
 };
 
 /* Scans @roots into a complete inventory. */

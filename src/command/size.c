@@ -59,7 +59,8 @@ struct error *command_size(struct job *job)
 	TRY(job_find_targets(job, false));
 	TRY(job_find_roots(job));
 	TRY(job_gather(job, &job->roots,
-		       (struct byte_reader){ read_bytes, &options, &job->targets },
+		       (struct byte_reader){ read_bytes, &options, &job->targets,
+					     options.by == SIZE_BY_KERNEL },
 		       &job->inventory));
 	mind_reports(job, options.by);
 

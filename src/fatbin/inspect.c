@@ -4,6 +4,7 @@
 
 #include "cuda/release.h"
 #include "fatbin/cubin.h"
+#include "fatbin/kernels.h"
 #include "fatbin/ptx.h"
 
 /* Up to here, unpacking everything costs a few milliseconds, so it is always done. */
@@ -18,11 +19,12 @@ enum round { ROUND_LOADED, ROUND_LINK_INPUTS, ROUND_EMBEDDED };
 struct inspection {
 	struct file *file;
 	enum depth depth;
-	bool managed_variables;
+	bool managed_variables, sizes_kernels;
 	struct workers *workers;
 	enum round round;
 	bool skips_kernels; /* of this round's containers, since no verdict turns on them */
 	struct error **errors; /* the first of each container */
+	pthread_mutex_t scratch_lock;
 };
 
 /* One container, on one thread. */
@@ -31,6 +33,7 @@ struct look {
 	struct unpacker *unpacker;
 	struct container *container;
 	struct error **error;
+	struct arena *scratch;
 };
 
 struct error *error_at_image(struct error *error, const struct container *container,
@@ -77,6 +80,8 @@ static struct image *pick_by_size(const struct container *container, enum image_
 static bool open_image(const struct look *look, struct image *image, bool *ret_has_kernels)
 {
 	image->opened = true;
+	if (look->inspection->sizes_kernels)
+		kernels_keep_sizes(look->unpacker, image, look->scratch);
 	return went_well(look, image,
 			 image->kind == IMAGE_SASS ?
 				 cubin_probe(look->unpacker, image, ret_has_kernels) :
@@ -261,17 +266,21 @@ static bool links_speak_for_themselves(const struct file *file)
 
 static void inspect_some(struct loop *loop, void *context)
 {
-	const struct inspection *inspection = context;
+	struct inspection *inspection = context;
 	CLAIM_IMAGE_MEMORY(inspection->workers, inspection->file);
 	SCOPED(unpacker_deinit) struct unpacker unpacker = UNPACKER(inspection->file->source);
+	struct arena scratch = { 0 };
 
 	for (size_t i; loop_next(loop, &i);) {
 		struct look look = { inspection, &unpacker, &inspection->file->containers.at[i],
-				     &inspection->errors[i] };
+				     &inspection->errors[i], &scratch };
 
 		if (round_of(inspection->file, look.container) == inspection->round)
 			inspect_container(&look);
 	}
+	pthread_mutex_lock(&inspection->scratch_lock);
+	arena_adopt(&inspection->file->scratch, &scratch);
+	pthread_mutex_unlock(&inspection->scratch_lock);
 }
 
 static void run_round(struct inspection *inspection, enum round round)
@@ -327,8 +336,10 @@ void inspect_file(struct file *file, struct inspect_options options, struct work
 		.file = file,
 		.depth = unpacked_size(file) <= SMALL_FILE ? DEPTH_BYTES : options.depth,
 		.managed_variables = options.has_managed_variables,
+		.sizes_kernels = options.sizes_kernels,
 		.workers = workers,
 		.errors = errors,
+		.scratch_lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 
 	run_round(&inspection, ROUND_LOADED);

@@ -17,6 +17,8 @@ struct inspect_options {
 	enum depth depth;
 	bool has_managed_variables; /* the host code shows that some container has them */
 	bool picks_own_kernels; /* so embedded containers matter only if no other has kernels */
+	/* Every image will be unpacked whole, so one that is opened here is unpacked only here. */
+	bool sizes_kernels;
 };
 
 void inspect_file(struct file *file, struct inspect_options options, struct workers *workers);

@@ -5,6 +5,12 @@
 #include "fatbin/inspect.h"
 #include "fatbin/ptx.h"
 
+/* One of an image's, in an array that ends with a symbol without data. */
+struct sized_kernel {
+	struct reader symbol;
+	struct kernel_size size;
+};
+
 struct error *kernels_visit(struct unpacker *unpacker, const struct image *image,
 			    kernel_visitor *visit, void *context)
 {
@@ -13,12 +19,44 @@ struct error *kernels_visit(struct unpacker *unpacker, const struct image *image
 	if ((image->kind != IMAGE_SASS && image->kind != IMAGE_PTX) || image->damaged ||
 	    !payload_is_readable(image))
 		return NULL;
+	if (image->sized_kernels) {
+		for (const struct sized_kernel *kept = image->sized_kernels; kept->symbol.data;
+		     kept++)
+			visit(context, kept->symbol, kept->size);
+		return NULL;
+	}
 	TRY(payload_whole(unpacker, image, &payload));
 	if (image->kind == IMAGE_SASS)
 		return cubin_visit_kernels(payload, visit, context);
 	if (!ptx_outline(payload, false, visit, context).complete)
 		return error_new(ERROR_DAMAGED, "the PTX ends within a statement");
 	return NULL;
+}
+
+struct keeping {
+	struct arena *arena;
+	VEC(struct sized_kernel) kernels;
+};
+
+static void keep_kernel(void *context, struct reader symbol, struct kernel_size size)
+{
+	struct keeping *keeping = context;
+
+	symbol = reader_of(arena_text(keeping->arena, symbol.data, symbol.size), symbol.size);
+	*vec_push(&keeping->kernels) = (struct sized_kernel){ symbol, size };
+}
+
+void kernels_keep_sizes(struct unpacker *unpacker, struct image *image, struct arena *arena)
+{
+	struct keeping keeping = { arena };
+
+	if (succeeded(kernels_visit(unpacker, image, keep_kernel, &keeping))) {
+		vec_push(&keeping.kernels);
+		image->sized_kernels =
+			arena_copy(arena, keeping.kernels.at,
+				   keeping.kernels.count * sizeof(*keeping.kernels.at));
+	}
+	vec_deinit(&keeping.kernels);
 }
 
 struct listing {

@@ -8,6 +8,8 @@
 /* Images other than SASS and PTX show no kernels. */
 MUST_CHECK struct error *kernels_visit(struct unpacker *unpacker, const struct image *image,
 				       kernel_visitor *visit, void *context);
+/* Spares a later kernels_visit() the unpacking. Damage is left for that call to report. */
+void kernels_keep_sizes(struct unpacker *unpacker, struct image *image, struct arena *arena);
 
 enum kernel_extent { OF_EVERY_IMAGE, OF_ONE_IMAGE };
 

@@ -2,10 +2,12 @@
 
 #include <inttypes.h>
 #include <lz4.h>
+#include <sys/mman.h>
 #include <zstd_errors.h>
 
 #define PIECE (128 * KIB) /* the most that one zstd block unpacks to */
 #define FIRST_READ (8 * KIB)
+#define HUGE_PAGE (2 * MIB)
 
 bool payload_is_readable(const struct image *image)
 {
@@ -17,6 +19,25 @@ static struct error *wrong_size(const struct unpacker *unpacker, const char *cod
 	return error_new(ERROR_DAMAGED,
 			 "the %s data should unpack to %" PRIu64 " bytes, but gives %" PRIu64,
 			 codec, unpacker->frame.frame_size, found);
+}
+
+/* In huge pages, a large image costs few page faults, and its matches few address translations. */
+static struct error *make_room(struct unpacker *unpacker, size_t size)
+{
+	if (size <= unpacker->capacity || size < HUGE_PAGE)
+		return buffer_reserve(&unpacker->buffer, &unpacker->capacity, size);
+
+	size_t capacity = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+	uint8_t *larger = aligned_alloc(HUGE_PAGE, capacity);
+	if (!larger)
+		return error_new(ERROR_LIMIT, "no memory for a buffer of %zu bytes", size);
+	madvise(larger, capacity, MADV_HUGEPAGE); /* only advice, so a refusal does no harm */
+	if (unpacker->filled)
+		memcpy(larger, unpacker->buffer, unpacker->filled);
+	free(unpacker->buffer);
+	unpacker->buffer = larger;
+	unpacker->capacity = capacity;
+	return NULL;
 }
 
 /* Gives how many bytes of @goal the first @input_size bytes hold, or less than 0. */
@@ -48,7 +69,7 @@ static struct error *lz4_reach(struct unpacker *unpacker, uint64_t end)
 	uint64_t enough = goal + (goal + frame->frame_size) / 255 + 64;
 	int got = 0;
 
-	TRY(buffer_reserve(&unpacker->buffer, &unpacker->capacity, goal));
+	TRY(make_room(unpacker, goal));
 	/* An image starts with names, which pack to well under half. */
 	if (goal < frame->frame_size)
 		TRY(lz4_decode(unpacker, goal / 2, goal, &got));
@@ -84,7 +105,7 @@ static struct error *zstd_feed(struct unpacker *unpacker, bool everything)
 
 static struct error *zstd_fill(struct unpacker *unpacker, size_t goal)
 {
-	TRY(buffer_reserve(&unpacker->buffer, &unpacker->capacity, goal));
+	TRY(make_room(unpacker, goal));
 
 	ZSTD_outBuffer output = { unpacker->buffer, goal, unpacker->filled };
 	while (output.pos < goal) {

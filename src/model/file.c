@@ -72,7 +72,7 @@ struct file *file_copy(struct file *file, const char *path)
 	struct file *copy = memory_zeroed(1, sizeof(*copy));
 
 	*copy = *file;
-	copy->arena = (struct arena){ 0 };
+	copy->arena = copy->scratch = (struct arena){ 0 };
 	copy->path = arena_string(&copy->arena, path);
 	copy->aliases = (name_list){ 0 };
 	copy->source = NULL;
@@ -86,8 +86,20 @@ static void release_own_parts(struct file *file)
 {
 	vec_deinit(&file->aliases);
 	source_free(file->source);
+	arena_deinit(&file->scratch);
 	arena_deinit(&file->arena);
 	free(file);
+}
+
+void file_release_bytes(struct file *file)
+{
+	source_free(TAKE(file->source));
+	if (!file->scratch.newest)
+		return;
+	vec_each(container, &file->containers)
+		each_image(image, container)
+			image->sized_kernels = NULL;
+	arena_deinit(&file->scratch);
 }
 
 void file_free(struct file *file)

@@ -59,6 +59,7 @@ struct image {
 	const char *options;
 	const char *identifier;
 	struct payload_place place;
+	const struct sized_kernel *sized_kernels; /* NULL unless the file's `scratch` has them */
 };
 
 enum origin {
@@ -174,6 +175,7 @@ struct file {
 	const struct package *owner, *second_owner;
 	bool is_from_report;
 	struct source *source; /* only while its bytes are at hand */
+	struct arena scratch; /* likewise */
 	struct file *original; /* of a copy, which shares all but its path and place with that */
 	unsigned copies;
 	struct arena arena;
@@ -204,6 +206,8 @@ char *container_place(const struct container *container);
 struct file *file_new(const char *path);
 /* The same file under another path. The two may be freed in any order, on one thread. */
 struct file *file_copy(struct file *file, const char *path);
+/* Lets go of `source` and `scratch`. */
+void file_release_bytes(struct file *file);
 void file_free(struct file *file);
 DEFINE_AUTO(file_free)
 

@@ -5,7 +5,7 @@
 void inventory_add(struct inventory *inventory, struct scan_result *result)
 {
 	if (result->file) {
-		source_free(TAKE(result->file->source));
+		file_release_bytes(result->file);
 		*vec_push(&inventory->files) = TAKE(result->file);
 	}
 	vec_each(package, &result->packages) {

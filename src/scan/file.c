@@ -163,10 +163,10 @@ static void inspect(const struct scan *scan, bool has_managed_variables)
 
 	if (options->mark_images)
 		options->mark_images(scan->file, options->context);
-	inspect_file(
-		scan->file,
-		(struct inspect_options){ options->depth, has_managed_variables, scan->is_nvidias },
-		scan->workers);
+	inspect_file(scan->file,
+		     (struct inspect_options){ options->depth, has_managed_variables,
+					       scan->is_nvidias, options->sizes_kernels },
+		     scan->workers);
 }
 
 static void scan_host(const struct scan *scan, enum content content)
@@ -253,6 +253,7 @@ static void scan_member(const struct scan *outer, const char *name, struct sourc
 	}
 	if (member->containers.count)
 		arena_adopt(&file->arena, &member->arena);
+	arena_adopt(&file->scratch, &member->scratch);
 	file->machine = file->machine ? file->machine : member->machine;
 	file->record_count = member->record_count;
 }

@@ -8,6 +8,7 @@
 struct scan_options {
 	enum depth depth;
 	bool no_sweep;
+	bool sizes_kernels; /* `use_bytes` will visit the kernels of every image */
 	bool keeps_plain_files; /* hand out binaries that have no device code, too */
 	unsigned jobs; /* 0 for every core */
 	bool no_lookahead; /* leave no thread running between two pulls */

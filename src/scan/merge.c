@@ -296,7 +296,7 @@ void merger_add(struct merger *merger, struct scan_result *result)
 	} else {
 		/* There may be more of them than files can be open. */
 		if (must_wait && result->file)
-			source_free(TAKE(result->file->source));
+			file_release_bytes(result->file);
 		*vec_push(&merger->held) = *result;
 		*result = (struct scan_result){ 0 };
 	}

@@ -54,7 +54,7 @@ static struct file *scan_file(struct scanner *scanner, struct item *item)
 	if (options->use_bytes && file->containers.count)
 		options->use_bytes(file, &scanner->workers, options->context);
 	if (options->use_bytes || !file->containers.count)
-		source_free(TAKE(file->source));
+		file_release_bytes(file);
 	if (!file_is_plain(file) || options->keeps_plain_files)
 		return file;
 	file_free(file);

@@ -161,7 +161,10 @@ static void add_scanned(struct inventory *inventory, struct reader input, enum c
 	struct item item = { .path = memory_string("input"),
 			     .content = content,
 			     .bytes.source = source_new_memory(input.data, input.size) };
-	struct file *file = scan_item(&item, &(struct scan_options){ .depth = DEPTH_IMAGES }, NULL);
+	struct file *file = scan_item(
+		&item,
+		&(struct scan_options){ .depth = DEPTH_IMAGES, .sizes_kernels = input.size % 2 },
+		NULL);
 
 	kernels_load(file, OF_EVERY_IMAGE, NULL, NULL, NULL);
 	size_read_bytes(&(struct size_options){ .by = SIZE_BY_KERNEL }, file, NULL);

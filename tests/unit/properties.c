@@ -1,9 +1,11 @@
 /* Seeded properties of the readers. */
 #include <glob.h>
+#include <inttypes.h>
 
 #include "../fuzz/targets.h"
 #include "audit/size.h"
 #include "fatbin/kernels.h"
+#include "scan/file.h"
 #include "test.h"
 
 #define PICK(seed, array) (array)[random_below(seed, COUNT_OF(array))]
@@ -108,6 +110,73 @@ TEST(the_sweep_finds_containers_across_its_boundaries)
 		check_round_trip(back, 2 * KIB - back, 1);
 	for (size_t back = 0; back < 200; back = back * 3 + 1)
 		check_round_trip(back, 4 * MIB - back, 3);
+}
+
+static void describe_sizes(struct reader bytes, bool while_inspecting, struct text *ret)
+{
+	const struct scan_options options = { .sizes_kernels = while_inspecting };
+	SCOPED(item_deinit)
+	struct item item = { .path = memory_string("input"),
+			     .content = content_of(bytes),
+			     .bytes.source = source_new_memory(bytes.data, bytes.size) };
+	AUTO(file_free) struct file *file = scan_item(&item, &options, NULL);
+
+	size_read_bytes(&(struct size_options){ .by = SIZE_BY_KERNEL }, file, NULL);
+	vec_each(row, &file->measured.kernels)
+		text_printf(ret, "%s %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", row->name,
+			    row->instances, row->stored_size, row->unpacked_size, row->duplicates);
+	facts_of(file, ret);
+}
+
+static void assert_sized_alike(const struct text *bytes)
+{
+	SCOPED(text_deinit) struct text early = { 0 };
+	SCOPED(text_deinit) struct text late = { 0 };
+
+	describe_sizes(reader_of(bytes->data, bytes->size), true, &early);
+	describe_sizes(reader_of(bytes->data, bytes->size), false, &late);
+	assert_string_equal(text_string(&early), text_string(&late));
+}
+
+TEST(kernels_are_sized_alike_during_the_inspection_and_after_it)
+{
+	uint64_t seed = 1;
+	glob_t paths;
+
+	assert_int_equal(glob("testdata/{nvcc,recreated,sizes}/*", GLOB_BRACE, NULL, &paths), 0);
+	for (size_t i = 0; i < paths.gl_pathc; i++) {
+		SCOPED(text_deinit) struct text bytes = { 0 };
+
+		read_whole(paths.gl_pathv[i], &bytes);
+		for (unsigned damaged_bytes = 0; damaged_bytes < 20; damaged_bytes++) {
+			assert_sized_alike(&bytes);
+			bytes.data[random_below(&seed, (unsigned)bytes.size)] ^= 0x55;
+		}
+	}
+	globfree(&paths);
+}
+
+/* The second image is unpacked into huge pages, and the third outgrows those. */
+TEST(images_of_many_megabytes_are_read_back)
+{
+	static const char *const codecs[] = { "lz4", "zstd" };
+
+	for (size_t i = 0; i < COUNT_OF(codecs); i++) {
+		SCOPED(text_deinit) struct text bytes = { 0 };
+
+		write_containers(
+			label_printf(
+				"kernel=k %s sm_75 padding=3000000 sm_80 padding=7000000 sm_90",
+				codecs[i])
+				.text,
+			&bytes);
+		assert_sized_alike(&bytes);
+
+		AUTO(file_free) struct file *file = scan_bytes(bytes.data, bytes.size, 1);
+		assert_bytes_add_up(file, bytes.size);
+		assert_int_equal(file->problems.count, 0);
+		assert_int_equal(file->measured.kernels.count, 1);
+	}
 }
 
 /* A text that is cut between two statements, or within its opening comment, shows no sign of it. */
