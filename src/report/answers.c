@@ -133,18 +133,24 @@ static void print_variants(struct page *page, const struct naming *naming,
 	vec_each(set, &stack->sets) {
 		SCOPED(vec_deinit) name_list loading = { 0 };
 		SCOPED(text_deinit) struct text names = { 0 };
+		const char *none = "none loads";
 
 		if ((*set)->exclusion || (*set)->unread || (*set)->files.count < 2 ||
 		    (shown++ >= VARIANT_SETS_SHOWN && !page->verbose))
 			continue;
-		vec_each(file, &(*set)->files)
-			if (file_answer_on(*file, &answer->target).kind <= ANSWER_LIMITED)
+		vec_each(file, &(*set)->files) {
+			enum answer_kind kind = file_answer_on(*file, &answer->target).kind;
+
+			if (kind <= ANSWER_LIMITED)
 				*vec_push(&loading) = (*file)->file->path +
 						      words_common_folder_size((*set)->path);
+			else if (kind == ANSWER_UNKNOWN)
+				none = "none is known to load";
+		}
 		add_names(&names, naming, &loading, loading.count, "file");
 		page_detail(page, "Of %zu variants of %s, %s%s.", (*set)->files.count,
 			    (*set)->path + words_common_folder_size((*set)->path),
-			    loading.count ? "these load: " : "none loads", text_string(&names));
+			    loading.count ? "these load: " : none, text_string(&names));
 	}
 }
 

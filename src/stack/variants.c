@@ -183,13 +183,14 @@ static void name_set(struct variant_set *set, struct arena *arena)
 		set->path + MIN((size_t)(file_inner_path(facts) - facts->path), strlen(set->path));
 }
 
-/* Files with kernels and files without make separate sets. One that is unread may be of either, so
- * it joins those with kernels if there are any. */
+/* Files with kernels and files without make separate sets. One that was not read in full may be of
+ * either, so it joins those with kernels if there are any. */
 static char *set_key(const struct stack_file *file, const char *group,
 		     const struct index *groups_with_kernels)
 {
-	bool is_with_kernels = is_unread(file) ? index_find_text(groups_with_kernels, group, NULL) :
-						 file->profile.has_kernels;
+	bool is_with_kernels =
+		file->profile.has_kernels ||
+		(file->file->problems.count && index_find_text(groups_with_kernels, group, NULL));
 
 	return memory_printf("%d %s", is_with_kernels || file->exclusion == EXCLUSION_LOOSE_IMAGE,
 			     group);

@@ -120,6 +120,17 @@ make_tree() {
 	is "$(answers pkg --on a100@535)" fails
 }
 
+@test "a variant whose kernels lie in its damaged part stays in its set" {
+	make_cuda pkg/libdemo_cuda118.so sm_70
+	{ "$BUILD/write-fatbin" "kernel= sm_80" && "$BUILD/write-fatbin" sm_80 | head -c 12; } >damaged.fatbin
+	make_library pkg/libdemo_cuda124.so .nv_fatbin damaged.fatbin
+	is "$(answers pkg --on a100@550 --on v100@550)" "unknown loads"
+	gives 3 fatscan pkg --on a100@550
+	says "none is known to load"
+	gives 3 fatscan check pkg --on a100@550
+	says "[unreadable]" "1 error"
+}
+
 @test "a loose image sets the exit status only when it is named" {
 	put "$DEMO" pkg/libdemo.so
 	put "$NVCC/sm_90a-12.0.cubin" pkg/hopper.cubin
