@@ -17,12 +17,12 @@ struct verdict_record {
 static struct error *parse_target(const char *text, const char *const *assignments,
 				  struct target *ret)
 {
-	struct environment environment = { 0 };
+	struct variables variables = { 0 };
 
 	TRY(target_parse(text, ret));
 	for (; assignments && *assignments; assignments++)
-		TRY(environment_set(&environment, *assignments));
-	environment_apply(&environment, &ret->settings);
+		TRY(variables_set(&variables, *assignments));
+	variables_apply(&variables, &ret->settings);
 	return NULL;
 }
 

@@ -33,7 +33,7 @@ struct job {
 	const char *default_paths; /* separated by colons; they are scanned if nothing is named */
 
 	target_list targets;
-	struct environment variables;
+	struct variables variables;
 	struct machine machine; /* this one, if `has_probed` */
 	bool has_probed;
 	struct root_list roots;

@@ -54,7 +54,7 @@ void job_read_machine(struct job *job, const char *path, struct machine *machine
 
 /* What the options change in every target. */
 struct changes {
-	const struct environment *variables;
+	const struct variables *variables;
 	struct driver driver; /* its `cuda` is 0 if none was given */
 	enum cpu cpu;
 };
@@ -65,7 +65,7 @@ static struct target changed(struct target target, const struct changes *changes
 	bool keeps_driver = !changes->driver.cuda ||
 			    (jetson_usual_cuda(target.sm) && changes->driver.number[0]);
 
-	environment_apply(changes->variables, &target.settings);
+	variables_apply(changes->variables, &target.settings);
 	if (!target.is_arm_product && changes->cpu)
 		target.cpu = changes->cpu;
 	if (!keeps_driver) {
@@ -101,7 +101,7 @@ static struct error *read_changes(struct job *job, struct changes *ret)
 				 .cpu = option_choice(options, OPTION_CPU, cpu_names,
 						      CPU_KIND_COUNT, CPU_UNSTATED) };
 	vec_each(assignment, &options->values[OPTION_ENV])
-		TRY(error_in_option(environment_set(&job->variables, *assignment), options,
+		TRY(error_in_option(variables_set(&job->variables, *assignment), options,
 				    OPTION_ENV));
 	if (option_given(options, OPTION_DRIVER))
 		TRY(error_in_option(

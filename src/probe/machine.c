@@ -100,11 +100,11 @@ struct label kernel_module_number(const char *text)
 static void read_surroundings(struct machine *machine)
 {
 	SCOPED(text_deinit) struct text version = { 0 };
-	struct environment environment;
+	struct variables variables;
 
 	for (size_t i = 0; i < VARIABLE_COUNT; i++)
-		environment.values[i] = getenv(variable_names[i]);
-	environment_apply(&environment, &machine->settings);
+		variables.values[i] = getenv(variable_names[i]);
+	variables_apply(&variables, &machine->settings);
 	machine->visible_devices = arena_string(&machine->arena, getenv("CUDA_VISIBLE_DEVICES"));
 	if (succeeded(text_read_file("/proc/driver/nvidia/version", MIB, &version)) &&
 	    kernel_module_number(text_string(&version)).text[0])

@@ -160,15 +160,15 @@ static void meet_compat(struct arrival *arrival, const struct file *compat,
 /* A variable that is set when the container starts overrules the image's. */
 static void apply_variables(const struct stack *stack, struct settings *settings)
 {
-	struct environment environment = { 0 };
+	struct variables variables = { 0 };
 
 	for (enum variable variable = 0; variable < VARIABLE_COUNT; variable++) {
 		const char *given = stack->options->variables.values[variable];
 
-		environment.values[variable] =
+		variables.values[variable] =
 			given ? given : rootfs_variable(stack->rootfs, variable_names[variable]);
 	}
-	environment_apply(&environment, settings);
+	variables_apply(&variables, settings);
 }
 
 struct arrival image_arrival(const struct stack *stack, const struct target *host, bool with_compat)

@@ -135,7 +135,7 @@ struct stack_options {
 	bool for_builder; /* fixes are for whoever builds the files, even those of packages */
 	name_list ignores; /* patterns, of paths or of packages' names */
 	name_list arguments; /* the paths that were given */
-	struct environment variables; /* that were given, and overrule an image's own */
+	struct variables variables; /* that were given, and overrule an image's own */
 };
 
 /* All the stacks of one run. There is one, but for --each and for images. */

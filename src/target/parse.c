@@ -133,7 +133,7 @@ static struct error *check_value(enum variable variable, const char *value)
 			 expected, value);
 }
 
-struct error *environment_set(struct environment *environment, const char *assignment)
+struct error *variables_set(struct variables *variables, const char *assignment)
 {
 	const char *equals = strchr(assignment, '='), *rest = assignment;
 
@@ -150,7 +150,7 @@ struct error *environment_set(struct environment *environment, const char *assig
 			continue;
 
 		TRY(check_value((enum variable)i, value));
-		environment->values[i] = value;
+		variables->values[i] = value;
 		return NULL;
 	}
 	for (size_t i = 0; i < VARIABLE_COUNT; i++)
@@ -185,9 +185,9 @@ static void apply_loading(const char *kernels, const char *data, enum loading *s
 		*setting = LOADING_DEFAULT;
 }
 
-void environment_apply(const struct environment *environment, struct settings *settings)
+void variables_apply(const struct variables *variables, struct settings *settings)
 {
-	const char *const *values = environment->values;
+	const char *const *values = variables->values;
 
 	apply_switch(values[VARIABLE_FORCE_PTX_JIT], values[VARIABLE_FORCE_JIT],
 		     &settings->force_jit);

@@ -23,13 +23,13 @@ enum variable {
 	VARIABLE_COUNT
 };
 
-struct environment {
+struct variables {
 	const char *values[VARIABLE_COUNT];
 };
 
 extern const char *const variable_names[VARIABLE_COUNT];
 
 /* "NAME=VALUE", which is borrowed. Other CUDA_* variables are accepted and have no effect. */
-MUST_CHECK struct error *environment_set(struct environment *environment, const char *assignment);
+MUST_CHECK struct error *variables_set(struct variables *variables, const char *assignment);
 /* Changes only the settings whose variables are set. */
-void environment_apply(const struct environment *environment, struct settings *settings);
+void variables_apply(const struct variables *variables, struct settings *settings);

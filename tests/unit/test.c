@@ -102,14 +102,14 @@ struct file *library_of(const char *words)
 struct target target_of(const char *words)
 {
 	AUTO(free) char *copy = memory_string(words);
-	struct environment environment = { 0 };
+	struct variables variables = { 0 };
 	struct target target;
 	char *rest = copy;
 
 	assert_ok(target_parse(strsep(&rest, " "), &target));
 	while (rest)
-		assert_ok(environment_set(&environment, strsep(&rest, " ")));
-	environment_apply(&environment, &target.settings);
+		assert_ok(variables_set(&variables, strsep(&rest, " ")));
+	variables_apply(&variables, &target.settings);
 	return target;
 }
 
