@@ -173,6 +173,9 @@ struct fatscan_answer {
 	uint64_t jit_size; /* of the PTX that the driver may have to compile */
 	const struct fatscan_cause *const *causes; /* the weightiest first */
 	size_t cause_count;
+	/* The answer holds only if the machine has what these ask for. */
+	const struct fatscan_cause *const *conditions;
+	size_t condition_count;
 };
 
 /* What the tool would give. */

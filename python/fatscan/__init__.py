@@ -58,6 +58,8 @@ def scan(*paths: StrPath, on: Option = None, machine: Option = None, **options: 
     neither, the targets are this machine's GPUs, if it has any.
     """
     operands = paths or _tool.environment_paths()
+    if not paths and not options.get("each"):
+        options["together"] = True
     if not on and not machine:
         return Report(*_tool.scan(operands, options))
     return Report(*_library.run("scan", operands, {"on": on, "machine": machine, **options}))

@@ -76,6 +76,7 @@ class Answer(Record):
     answer: AnswerKind
     oldest_driver: Optional[str]
     causes: list[Cause]
+    conditions: list[Cause]
 
 
 class Package(Record):

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import signal
-import site
 import subprocess
 import sys
+import sysconfig
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NoReturn
@@ -24,17 +24,26 @@ def main() -> NoReturn:
 
 
 def environment_paths() -> list[str]:
-    """A virtual or conda environment's root, and each folder of packages that lies outside it."""
+    """What this Python imports packages from, in its order, and its virtual or conda root."""
     prefix = Path(sys.prefix)
     is_environment = sys.prefix != sys.base_prefix or (prefix / "conda-meta").is_dir()
-    roots = [prefix] if is_environment else []
-    folders = site.getsitepackages()
-    if site.ENABLE_USER_SITE:
-        folders.append(site.getusersitepackages())
-    for folder in map(Path, folders):
-        if folder.is_dir() and not any(folder.is_relative_to(root) for root in roots):
+    standard = Path(sysconfig.get_path("stdlib"))
+    roots: list[Path] = []
+    # The first entry is the working folder or the script's, and may be a whole home folder.
+    for folder in map(Path, sys.path[0 if sys.flags.isolated else 1 :]):
+        is_site = folder.name.endswith("-packages")
+        if is_environment and is_site and folder.is_relative_to(prefix):
+            folder = prefix
+        elif not is_site and (folder.is_relative_to(standard) or str(folder) not in _python_path()):
+            # The tool follows .pth files by itself, and reads only what can be imported there.
+            continue
+        if folder.is_dir() and folder not in roots:
             roots.append(folder)
     return [str(root) for root in roots]
+
+
+def _python_path() -> list[str]:
+    return [os.path.abspath(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
 
 
 def scan(paths: Iterable[StrPath], options: Mapping[str, Option]) -> Reply:

@@ -22,28 +22,27 @@ static const struct fatscan_cause *cause_record_new(const struct naming *naming,
 						    const struct cause *cause, struct arena *arena)
 {
 	SCOPED(explanation_deinit) struct explanation words;
-	const struct fatscan_fix **fixes = arena_zeroed(arena, cause->fixes.count, sizeof(void *));
-	const char **paths = arena_zeroed(arena, cause->files.count + 1, sizeof(void *));
+	const struct fatscan_fix **fixes = arena_zeroed(arena, cause->fixes->count, sizeof(void *));
+	const struct fault *fault = cause->fault;
+	name_list paths = cause_paths(cause);
 
+	vec_freeze(&paths, arena);
 	explain_cause(&words, naming, answer, cause);
 
 	struct fatscan_cause record = {
 		.struct_size = sizeof(record),
-		.answer = answer_names[cause->kind],
-		.reason = reason_names[cause->reason],
+		.answer = answer_names[fault->weight],
+		.reason = fault_name(fault),
 		.message = arena_string(arena, words.sentences),
-		.error = cuda_status_name(cause->status),
+		.error = cuda_status_name(fault->status),
 		.error_text = arena_string(arena, words.error),
-		.package = cause->package ? cause->package->name : NULL,
-		.package_version = cause->package ? cause->package->version : NULL,
-		.paths = paths,
+		.package = fault->package ? fault->package->name : NULL,
+		.package_version = fault->package ? fault->package->version : NULL,
+		.paths = paths.at,
+		.path_count = paths.count,
 		.fixes = fixes,
 	};
-	vec_each(lost, &cause->files)
-		paths[record.path_count++] = lost->file->file->path;
-	if (cause->subject)
-		paths[record.path_count++] = cause->subject->path;
-	vec_each(fix, &cause->fixes)
+	vec_each(fix, cause->fixes)
 		fixes[record.fix_count++] = fix_record_new(naming, cause, fix, arena);
 	return arena_copy(arena, &record, sizeof(record));
 }
@@ -66,6 +65,13 @@ answer_record_new(const struct naming *naming, const struct answer *answer, stru
 		.causes = causes,
 	};
 
+	const struct fatscan_cause **conditions =
+		arena_zeroed(arena, answer->conditions.count, sizeof(void *));
+
+	record.conditions = conditions;
+	vec_each(cause, &answer->conditions)
+		conditions[record.condition_count++] =
+			cause_record_new(naming, answer, cause, arena);
 	vec_each(cause, &answer->causes)
 		causes[record.cause_count++] = cause_record_new(naming, answer, cause, arena);
 	return arena_copy(arena, &record, sizeof(record));

@@ -2,7 +2,8 @@
 #include <stdio.h>
 
 #include "api/records.h"
-#include "stack/answer.h"
+#include "fix/fix.h"
+#include "stack/build.h"
 #include "stack/totals.h"
 
 struct fatscan_target {
@@ -68,12 +69,14 @@ static struct verdict_record *verdict_record_new(enum verdict_kind kind, const c
 static void set_cause(struct verdict_record *record, const struct file_account *account)
 {
 	const struct verdict *verdict = &account->answer.verdict;
+	SCOPED(vec_deinit) fix_list fixes = { 0 };
 
 	record->public.error =
 		verdict_has_failure(verdict) ? cuda_status_name(verdict->cause.status) : NULL;
 	record->public.reason = reason_names[verdict->cause.reason];
 	record->public.assumption = assumption_names[verdict->cause.assumption];
-	record->public.fix_driver = branch_string(account->fix_driver, &record->arena);
+	record->public.fix_driver =
+		branch_string(fixes_for_verdict(account, &fixes), &record->arena);
 }
 
 int fatscan_predict(const struct fatscan_file *file, const struct fatscan_target *target,

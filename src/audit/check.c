@@ -14,7 +14,7 @@ static bool has_list(const struct check_options *options)
 
 bool check_runs_rule(const struct check_options *options, enum rule rule)
 {
-	enum rule_need need = rule_table[rule].need;
+	enum rule_need need = rule_facts(rule).need;
 
 	if (need < NEEDS_ANY_QUESTION && options->selected && !(options->selected & RULE_BIT(rule)))
 		return false;
@@ -94,7 +94,7 @@ static struct finding finding_new(struct check *check, enum rule rule, const cha
 {
 	AUTO(free) char *key = path_key(inner_path);
 
-	return (struct finding){ rule, rule_table[rule].severity, path,
+	return (struct finding){ rule, rule_facts(rule).severity, path,
 				 arena_string(&check->arena, key) };
 }
 
@@ -103,10 +103,14 @@ struct finding finding_at(struct check *check, enum rule rule, const char *path)
 	return finding_new(check, rule, path, base_name(path));
 }
 
+struct finding finding_of_file(struct check *check, enum rule rule, const struct file *file)
+{
+	return finding_new(check, rule, file->path, file_inner_path(file));
+}
+
 struct finding finding_in(struct check *check, enum rule rule, const struct stack_file *file)
 {
-	struct finding finding =
-		finding_new(check, rule, file->file->path, file_inner_path(file->file));
+	struct finding finding = finding_of_file(check, rule, file->file);
 
 	finding.file = file;
 	return finding;
@@ -161,87 +165,88 @@ void check_report(struct check *check, const struct finding *finding)
 	}
 }
 
-static void check_file(struct check *check, const struct stack_file *file)
+static bool suits_file(const struct check *check, enum rule rule, const struct stack_file *file,
+		       bool was_given)
 {
+	if (!was_given)
+		return rule == RULE_LOAD_FAILS || rule == RULE_LOAD_PARTIAL ||
+		       rule_facts(rule).need == RUNS_ALWAYS;
+	return !rule_facts(rule).is_for_builder || check->options->selected ||
+	       !file_is_someone_elses(file->file);
+}
+
+/* A file that was not given is the system's, or a second environment's view of one that was. */
+static void check_file(struct check *check, const struct stack_file *file, bool was_given)
+{
+	if (!stack_file_is_asked(file))
+		return;
 	file_overrides_init(&check->overrides, &check->options->overrides, file->file);
 	vec_each(override, &check->overrides.taking)
 		check->override_was_used[*override - check->options->overrides.at] = true;
-	for (enum rule rule = 0; rule < RULE_COUNT; rule++)
-		if (rule_table[rule].of_file && check_runs_rule(check->options, rule))
-			rule_table[rule].of_file(check, file, rule);
+	for (enum rule rule = 0; rule < RULE_FIRST_FAULT; rule++)
+		if (rule_facts(rule).of_file && check_runs_rule(check->options, rule) &&
+		    suits_file(check, rule, file, was_given))
+			rule_facts(rule).of_file(check, file, rule);
 	file_overrides_deinit(&check->overrides);
 }
 
 const struct stack_file *check_best_variant(struct check *check, const struct variant_set *set,
-					    const char *question, variant_rank *rank, void *context)
+					    const struct target *target)
 {
-	AUTO(free) char *key = memory_printf("%p %s", (const void *)set, question);
+	const struct settings *settings = &target->settings;
+	AUTO(free) char *key =
+		memory_printf("%p %u %u %s %d %d %d %d", (const void *)set, target->sm,
+			      target->driver.cuda, target->driver.number, target->cpu,
+			      settings->force_jit, settings->disable_jit, settings->loading);
 	const struct stack_file **best =
 		index_text_item(&check->variant_questions, &check->best_variants, key);
 
 	if (!*best)
-		*best = variants_best(set, rank, context);
+		*best = set_best_on(set, target);
 	return *best;
 }
 
-/* Which file falls short of which word of which rule. */
-struct shortfall {
-	struct index *all;
-	const struct finding *part;
-	const char *word;
+/* How many variants of each set fall short of each word of each rule. */
+struct shortfalls {
+	struct index seen; /* the same keys, with a file in place of its set */
+	struct index keys;
+	VEC(size_t) counts;
 };
 
-static char *shortfall_key(const struct shortfall *shortfall, const struct stack_file *file)
+static size_t *shortfall_count(struct shortfalls *all, const struct finding *part, const char *word)
 {
-	enum rule rule = shortfall->part->rule;
-	/* Failing, loading in part and not being known are all ways not to serve a target. */
-	bool is_of_loads = rule == RULE_LOAD_PARTIAL || rule == RULE_UNDECIDED;
+	AUTO(free) char *key =
+		memory_printf("%d %p %s", part->rule, (const void *)part->file->set, word);
 
-	return memory_printf("%d %p %s", is_of_loads ? RULE_LOAD_FAILS : rule, (const void *)file,
-			     shortfall->word);
+	return index_text_item(&all->keys, &all->counts, key);
 }
 
-static int rank_by_shortfall(const struct stack_file *file, void *context)
-{
-	const struct shortfall *shortfall = context;
-	AUTO(free) char *key = shortfall_key(shortfall, file);
-
-	return index_find_text(shortfall->all, key, NULL);
-}
-
+/* What is said of a target is said of the variant that stands for the set there. */
 static bool has_variants_to_ask(const struct finding *part)
 {
 	return part->file && part->file->set && part->file->set->files.count > 1 &&
-	       rule_table[part->rule].any_variant_will_do;
+	       rule_facts(part->rule).any_variant_will_do && !part->target;
 }
 
-static void note_shortfalls(struct index *all, const struct finding *part)
+static void note_shortfalls(struct shortfalls *all, const struct finding *part)
 {
 	AUTO(free) char *words = memory_string(part->subject);
-	struct shortfall shortfall = { all, part };
 
-	for (char *rest = words; (shortfall.word = strsep(&rest, " "));) {
-		AUTO(free) char *key = shortfall_key(&shortfall, part->file);
+	for (char *rest = words, *word; (word = strsep(&rest, " "));) {
+		AUTO(free) char *key =
+			memory_printf("%d %p %s", part->rule, (const void *)part->file, word);
 
-		index_add_text(all, key, NULL);
+		*shortfall_count(all, part, word) += index_add_text(&all->seen, key, NULL);
 	}
 }
 
-static bool every_variant_falls_short(struct check *check, struct index *all,
-				      const struct finding *part)
+static bool every_variant_falls_short(struct shortfalls *all, const struct finding *part)
 {
 	AUTO(free) char *words = memory_string(part->subject);
-	struct shortfall shortfall = { all, part };
 
-	for (char *rest = words; (shortfall.word = strsep(&rest, " "));) {
-		AUTO(free) char *question =
-			memory_printf("shortfall %d %s", part->rule, shortfall.word);
-		const struct stack_file *best = check_best_variant(check, part->file->set, question,
-								   rank_by_shortfall, &shortfall);
-
-		if (rank_by_shortfall(best, &shortfall))
+	for (char *rest = words, *word; (word = strsep(&rest, " "));)
+		if (*shortfall_count(all, part, word) == part->file->set->files.count)
 			return true;
-	}
 	return false;
 }
 
@@ -254,7 +259,7 @@ static bool is_of_spare_image(const struct check *check, const struct finding *p
 
 static void mind_variants(struct check *check)
 {
-	SCOPED(index_deinit) struct index all = { 0 };
+	struct shortfalls all = { 0 };
 	size_t kept = 0;
 
 	vec_each(part, &check->parts)
@@ -262,12 +267,15 @@ static void mind_variants(struct check *check)
 			note_shortfalls(&all, part);
 	vec_each(part, &check->parts) {
 		if (is_of_spare_image(check, part) ||
-		    (has_variants_to_ask(part) && !every_variant_falls_short(check, &all, part)))
+		    (has_variants_to_ask(part) && !every_variant_falls_short(&all, part)))
 			vec_deinit(&part->containers);
 		else
 			check->parts.at[kept++] = *part;
 	}
 	check->parts.count = kept;
+	index_deinit(&all.seen);
+	index_deinit(&all.keys);
+	vec_deinit(&all.counts);
 }
 
 static void apply_waivers(struct check *check, size_t from)
@@ -298,22 +306,23 @@ void check_init(struct check *check, const struct check_options *options, struct
 		check_report(check, &finding);
 	}
 	vec_each(file, &stacks->files)
-		if (stack_file_is_asked(file))
-			check_file(check, file);
+		check_file(check, file, true);
+	vec_each(file, &stacks->other_files)
+		check_file(check, *file, false);
 	mind_variants(check);
 	apply_waivers(check, 0);
 
 	size_t of_files = check->parts.count;
 	for (enum rule rule = 0; rule < RULE_COUNT; rule++)
-		if (rule_table[rule].of_whole && check_runs_rule(options, rule))
-			rule_table[rule].of_whole(check, rule);
+		if (rule_facts(rule).of_whole && check_runs_rule(options, rule))
+			rule_facts(rule).of_whole(check, rule);
 	apply_waivers(check, of_files);
 	findings_merge(&check->parts, &check->findings);
 }
 
 static bool is_undecided(const struct finding *finding)
 {
-	return !finding->waived_by && rule_table[finding->rule].need == RUNS_ALWAYS;
+	return !finding->waived_by && rule_facts(finding->rule).need == RUNS_ALWAYS;
 }
 
 bool check_fails_on(const struct check *check, const struct finding *finding)

@@ -47,12 +47,6 @@ void check_init(struct check *check, const struct check_options *options, struct
 		const struct stacks *stacks);
 void check_deinit(struct check *check);
 
-/* variants_best(), asked once for each set and @question. Every file of a set asks the same, and a
- * folder of loose images is a set of thousands. */
-const struct stack_file *check_best_variant(struct check *check, const struct variant_set *set,
-					    const char *question, variant_rank *rank,
-					    void *context);
-
 /* Whether the options make the rule apply at all. */
 bool check_runs_rule(const struct check_options *options, enum rule rule);
 /* Whether the finding keeps the gate from passing. */

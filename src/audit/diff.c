@@ -1,21 +1,22 @@
 #include "audit/diff.h"
 
 #include "audit/path_key.h"
+#include "base/path.h"
 #include "stack/answer.h"
 #include "stack/variants.h"
 
-bool diff_level_facts(struct inventory *before, struct inventory *after)
+unsigned diff_level_facts(struct inventory *before, struct inventory *after)
 {
 	struct inventory *const both[] = { before, after };
-	bool is_older = false;
+	unsigned facts = FACTS_ALL;
 
 	for (size_t i = 0; i < COUNT_OF(both); i++)
 		vec_each(file, &both[i]->files)
-			is_older |= !(*file)->links.known;
-	for (size_t i = 0; is_older && i < COUNT_OF(both); i++)
+			facts &= (*file)->links.facts;
+	for (size_t i = 0; facts != FACTS_ALL && i < COUNT_OF(both); i++)
 		vec_each(file, &both[i]->files)
-			file_forget_newer_facts(*file);
-	return is_older;
+			file_keep_facts(*file, facts);
+	return facts;
 }
 
 static struct side *side_new(struct diff *diff)
@@ -40,12 +41,20 @@ static void add_images(struct side *side, const struct stack_file *file)
 	}
 }
 
+static size_t inner_archive_size(const struct file *file)
+{
+	size_t outer_size = (size_t)(file_inner_path(file) - file->path);
+
+	return file->place.archive_size - MIN(outer_size, file->place.archive_size);
+}
+
 static struct side *side_of_set(struct diff *diff, const struct variant_set *set)
 {
 	struct side *side = side_new(diff);
 
 	*side = (struct side){ set->path,
 			       set->inner_path,
+			       inner_archive_size(set->files.at[0]->file),
 			       set,
 			       set->device_code_size,
 			       set->oldest_toolkit,
@@ -65,6 +74,8 @@ static struct side *side_of_plain_file(struct diff *diff, const struct stack_fil
 	struct side *side = side_new(diff);
 
 	*side = (struct side){ file->file->path, file_inner_path(file->file),
+			       inner_archive_size(file->file),
+			       .was_named = file->file->place.reach == REACH_NAMED,
 			       .possible_gpus = stack_file_possible_gpus(file) };
 	return side;
 }
@@ -130,12 +141,14 @@ static void compare_pair(struct diff *diff, struct change *change)
 	find_new_needs(change);
 }
 
-/* A set of variants may shrink to one file, or grow from one. */
+/* A set of variants may shrink to one file, or grow from one; and a wheel may have been unpacked.
+ */
 static char *key_of(const struct side *side)
 {
 	AUTO(free) char *variants = variant_key_of(side->inner_path);
+	const char *path = variants ? variants : side->inner_path;
 
-	return path_key(variants ? variants : side->inner_path);
+	return path_key(path + MIN(side->archive_size, strlen(path)));
 }
 
 static int compare_paths(const void *a, const void *b)
@@ -158,6 +171,7 @@ static struct side *list_sides(struct diff *diff, const struct stacks *stacks, s
 	totals_init(&totals, stacks);
 	*whole = (struct side){ NULL,
 				NULL,
+				0,
 				NULL,
 				totals.device_code_size,
 				totals.oldest_toolkit,
@@ -195,11 +209,11 @@ static void pair_side(struct diff *diff, struct index *pairs, const side_list *s
 
 static struct side *only_side(const side_list *sides)
 {
-	struct side *found = sides->count == 1 ? sides->at[0] : NULL;
+	struct side *found = sides->count == 1 && sides->at[0]->was_named ? sides->at[0] : NULL;
 	size_t with_code = 0;
 
 	vec_each(side, sides)
-		if ((*side)->set && !with_code++)
+		if ((*side)->device_code_size && !with_code++)
 			found = *side;
 	return with_code <= 1 ? found : NULL;
 }
@@ -224,29 +238,91 @@ static void pair_files(struct diff *diff, const side_list *before, const side_li
 }
 
 /* The GPUs on which every stack loads, and the oldest driver on which all of them do. */
-struct footing {
+struct common_support {
 	uint64_t loading, failing;
 	unsigned oldest_driver[ARCH_LATER + 1], floor;
 };
 
-static struct footing footing_of(const struct stacks *stacks)
+static struct common_support common_support(const struct stacks *stacks)
 {
-	struct footing footing = { gpus_all() };
+	struct common_support common = { gpus_all() };
 
 	vec_each(stack, &stacks->each) {
 		struct support support = stack_support(*stack);
 
-		footing.loading &= support.of_kind[ANSWER_NONE] | support.of_kind[ANSWER_LOADS] |
-				   support.of_kind[ANSWER_LIMITED];
-		footing.failing |= support.of_kind[ANSWER_FAILS];
-		each_gpu(row, footing.loading)
-			footing.oldest_driver[row] =
-				MAX(footing.oldest_driver[row], support.oldest_driver[row]);
+		common.loading &= support.of_kind[ANSWER_NONE] | support.of_kind[ANSWER_LOADS] |
+				  support.of_kind[ANSWER_LIMITED];
+		common.failing |= support.of_kind[ANSWER_FAILS];
+		each_gpu(row, common.loading)
+			common.oldest_driver[row] =
+				MAX(common.oldest_driver[row], support.oldest_driver[row]);
 	}
-	each_gpu(row, footing.loading & ~ARCH_BIT(ARCH_LATER))
-		if (!footing.floor || footing.oldest_driver[row] < footing.floor)
-			footing.floor = footing.oldest_driver[row];
-	return footing;
+	each_gpu(row, common.loading & ~ARCH_BIT(ARCH_LATER))
+		if (!common.floor || common.oldest_driver[row] < common.floor)
+			common.floor = common.oldest_driver[row];
+	return common;
+}
+
+static char *folder_key(const struct side *side)
+{
+	AUTO(free) char *key = key_of(side);
+
+	return path_folder(key);
+}
+
+/* The kernels of a file that is gone serve nobody, whatever the rest gains by its absence. */
+static void weigh_removals(struct diff *diff)
+{
+	SCOPED(index_deinit) struct index newcomers = { 0 };
+
+	vec_each(change, &diff->files) {
+		AUTO(free) char *folder = !change->before && change->after->has_kernels ?
+						  folder_key(change->after) :
+						  NULL;
+
+		if (folder)
+			index_add_text(&newcomers, folder, NULL);
+	}
+	vec_each(change, &diff->files) {
+		if (change->after || !change->before->has_kernels)
+			continue;
+
+		AUTO(free) char *folder = folder_key(change->before);
+
+		change->is_replaced = change->before->set->files.at[0]->library ||
+				      index_find_text(&newcomers, folder, NULL);
+		if (!change->is_replaced)
+			change->shift.partly_lost = coverage_served(&change->before->coverage) &
+						    change->before->possible_gpus;
+	}
+}
+
+static char *key_of_fault(const struct fault *fault)
+{
+	return memory_printf("%s %d %s\n%s", fault_name(fault), fault->weight,
+			     fault->package && fault->package->name ? fault->package->name : "",
+			     fault->need ? fault->need : "");
+}
+
+/* One list of faults, less the other. */
+static void find_new_causes(struct diff *diff, const struct answer *before,
+			    const struct answer *after)
+{
+	SCOPED(index_deinit) struct index known = { 0 };
+
+	vec_each(cause, &before->causes) {
+		vec_each(fault, &cause->faults) {
+			AUTO(free) char *key = key_of_fault(fault);
+
+			index_add_text(&known, key, NULL);
+		}
+	}
+	vec_each(cause, &after->causes) {
+		AUTO(free) char *key = key_of_fault(cause->fault);
+
+		if (!index_find_text(&known, key, NULL))
+			*vec_push(&diff->new_causes) = *cause;
+	}
 }
 
 /* An added file or source, or a new fault of the links, shows only in the answer for the whole. */
@@ -254,12 +330,15 @@ static void compare_answers(struct diff *diff, const struct stacks *before,
 			    const struct stacks *after)
 {
 	struct change *whole = &diff->whole;
-	struct footing old = footing_of(before), new = footing_of(after);
+	struct common_support old = common_support(before), new = common_support(after);
 
 	/* Software that takes up CUDA for the first time loses nothing by it. */
 	if (!whole->before->has_kernels && whole->after->has_kernels)
 		return;
 	whole->shift.lost |= old.loading & new.failing & whole->before->possible_gpus;
+	find_new_causes(diff, before->without_target, after->without_target);
+	if (diff->new_causes.count)
+		whole->shift.partly_lost |= old.loading & whole->before->possible_gpus;
 	whole->shift.floor_rose |= new.floor > old.floor &&
 				   whole->after->coverage.floor > whole->before->coverage.floor;
 	each_gpu(row, old.loading & new.loading &gpus_discrete() & ~ARCH_BIT(ARCH_LATER))
@@ -287,6 +366,8 @@ static void compare_wholes(struct diff *diff, const struct stacks *before,
 		shift->needs_newer_driver |= change->shift.needs_newer_driver;
 		shift->demoted |= change->shift.demoted;
 		shift->unknown |= change->shift.unknown;
+		if (!change->after && change->shift.partly_lost)
+			shift->gained = shift->promoted = 0;
 		shift->floor_rose |= change->shift.floor_rose && facts.floor_rose;
 	}
 	compare_answers(diff, before, after);
@@ -306,12 +387,13 @@ void diff_init(struct diff *diff, const struct stacks *before, const struct stac
 	SCOPED(vec_deinit) side_list old = { 0 };
 	SCOPED(vec_deinit) side_list new = { 0 };
 
-	*diff = (struct diff){ .is_strict = is_strict };
+	*diff = (struct diff){ .later = after, .is_strict = is_strict };
 	diff->whole.before = list_sides(diff, before, &old);
 	diff->whole.after = list_sides(diff, after, &new);
 	pair_files(diff, &old, &new);
 	vec_each(change, &diff->files)
 		compare_pair(diff, change);
+	weigh_removals(diff);
 	compare_wholes(diff, before, after);
 	growth_find(diff, before, after);
 }
@@ -321,7 +403,7 @@ bool change_is_loss(const struct change *change, bool is_strict)
 	const struct shift *shift = &change->shift;
 
 	if (!change->after)
-		return is_strict && change->before->has_kernels;
+		return change->before->has_kernels && (is_strict || !change->is_replaced);
 	return shift->lost || shift->partly_lost || shift->floor_rose ||
 	       shift->needs_newer_driver || (is_strict && shift->demoted);
 }
@@ -352,6 +434,7 @@ void diff_deinit(struct diff *diff)
 		vec_deinit(&(*side)->ptx);
 	vec_deinit(&diff->files);
 	vec_deinit(&diff->sides);
+	vec_deinit(&diff->new_causes);
 	vec_deinit(&diff->by_arch);
 	vec_deinit(&diff->by_source);
 	arena_deinit(&diff->arena);

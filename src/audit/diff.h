@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/workers.h"
+#include "stack/answer.h"
 #include "stack/totals.h"
 #include "target/arch_list.h"
 
@@ -20,10 +21,11 @@ struct shift {
 struct side {
 	const char *path; /* NULL for the whole */
 	const char *inner_path;
+	size_t archive_size; /* how much of that leads into a package */
 	const struct variant_set *set; /* NULL for the whole, and for a file without device code */
 	uint64_t device_code_size;
 	unsigned oldest_toolkit, newest_toolkit;
-	bool has_kernels, lacks_device_link;
+	bool has_kernels, lacks_device_link, was_named;
 	struct coverage coverage;
 	uint64_t possible_gpus;
 	/* Of the containers that count. */
@@ -43,6 +45,8 @@ struct change {
 	struct side *before, *after; /* one is NULL for a file that was added or removed */
 	struct shift shift;
 	VEC(struct loss) losses; /* sources first */
+	bool is_replaced; /* it was removed, but is NVIDIA's, or another file with kernels came to
+			     its folder */
 	name_list new_needs; /* of NVIDIA's libraries */
 };
 
@@ -57,17 +61,20 @@ typedef VEC(struct growth) growth_list;
 struct diff {
 	struct change whole;
 	VEC(struct change) files;
+	const struct stacks *later;
+	cause_list new_causes; /* of those, which hold on every machine */
 	growth_list by_arch, by_source; /* only what grew, and the most first */
 	bool has_problems;
-	bool is_strict; /* a demotion to JIT and a removed file are losses too */
+	bool is_strict; /* a demotion to JIT and a replaced file are losses too */
 	VEC(struct side *) sides;
 	struct arena arena;
 };
 
 /* Reads the kernels' names, while a file's bytes are at hand. Any thread may call it. */
 void diff_read_bytes(struct file *file, struct workers *workers);
-/* An old report lacks some facts. If either side does, both go without them; tells whether so. */
-bool diff_level_facts(struct inventory *before, struct inventory *after);
+/* An old report lacks some facts. If either side does, both go without them. Gives the kinds that
+ * are left. */
+unsigned diff_level_facts(struct inventory *before, struct inventory *after);
 
 /* It borrows both. */
 void diff_init(struct diff *diff, const struct stacks *before, const struct stacks *after,

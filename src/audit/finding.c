@@ -17,8 +17,9 @@ static char *fact_of(const struct finding *part)
 	const void *place = part->cause ? (const void *)part->cause : part->file;
 
 	return memory_printf("%d %d %p %p %s\n%s\n%s\n%s", part->rule, part->severity, place,
-			     (const void *)part->list, place ? "" : part->path, part->subject,
-			     part->text ? part->text : "", part->waived_by ? part->waived_by : "");
+			     (const void *)part->list, place ? "" : part->path,
+			     part->cause ? "" : part->subject, part->text ? part->text : "",
+			     part->waived_by ? part->waived_by : "");
 }
 
 static int compare_containers(const void *a, const void *b)
@@ -57,7 +58,10 @@ void findings_merge(const finding_list *parts, finding_list *ret)
 			whole->containers = (container_list){ 0 };
 			whole->container_count = 0;
 		}
-		if (*part->path && (!whole->paths.count || part->cause))
+		if (*part->path &&
+		    (!whole->paths.count ||
+		     (part->cause &&
+		      !same_text(whole->paths.at[whole->paths.count - 1], part->path))))
 			*vec_push(&whole->paths) = part->path;
 		vec_each(container, &part->containers)
 			*vec_push(&whole->containers) = *container;

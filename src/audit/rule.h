@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "stack/stack.h"
+#include "stack/faults.h"
 
 enum rule {
 	RULE_ARCH_MISSING,
@@ -33,20 +33,15 @@ enum rule {
 	RULE_PACKAGE_DRIVER_LIBRARY,
 	RULE_PACKAGE_MAJORS,
 	RULE_PACKAGE_RPATH,
-	RULE_LIBRARY_MISSING,
-	RULE_SYMBOL_MISSING,
-	RULE_TORCH_MISMATCH,
-	RULE_LIBRARY_MAJOR,
-	RULE_LIBRARY_CLASH,
-	RULE_PROCESSOR,
-	RULE_RUNTIME_COMPILER,
-	RULE_IMAGE_REQUIREMENT,
-	RULE_COMPAT_LIBRARY,
-	RULE_STUB_LIBRARY,
 	RULE_UNREADABLE,
 	RULE_UNDECIDED,
-	RULE_COUNT
+	/* Each kind of fault is a rule of its own name, but for failing code, which has those of
+	   loads. */
+	RULE_FIRST_FAULT,
+	RULE_COUNT = RULE_FIRST_FAULT + FAULT_KIND_COUNT - 1
 };
+
+_Static_assert(RULE_COUNT <= 64, "a set of rules is a uint64_t");
 
 #define RULE_BIT(rule) ((uint64_t)1 << (rule))
 
@@ -82,12 +77,13 @@ struct rule_facts {
 	whole_rule *of_whole;
 	/* It asks that a GPU or driver be served, so one variant that does is enough. */
 	bool any_variant_will_do;
-	enum reason reason; /* of the stack's causes that it reports, if that is what it does */
+	bool is_for_builder; /* unless it is selected, it spares other people's packages */
+	enum fault_kind fault; /* from RULE_FIRST_FAULT on */
 };
 
-extern const struct rule_facts rule_table[RULE_COUNT];
 extern const char *const severity_names[SEVERITY_COUNT];
 
+struct rule_facts rule_facts(enum rule rule);
 /* An unknown name is an error that suggests the nearest. */
 MUST_CHECK struct error *rule_from_name(const char *name, enum rule *ret);
 /* Adds the rules that a list names to a set of them. */

@@ -3,8 +3,7 @@
 #include "predict/verdict.h"
 #include "stack/variants.h"
 
-/* The newest driver changes with our tables, and a baseline must outlast that. */
-static struct label target_as_subject(const struct target *target)
+struct label target_as_subject(const struct target *target)
 {
 	if (target->driver_assumed)
 		return cc_label(target->sm);
@@ -13,23 +12,25 @@ static struct label target_as_subject(const struct target *target)
 }
 
 /* RULE_COUNT if all is well. Damage, links and the processor have rules of their own. */
-static enum rule rule_for_load(const struct check *check, const struct file_answer *answer)
+static enum rule rule_for_load(const struct check *check, const struct stack_file *file,
+			       const struct code_answer *answer)
 {
 	const struct verdict *verdict = &answer->verdict;
 
 	if (verdict->cause.reason == REASON_DAMAGED)
 		return RULE_COUNT;
+	/* A builder answers for every kernel. Of other people's packages, only the stack's faults
+	 * count. */
+	if (file_is_someone_elses(file->file) &&
+	    (answer->kind < ANSWER_LIMITED || !stack_file_counts(file)))
+		return RULE_COUNT;
 	if (verdict->kind == VERDICT_UNKNOWN)
 		return RULE_UNDECIDED;
 	if (verdict->kind == VERDICT_FAILS)
 		return RULE_LOAD_FAILS;
-	if (verdict->kind != VERDICT_PARTIAL)
-		return RULE_COUNT;
-	if (check_runs_rule(check->options, RULE_LOAD_PARTIAL))
+	if (verdict->kind == VERDICT_PARTIAL && check_runs_rule(check->options, RULE_LOAD_PARTIAL))
 		return RULE_LOAD_PARTIAL;
-	return answer->kind == ANSWER_FAILS && answer->load.reason < REASON_PROCESSOR ?
-		       RULE_LOAD_FAILS :
-		       RULE_COUNT;
+	return answer->kind == ANSWER_FAILS ? RULE_LOAD_FAILS : RULE_COUNT;
 }
 
 /* An override's list says which GPUs its containers are for. */
@@ -64,9 +65,10 @@ void rule_load(struct check *check, const struct stack_file *file, enum rule rul
 	for (size_t i = 0; file->set && i < check->stacks->targets->count; i++) {
 		SCOPED(vec_deinit) container_list stranded = { 0 };
 		const struct target *target = stack_file_target(file, i);
-		struct file_answer answer = file_answer_on(file, target);
+		struct code_answer answer = code_answer_on(file, target);
 
-		if (rule_for_load(check, &answer) != rule)
+		if (rule_for_load(check, file, &answer) != rule ||
+		    check_best_variant(check, file->set, target) != file)
 			continue;
 		verdict_on(&file->profile, target, file->scratch);
 		if (find_stranded(check, file, target, &stranded) &&
@@ -77,6 +79,9 @@ void rule_load(struct check *check, const struct stack_file *file, enum rule rul
 		struct label subject = target_as_subject(&check->stacks->targets->at[i]);
 		finding.subject = subject.text;
 		finding.target = target;
+		if (file_is_someone_elses(file->file) && answer.kind == ANSWER_LIMITED &&
+		    !check->options->strict)
+			finding.severity = SEVERITY_WARNING;
 		if (rule == RULE_LOAD_PARTIAL)
 			finding.containers = stranded;
 		check_report(check, &finding);
@@ -121,13 +126,6 @@ uint64_t gpus_failing_on(const struct stack_file *file, const struct driver *dri
 	return failing;
 }
 
-static int rank_on_target(const struct stack_file *file, void *target)
-{
-	enum verdict_kind kind = verdict_on(&file->profile, target, NULL).kind;
-
-	return kind == VERDICT_NONE && !file->set->has_kernels ? 0 : (int)kind;
-}
-
 /* Whether, for each of these GPUs, another variant loads on the oldest driver. One that could not
  * be read may, and has a finding of its own. */
 static bool variants_make_good(struct check *check, const struct stack_file *file, uint64_t gpus)
@@ -139,10 +137,9 @@ static bool variants_make_good(struct check *check, const struct stack_file *fil
 
 		target.driver = *check->options->min_driver;
 
-		const struct stack_file *best = check_best_variant(
-			check, file->set, label_printf("min-driver %u", row).text, rank_on_target,
-			&target);
-		if (best == file || rank_on_target(best, &target) >= VERDICT_UNKNOWN)
+		const struct stack_file *best = check_best_variant(check, file->set, &target);
+
+		if (best == file || code_answer_on(best, &target).kind >= ANSWER_UNKNOWN)
 			return false;
 	}
 	return true;
@@ -197,42 +194,4 @@ void rule_undecided(struct check *check, const struct stack_file *file, enum rul
 	list_report_undecided(check, file);
 	rule_load(check, file, rule);
 	rule_min_driver(check, file, rule);
-}
-
-static void report_cause(struct check *check, enum rule rule, const struct answer *answer,
-			 const struct cause *cause)
-{
-	struct label target = answer->host ? target_as_subject(answer->host) : (struct label){ 0 };
-	const char *path = cause->subject ? cause->subject->path : cause->stack->name;
-
-	for (size_t i = 0; i < MAX(cause->files.count, 1); i++) {
-		struct finding finding = cause->files.count ?
-						 finding_in(check, rule, cause->files.at[i].file) :
-						 finding_at(check, rule, path ? path : "");
-
-		finding.severity = cause->kind == ANSWER_FAILS || check->options->strict ?
-					   SEVERITY_ERROR :
-					   SEVERITY_WARNING;
-		finding.subject = cause->link_fault ? cause->link_fault->need : target.text;
-		finding.cause = cause;
-		finding.answer = answer;
-		check_report(check, &finding);
-	}
-}
-
-static void report_causes(struct check *check, enum rule rule, const struct answer *answer)
-{
-	vec_each(cause, &answer->causes)
-		if (cause->reason == rule_table[rule].reason)
-			report_cause(check, rule, answer, cause);
-}
-
-/* The stack has decided these already. A fault of the links is the same on every target. */
-void rule_causes(struct check *check, enum rule rule)
-{
-	if (rule_table[rule].need != NEEDS_TARGETS)
-		report_causes(check, rule, check->stacks->without_target);
-	else
-		for (size_t i = 0; i < check->stacks->targets->count; i++)
-			report_causes(check, rule, &check->stacks->answers[i]);
 }

@@ -1,7 +1,7 @@
 /* What a package's links will do on other people's machines. */
 #include "audit/rules.h"
 #include "base/path.h"
-#include "stack/supplier.h"
+#include "model/supplier.h"
 
 static const struct package *wheel_or_conda_of(const struct stack_file *file)
 {
@@ -18,21 +18,24 @@ void rule_package_needs(struct check *check, enum rule rule)
 {
 	SCOPED(index_deinit) struct index seen = { 0 };
 
-	vec_each(stack, &check->stacks->each) {
-		vec_each(fault, &(*stack)->link_faults) {
-			const struct package *package = wheel_or_conda_of(fault->file);
+	vec_each(file, &check->stacks->files) {
+		const struct package *package = wheel_or_conda_of(file);
 
-			if (!package || fault->reason != REASON_LIBRARY_MISSING)
+		vec_each(fault, &file->faults) {
+			if (!package || fault->kind != FAULT_LIBRARY_MISSING ||
+			    fault->link->is_opened_later)
 				continue;
 
 			struct library_name need = library_name_parse(fault->need);
 			AUTO(free) char *key =
 				memory_printf("%p %s", (const void *)package, fault->need);
-			if (package_requires_library(package, &need, true) ||
+
+			if (!need.library || package_requires_library(package, &need, NULL) ||
 			    !index_add_text(&seen, key, NULL))
 				continue;
 
-			struct finding finding = finding_in(check, rule, fault->file);
+			struct finding finding = finding_of_file(check, rule, fault->subject);
+
 			finding.subject = fault->need;
 			check_report(check, &finding);
 		}
@@ -44,8 +47,7 @@ void rule_package_needs(struct check *check, enum rule rule)
 void rule_package_driver_library(struct check *check, const struct stack_file *file, enum rule rule)
 {
 	if (!wheel_or_conda_of(file) || !file->library || file->library->role != ROLE_DRIVER ||
-	    !file->file->linked || file->file->compat.cuda ||
-	    path_has_folder(file->file->path, "stubs"))
+	    !file->file->linked || file->file->compat.cuda || file->file->links.is_stub)
 		return;
 
 	struct finding finding = finding_in(check, rule, file);

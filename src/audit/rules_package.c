@@ -65,7 +65,7 @@ static struct finding compare_driver(struct check *check, const struct stack_fil
 	if (finding.gpus)
 		return finding;
 	finding.rule = coverage->jit_floor > promises->driver ? RULE_JIT_DRIVER : RULE_COUNT;
-	finding.severity = rule_table[RULE_JIT_DRIVER].severity;
+	finding.severity = rule_facts(RULE_JIT_DRIVER).severity;
 	finding.found = coverage->jit_floor;
 	finding.gpus = coverage->jit;
 	return finding;

@@ -1,6 +1,6 @@
 #include "audit/size.h"
 
-#include "stack/answer.h"
+#include "stack/account.h"
 
 const char *const size_by_names[SIZE_BY_COUNT] = { "arch", "file", "kernel" };
 

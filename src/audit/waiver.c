@@ -58,14 +58,14 @@ static bool covers(const struct accepted *accepted, const struct finding *findin
 bool finding_suits_baseline(const struct finding *finding)
 {
 	return finding->severity != SEVERITY_NOTE &&
-	       rule_table[finding->rule].need < NEEDS_ANY_QUESTION &&
+	       rule_facts(finding->rule).need < NEEDS_ANY_QUESTION &&
 	       finding->rule != RULE_MAX_SIZE;
 }
 
 const char *waivers_match(struct waivers *waivers, const struct finding *finding)
 {
 	AUTO(free) char *key =
-		key_of(rule_table[finding->rule].name, finding->key, finding->source);
+		key_of(rule_facts(finding->rule).name, finding->key, finding->source);
 	const char *waived_by = NULL;
 	size_t number;
 

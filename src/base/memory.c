@@ -20,6 +20,11 @@ void *memory_zeroed(size_t count, size_t size)
 	return checked(calloc(count ? count : 1, size));
 }
 
+void *memory_copy(const void *data, size_t size)
+{
+	return size ? memcpy(memory_zeroed(size, 1), data, size) : NULL;
+}
+
 char *memory_string(const char *text)
 {
 	return checked(strdup(text));

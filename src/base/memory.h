@@ -48,6 +48,8 @@ DEFINE_AUTO(free)
 _Noreturn void memory_exhausted(void);
 
 void *memory_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
+/* NULL for a size of 0. */
+void *memory_copy(const void *data, size_t size);
 char *memory_string(const char *text) __attribute__((returns_nonnull));
 char *memory_printf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 char *memory_vprintf(const char *format, va_list arguments) __attribute__((returns_nonnull));
@@ -83,6 +85,11 @@ void *vec_make_room(void *items, size_t count, size_t *capacity, size_t item_siz
 				       (vec)->count * sizeof(__typeof__((vec)->at[0]))); \
 		free(items_);                                                            \
 	} while (0)
+
+/* Gives a vector that was copied by assignment storage of its own. */
+#define vec_unshare(vec)                                                                      \
+	((vec)->at = memory_copy((vec)->at, (vec)->count * sizeof(__typeof__((vec)->at[0]))), \
+	 (vec)->capacity = (vec)->count)
 
 typedef VEC(const char *) name_list;
 

@@ -54,6 +54,17 @@ char *path_join(const char *folder, const char *name)
 	return path.data;
 }
 
+char *path_as_folder(const char *spelling)
+{
+	const char *archive_end = strrchr(spelling, '!');
+	size_t kept = archive_end ? (size_t)(archive_end + 1 - spelling) : *spelling == '/';
+	AUTO(free) char *start = memory_printf("%.*s", (int)kept, spelling);
+	AUTO(free) char *path = path_join(start, spelling + kept);
+
+	return memory_printf("%s%s", path,
+			     *path && !is_separator(path[strlen(path) - 1]) ? "/" : "");
+}
+
 bool path_is_within(const char *path, const char *outer)
 {
 	size_t size = strlen(outer);

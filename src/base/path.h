@@ -12,6 +12,8 @@ size_t path_folder_size(const char *path);
 char *path_folder(const char *path);
 /* @name after @folder, which is as path_folder() gives it, with each "." and ".." resolved. */
 char *path_join(const char *folder, const char *name);
+/* A folder in the form that path_folder() gives, with each "." and ".." resolved. */
+char *path_as_folder(const char *spelling);
 /* Whether @path lies within the folder or package @outer. */
 bool path_is_within(const char *path, const char *outer);
 /* Whether one of the folders on the path has this name. */

@@ -63,6 +63,12 @@ static inline bool reader_has(struct reader reader, uint64_t at, const void *byt
 
 #define reader_has_literal(reader, at, literal) reader_has(reader, at, literal, sizeof(literal) - 1)
 
+/* Without a UTF-8 byte order mark. */
+static inline struct reader reader_without_mark(struct reader reader)
+{
+	return reader_from(reader, reader_has(reader, 0, "\xef\xbb\xbf", 3) ? 3 : 0);
+}
+
 static inline bool reader_equals(struct reader reader, const char *text)
 {
 	return reader.size == strlen(text) && reader_has(reader, 0, text, reader.size);

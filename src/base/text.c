@@ -185,3 +185,33 @@ const char *nearer_word(const char *typed, const char *best, const char *other)
 {
 	return best && edit_distance(typed, best) <= edit_distance(typed, other) ? best : other;
 }
+
+struct label label_in_lower_case(struct label label)
+{
+	for (char *at = label.text; *at; at++)
+		*at = (char)to_lower(*at);
+	return label;
+}
+
+static int plain_letter(char c)
+{
+	return c == '_' || c == '.' ? '-' : to_lower(c);
+}
+
+bool names_are_alike(const char *a, const char *b)
+{
+	if (!a || !b)
+		return false;
+	for (; *a && plain_letter(*a) == plain_letter(*b); a++)
+		b++;
+	return !*a && !*b;
+}
+
+struct label name_normalised(const char *name)
+{
+	struct label label = { 0 };
+
+	for (size_t i = 0; name && name[i] && i + 1 < sizeof(label.text); i++)
+		label.text[i] = (char)plain_letter(name[i]);
+	return label;
+}

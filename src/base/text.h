@@ -30,6 +30,8 @@ struct label {
 
 struct label label_printf(const char *format, ...) PRINTF_LIKE(1);
 
+struct label label_in_lower_case(struct label label);
+
 static inline bool is_digit(int c)
 {
 	return c >= '0' && c <= '9';
@@ -66,6 +68,11 @@ static inline bool starts_with(const char *text, const char *prefix)
 	return !strncmp(text, prefix, strlen(prefix));
 }
 
+/* Letter case does not matter, nor which of "-", "_" and "." a name has, as for Python's packages
+ * (PEP 503). NULL is like nothing. */
+bool names_are_alike(const char *a, const char *b);
+/* What all such names share. */
+struct label name_normalised(const char *name);
 bool ends_with(const char *text, const char *suffix);
 /* Steps over @prefix, in any letter case, if the text starts with it. */
 bool skip_prefix(const char **text, const char *prefix);

@@ -55,10 +55,8 @@ static const struct {
 	const char *name;
 	enum option_id id;
 } abbreviations[] = {
-	{ "ma", OPTION_MACHINE },
-	{ "dr", OPTION_DROP },
-	{ "con", OPTION_CONSISTENT },
-	{ "i", OPTION_IGNORE },
+	{ "ma", OPTION_MACHINE }, { "dr", OPTION_DROP },    { "con", OPTION_CONSISTENT },
+	{ "i", OPTION_IGNORE },	  { "to", OPTION_TOOLKIT },
 };
 
 static int option_of_letter(int letter)

@@ -85,7 +85,7 @@ static struct error *check_usage(const struct options *given, const struct check
 				error_new(
 					ERROR_USAGE,
 					"%s needs that rule's option too; fatscan-check(1) names it",
-					rule_table[rule].name),
+					rule_facts(rule).name),
 				given, OPTION_SELECT);
 	return NULL;
 }
@@ -171,8 +171,7 @@ static struct error *build_stacks(struct job *job, struct byte_reader reader)
 {
 	TRY(job_gather(job, &job->roots, reader, &job->inventory));
 
-	struct stack_options options = job_stack_options(job, &job->roots);
-	stacks_init(&job->stacks, &job->inventory, &job->targets, &options);
+	job_judge(job, &job->inventory, &job->targets, &job->stacks);
 	return NULL;
 }
 
@@ -264,8 +263,8 @@ struct error *command_check(struct job *job)
 	const target_list *shown_targets = job_shown_targets(job, &usual);
 	TRY(build_stacks(job, (struct byte_reader){ read_bytes, &question, shown_targets }));
 	check_init(&check, &question.options, &question.waivers, &job->stacks);
-	if (stacks_lack_link_facts(&job->stacks))
-		job_note(job, OLD_REPORT_NOTE);
+	if (stacks_facts(&job->stacks) != FACTS_ALL)
+		job_note(job, "%s", words_old_report(stacks_facts(&job->stacks)).text);
 	if (option_given(&job->options, OPTION_QUIET))
 		warn_of_unread_findings(job, &check);
 	if (question.options.writes_baseline)

@@ -29,9 +29,7 @@ static struct error *read_side(struct job *job, const char *path, struct release
 
 static void build_stacks(struct job *job, struct release_read *side)
 {
-	struct stack_options options = job_stack_options(job, &side->roots);
-
-	stacks_init(&side->stacks, &side->inventory, &job->targets, &options);
+	job_judge(job, &side->inventory, &job->targets, &side->stacks);
 	job_warn_of_unread(job, &side->stacks);
 }
 
@@ -48,10 +46,15 @@ struct error *command_diff(struct job *job)
 			"name the old release and the new: two files, packages, images, directories or saved reports");
 	TRY(read_side(job, paths->at[0], &before));
 	TRY(read_side(job, paths->at[1], &after));
-	if (diff_level_facts(&before.inventory, &after.inventory))
+
+	unsigned facts = diff_level_facts(&before.inventory, &after.inventory);
+
+	if (facts != FACTS_ALL)
 		job_note(
 			job,
-			"a report from an earlier fatscan lacks some facts, so links and driver functions were not compared");
+			"a report from an earlier fatscan lacks some facts, so %s were not compared",
+			facts & FACTS_LINKS ? "symbol versions and installed files" :
+					      "links and driver functions");
 	build_stacks(job, &before);
 	build_stacks(job, &after);
 	diff_init(&diff, &before.stacks, &after.stacks, option_given(&job->options, OPTION_STRICT));

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "command/job.h"
+#include "loader/sites.h"
 #include "predict/load.h"
 #include "scan/assemble.h"
 #include "store/feed.h"
@@ -61,7 +62,7 @@ static void use_bytes(struct file *file, struct workers *workers, void *context)
 {
 	const struct gathering *gathering = context;
 
-	if (gathering->reader.read && !file->place.is_on_library_path)
+	if (gathering->reader.read && !file->place.is_supplier)
 		gathering->reader.read(file, workers, gathering->reader.context);
 }
 
@@ -89,63 +90,21 @@ static struct error *scan_into(struct job *job, const struct root_list *roots,
 	return goes_on ? NULL : error_new(ERROR_UNREADABLE, "it was interrupted");
 }
 
-/* An image's folders are its own, and a saved report has kept what its machine's variable led to.
- */
-static const char *library_path_for(const struct job *job, const struct inventory *inventory)
+/* An environment may import from folders outside it. */
+static struct error *scan_imported_folders(struct job *job, const struct root_list *given,
+					   const struct scan_options *options,
+					   struct inventory *inventory)
 {
-	const char *given = job->variables.values[VARIABLE_LIBRARY_PATH];
+	SCOPED(site_search_deinit) struct site_search search;
 
-	if (given || !job->has_probed)
-		return given;
-	vec_each(file, &inventory->files)
-		if (!(*file)->is_from_report)
-			return getenv(variable_names[VARIABLE_LIBRARY_PATH]);
-	return NULL;
-}
+	site_search_init(&search, given);
+	for (;;) {
+		SCOPED(root_list_deinit) struct root_list more = { 0 };
 
-static void forget_library_path(struct inventory *inventory)
-{
-	size_t kept = 0;
-
-	vec_each(file, &inventory->files) {
-		if ((*file)->place.is_on_library_path)
-			file_free(*file);
-		else
-			inventory->files.at[kept++] = *file;
-	}
-	inventory->files.count = kept;
-}
-
-static void add_needs(const struct file *file, struct index *ret)
-{
-	vec_each(need, &file->links.needs) {
-		struct library_name name = library_name_parse(*need);
-
-		if (!name.library || name.library->role == ROLE_DRIVER || strchr(*need, '/'))
-			continue;
-		index_add_text(ret, *need, NULL);
-		if (library_opened_later(&name))
-			index_add_text(ret, library_opened_later(&name), NULL);
-	}
-}
-
-/* Only the libraries that some file needs are read from there, and only as suppliers. */
-static void find_suppliers(const char *variable, const struct inventory *inventory,
-			   struct root_list *ret)
-{
-	SCOPED(index_deinit) struct index needs = { 0 };
-	AUTO(free) char *folders = memory_string(variable);
-
-	vec_each(file, &inventory->files)
-		add_needs(*file, &needs);
-	for (char *rest = folders, *folder; (folder = strsep(&rest, ":;"));) {
-		vec_each(need, &needs.keys) {
-			AUTO(free) char *path = memory_printf(
-				"%s%s%s", folder, ends_with(folder, "/") ? "" : "/", need->bytes);
-
-			if (*folder && !access(path, R_OK))
-				root_list_add(ret, path, REACH_LOADED)->is_on_library_path = true;
-		}
+		site_search_continue(&search, inventory, &more);
+		if (!more.roots.count)
+			return NULL;
+		TRY(scan_into(job, &more, options, inventory));
 	}
 }
 
@@ -154,7 +113,6 @@ struct error *job_gather(struct job *job, const struct root_list *roots, struct 
 {
 	struct gathering gathering = { reader, !reader.targets->count ||
 						       job->options.command >= COMMAND_CHECK };
-	SCOPED(root_list_deinit) struct root_list suppliers = { 0 };
 	struct scan_options options = job_scan_options(job);
 
 	options.keeps_plain_files = true;
@@ -163,17 +121,13 @@ struct error *job_gather(struct job *job, const struct root_list *roots, struct 
 	options.mark_images = mark_images;
 	options.use_bytes = use_bytes;
 	options.context = &gathering;
+	vec_each(root, &roots->roots)
+		*vec_push(&ret->arguments) = root->path;
 	TRY(scan_into(job, roots, &options, ret));
-
-	const char *library_path = library_path_for(job, ret);
-	if (library_path) {
-		forget_library_path(ret);
-		find_suppliers(library_path, ret, &suppliers);
-		options.depth = DEPTH_VERDICT;
-		options.mark_images = NULL;
-		TRY(scan_into(job, &suppliers, &options, ret));
-	}
+	TRY(scan_imported_folders(job, roots, &options, ret));
 	inventory_finish(ret);
+	options.reads_suppliers_code = true;
+	TRY(job_add_system(job, &options, ret));
 	if (ret->reports_passed_over)
 		job_warn(job,
 			 "passed over %s; only those that are named are read, as in DIR/*.json",

@@ -1,6 +1,7 @@
 #include "command/job.h"
 
 #include "command/settings.h"
+#include "fix/fix.h"
 
 #define PROBLEMS_SHOWN 10
 
@@ -71,26 +72,39 @@ void job_warn_of_unread(struct job *job, const struct stacks *stacks)
 	vec_each(file, &stacks->files)
 		if (stack_file_is_asked(file))
 			job_warn_of_problems(job, file->file, &count);
+	vec_each(file, &stacks->other_files)
+		if ((*file)->file->place.is_supplier)
+			job_warn_of_problems(job, (*file)->file, &count);
 	job_warn_of_more_problems(job, count);
 }
 
-struct stack_options job_stack_options(struct job *job, const struct root_list *roots)
+bool job_is_together(const struct job *job, const struct inventory *inventory)
+{
+	bool is_such_a_report = inventory->arguments.count == 1 && inventory->systems.count &&
+				inventory->systems.at[0]->is_one_installation;
+
+	return option_given(&job->options, OPTION_TOGETHER) || job->uses_default_paths ||
+	       is_such_a_report;
+}
+
+void job_judge(struct job *job, const struct inventory *inventory, const target_list *targets,
+	       struct stacks *ret)
 {
 	const struct options *options = &job->options;
 	struct stack_options chosen = {
 		.each = option_given(options, OPTION_EACH),
+		.together = job_is_together(job, inventory),
 		.matches = option_given(options, OPTION_MATCH),
 		.for_builder = options->command == COMMAND_CHECK,
+		.arguments = inventory->arguments,
 		.variables = job->variables,
 	};
 
 	/* In check, --ignore waives findings, and leaves nothing out. */
 	if (options->command != COMMAND_CHECK)
 		chosen.ignores = options->values[OPTION_IGNORE];
-	vec_each(root, &roots->roots)
-		*vec_push(&chosen.arguments) = root->path;
-	vec_freeze(&chosen.arguments, &job->arena);
-	return chosen;
+	stacks_init(ret, inventory, targets, &chosen);
+	fixes_find(ret);
 }
 
 void job_write(struct job *job, struct results *results)
@@ -123,7 +137,7 @@ void job_write_with_page(struct job *job, struct results *results, const target_
 	if (job->options.format == OUTPUT_HTML) {
 		/* The page's own targets are only shown: they set no exit status. */
 		if (shown_targets != &job->targets)
-			stacks_init(&shown, &job->inventory, shown_targets, &job->stacks.options);
+			job_judge(job, &job->inventory, shown_targets, &shown);
 		if (!results->check)
 			check_init(&check, &no_question, &no_waivers, &job->stacks);
 		sizes_init(&sizes, SIZE_BY_ARCH, &job->stacks);

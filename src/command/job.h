@@ -7,6 +7,8 @@
 #include "command/options.h"
 #include "input/input.h"
 #include "report/words.h"
+#include "scan/file.h"
+#include "stack/build.h"
 #include "store/config.h"
 
 enum exit_status { EXIT_CLEAN, EXIT_FINDING, EXIT_USAGE, EXIT_UNDECIDED };
@@ -36,6 +38,7 @@ struct job {
 	struct variables variables;
 	struct machine machine; /* this one, if `has_probed` */
 	bool has_probed;
+	bool uses_default_paths;
 	struct root_list roots;
 	name_list notes;
 
@@ -95,6 +98,15 @@ struct byte_reader {
 /* Scans @roots into a complete inventory. */
 MUST_CHECK struct error *job_gather(struct job *job, const struct root_list *roots,
 				    struct byte_reader reader, struct inventory *ret);
+/* Adds to a finished inventory its system, and the libraries that the loader takes from outside it.
+ */
+MUST_CHECK struct error *job_add_system(const struct job *job, const struct scan_options *options,
+					struct inventory *inventory);
+/* Each may be NULL. */
+const char *job_system_root(const struct job *job);
+const char *job_library_path(const struct job *job);
+/* Whether all that was given is one installation. */
+bool job_is_together(const struct job *job, const struct inventory *inventory);
 /* The options of the scan that every command makes. */
 struct scan_options job_scan_options(const struct job *job);
 /* Whether to go on, once the host has been told how far the scan is. */
@@ -105,7 +117,9 @@ void job_warn_of_more_problems(struct job *job, size_t count);
 /* The same, for every file that the user has asked about. */
 void job_warn_of_unread(struct job *job, const struct stacks *stacks);
 
-struct stack_options job_stack_options(struct job *job, const struct root_list *roots);
+/* Judges a complete inventory, and finds the fixes. */
+void job_judge(struct job *job, const struct inventory *inventory, const target_list *targets,
+	       struct stacks *ret);
 /* Writes a page of HTML, or whichever document of stacks and their check the format has. */
 void job_write_with_page(struct job *job, struct results *results,
 			 const target_list *shown_targets);

@@ -4,7 +4,7 @@
 #include "command/job.h"
 #include "input/lines.h"
 #include "input/process.h"
-#include "scan/deps.h"
+#include "loader/deps.h"
 
 #define MAX_LIST_SIZE (256 * MIB)
 
@@ -57,10 +57,14 @@ static struct error *add_process(struct job *job, const char *number)
 	return NULL;
 }
 
-static void add_dependencies(struct job *job)
+static struct error *add_dependencies(struct job *job)
 {
+	const char *root = job_system_root(job);
 	size_t named = job->roots.roots.count;
-	struct deps_summary deps = deps_add(&job->roots);
+	struct deps_summary deps;
+
+	TRY(error_in_option(deps_add(&job->roots, root ? root : "/", job_library_path(job), &deps),
+			    &job->options, OPTION_SYSTEM));
 
 	if (deps.programs < named) {
 		job_warn(
@@ -74,6 +78,7 @@ static void add_dependencies(struct job *job)
 	}
 	if (deps.driver_library)
 		job_note(job, "%.40s is not here; it comes with the driver", deps.driver_library);
+	return NULL;
 }
 
 static struct error *add_default_paths(struct job *job)
@@ -83,6 +88,7 @@ static struct error *add_default_paths(struct job *job)
 	for (char *rest = paths, *path; (path = strsep(&rest, ":"));)
 		if (*path)
 			root_list_add(&job->roots, path, REACH_NAMED);
+	job->uses_default_paths = !option_given(&job->options, OPTION_EACH);
 	if (job->roots.roots.count)
 		return NULL;
 	return error_new(ERROR_USAGE, "name a file, package, image or directory to scan");
@@ -97,6 +103,8 @@ struct error *job_find_roots(struct job *job)
 		return error_new(
 			ERROR_USAGE,
 			"--deps and --pid make one stack of many files, so they do not go with --each");
+	if (option_given(options, OPTION_EACH) && option_given(options, OPTION_TOGETHER))
+		return error_new(ERROR_USAGE, "--each and --together ask for opposite things");
 	job->roots.stand_apart = option_given(options, OPTION_EACH);
 	if (!options->operands.count && !option_given(options, OPTION_FILES_FROM) &&
 	    !option_given(options, OPTION_PID))
@@ -106,7 +114,7 @@ struct error *job_find_roots(struct job *job)
 	vec_each(path, &options->values[OPTION_FILES_FROM])
 		TRY(read_path_list(job, *path));
 	if (option_given(options, OPTION_DEPS))
-		add_dependencies(job);
+		TRY(add_dependencies(job));
 	vec_each(pid, &options->values[OPTION_PID])
 		TRY(add_process(job, *pid));
 	return NULL;

@@ -64,8 +64,7 @@ struct error *command_size(struct job *job)
 		       &job->inventory));
 	mind_reports(job, options.by);
 
-	struct stack_options stack_options = job_stack_options(job, &job->roots);
-	stacks_init(&job->stacks, &job->inventory, &job->targets, &stack_options);
+	job_judge(job, &job->inventory, &job->targets, &job->stacks);
 	job_warn_of_unread(job, &job->stacks);
 	sizes_init(&sizes, options.by, &job->stacks);
 	if (options.dropped)

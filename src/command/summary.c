@@ -35,7 +35,7 @@ static void want_kernels_on(const struct stack_file *file, const struct target *
 	SCOPED(file_account_deinit) struct file_account account = { 0 };
 	size_t count = 0;
 
-	if (!of_all_stranded && file_answer_on(file, target).extent != EXTENT_KERNELS)
+	if (!of_all_stranded && code_answer_on(file, target).extent != EXTENT_KERNELS)
 		return;
 	file_account_init(&account, file, target);
 	vec_each(container, &file->file->containers) {
@@ -175,8 +175,10 @@ static void judge_answers(struct job *job)
 	bool is_strict = option_given(&job->options, OPTION_STRICT);
 
 	vec_each(stack, &job->stacks.each) {
-		for (size_t i = 0; i < job->targets.count; i++) {
-			const struct answer *answer = &(*stack)->answers[i];
+		for (size_t i = 0;
+		     i < MAX(job->targets.count, job->options.command == COMMAND_SCAN); i++) {
+			const struct answer *answer = job->targets.count ? &(*stack)->answers[i] :
+									   (*stack)->without_target;
 
 			if (answer->kind == ANSWER_UNKNOWN)
 				job_raise(job, EXIT_UNDECIDED);
@@ -231,8 +233,7 @@ struct error *command_summary(struct job *job)
 	if (option_given(options, OPTION_MATCH))
 		match_reports(job);
 
-	struct stack_options stack_options = job_stack_options(job, &job->roots);
-	stacks_init(&job->stacks, &job->inventory, &job->targets, &stack_options);
+	job_judge(job, &job->inventory, &job->targets, &job->stacks);
 	job_warn_of_unread(job, &job->stacks);
 	warn_of_idle_patterns(job);
 	if (reading.verifies)

@@ -1,6 +1,6 @@
 #include "cuda/library.h"
 
-#include "base/reader.h"
+#include "cuda/family.h"
 
 /* The first row that matches stands. */
 /* clang-format off */
@@ -155,27 +155,41 @@ enum compiler compiler_of(const char *file_name)
 
 bool library_is_torch(const char *file_name)
 {
-	return starts_with(file_name, "libc10") || starts_with(file_name, "libtorch.") ||
-	       starts_with(file_name, "libtorch_");
+	return family_of_library(file_name) == family_of_torch;
 }
 
-bool symbol_is_torchs(const char *symbol, size_t size)
+static struct label first_stem(const struct nvidia_library *library)
 {
-	/* Functions, const methods, vtables and type information. */
-	static const char *const leads[] = { "_ZN",  "_ZNK",  "_ZNR", "_ZNKR",
-					     "_ZNO", "_ZTVN", "_ZTIN" };
-	static const char *const namespaces[] = { "3c10", "2at", "5torch", "6caffe2" };
-	struct reader name = reader_of(symbol, size);
+	return label_printf("%.*s", (int)strcspn(library->patterns, "|*"), library->patterns);
+}
 
-	for (size_t i = 0; i < COUNT_OF(leads); i++) {
-		if (!reader_has(name, 0, leads[i], strlen(leads[i])))
-			continue;
-		for (size_t j = 0; j < COUNT_OF(namespaces); j++)
-			if (reader_has(name, strlen(leads[i]), namespaces[j],
-				       strlen(namespaces[j])))
-				return true;
+struct label library_word(const char *file_name)
+{
+	const struct nvidia_library *library = library_name_parse(file_name).library;
+
+	skip_prefix(&file_name, "lib");
+	return label_in_lower_case(
+		library ? first_stem(library) :
+			  label_printf("%.*s",
+				       (int)MIN(strcspn(file_name, "."), sizeof(struct label) - 1),
+				       file_name));
+}
+
+const struct nvidia_library *library_of_word(const char *word)
+{
+	for (size_t i = 0; i < nvidia_library_count; i++) {
+		const struct nvidia_library *library = &nvidia_libraries[i];
+
+		if (library->role != ROLE_DRIVER && (!strcasecmp(word, first_stem(library).text) ||
+						     names_are_alike(word, library->wheel)))
+			return library;
 	}
-	return false;
+	return NULL;
+}
+
+struct label library_short_name(const struct nvidia_library *library)
+{
+	return label_in_lower_case(first_stem(library));
 }
 
 const char *library_opened_later(const struct library_name *name)

@@ -51,10 +51,11 @@ extern const char *const compiler_names[COMPILER_COUNT];
 enum compiler compiler_of(const char *file_name);
 /* libc10 and libtorch, with their parts. */
 bool library_is_torch(const char *file_name);
-/* Whether a mangled name lies in c10::, at::, torch:: or caffe2::. */
-bool symbol_is_torchs(const char *symbol, size_t size);
 
-/* Every extension calls this, and its last argument shows the C++ ABI of std::string. */
-#define TORCH_CHECK_FAIL_OLD_ABI "_ZN3c106detail14torchCheckFailEPKcS2_jRKSs"
-#define TORCH_CHECK_FAIL_CXX11_ABI \
-	"_ZN3c106detail14torchCheckFailEPKcS2_jRKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
+/* What a program's source would call a library, whatever its system and version: "cublas" for each
+ * file of cuBLAS, and "foo" for libFoo.so.1. */
+struct label library_word(const char *file_name);
+/* That word for one of NVIDIA's libraries, which also names its extra of cuda-toolkit. */
+struct label library_short_name(const struct nvidia_library *library);
+/* By that word, or by the folder of its wheel, as in "cuda_runtime"; NULL for any other. */
+const struct nvidia_library *library_of_word(const char *word);

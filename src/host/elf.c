@@ -88,6 +88,8 @@ static void note_section(struct elf_host *context, size_t index, const GElf_Shdr
 		host->dynamic.versions = extent;
 	} else if (section->sh_type == SHT_GNU_verneed) {
 		host->dynamic.version_needs = extent;
+	} else if (section->sh_type == SHT_GNU_verdef) {
+		host->dynamic.version_definitions = extent;
 	} else if (same_text(name, ".note.cuda.fwd_compatibility")) {
 		host->compat_note = extent;
 	}
@@ -128,8 +130,10 @@ static struct error *read_sections(struct elf_host *context, uint64_t *end)
 				"damaged section table: the name of section %zu lies outside the names",
 				elf_ndxscn(handle));
 
-		struct reader name = reader_slice(
-			elf_table_string(&window, names.sh_offset, section.sh_name), 0, 80);
+		struct reader name =
+			reader_slice(elf_table_string(&window, names.sh_offset, section.sh_name,
+						      LONGEST_ELF_NAME),
+				     0, 80);
 		note_section(context, elf_ndxscn(handle), &section,
 			     label_printf("%.*s", (int)name.size, (const char *)name.data).text);
 		if (range_fits(section.sh_offset, section.sh_size, window.source->size))

@@ -1,6 +1,10 @@
 /* The dynamic section, found as the loader finds it: through the program headers. */
 #include "host/elf_parts.h"
 
+/* Bazel writes search paths of tens of kilobytes. */
+#define LONGEST_SEARCH_PATH MIB
+#define MAX_SEARCH_PATHS 16
+
 static bool find_segment(Elf *elf, unsigned type, const uint64_t *address, GElf_Phdr *ret)
 {
 	for (int i = 0; i < PN_XNUM && gelf_getphdr(elf, i, ret); i++)
@@ -37,8 +41,12 @@ struct error *elf_read_linkage(Elf *elf, const struct source *source, struct lin
 	SCOPED(window_deinit) struct window window = { .source = source };
 	SCOPED(vec_deinit) VEC(GElf_Dyn) names = { 0 };
 	uint64_t strings = 0;
+	size_t search_paths = 0;
 	GElf_Phdr segment;
 
+	ret->is_program = find_segment(elf, PT_INTERP, NULL, &segment);
+	ret->needs_executable_stack =
+		find_segment(elf, PT_GNU_STACK, NULL, &segment) && segment.p_flags & PF_X;
 	if (!find_segment(elf, PT_DYNAMIC, NULL, &segment) || dynamic_section_is_absent(elf))
 		return NULL;
 
@@ -49,11 +57,18 @@ struct error *elf_read_linkage(Elf *elf, const struct source *source, struct lin
 
 		if (entry.d_tag == DT_NULL)
 			break;
+		ret->binds_now |= entry.d_tag == DT_BIND_NOW ||
+				  (entry.d_tag == DT_FLAGS && entry.d_un.d_val & DF_BIND_NOW) ||
+				  (entry.d_tag == DT_FLAGS_1 && entry.d_un.d_val & DF_1_NOW);
 		if (entry.d_tag == DT_STRTAB)
 			strings = entry.d_un.d_ptr;
 		if (entry.d_tag == DT_NEEDED || entry.d_tag == DT_SONAME ||
 		    entry.d_tag == DT_RPATH || entry.d_tag == DT_RUNPATH)
 			*vec_push(&names) = entry;
+		search_paths += entry.d_tag == DT_RPATH || entry.d_tag == DT_RUNPATH;
+		if (search_paths > MAX_SEARCH_PATHS)
+			return error_new(ERROR_LIMIT, "it has more than %d search paths",
+					 MAX_SEARCH_PATHS);
 		if (names.count > MAX_NEEDED_LIBRARIES)
 			return error_new(ERROR_LIMIT, "it needs more than %d libraries",
 					 MAX_NEEDED_LIBRARIES);
@@ -64,7 +79,10 @@ struct error *elf_read_linkage(Elf *elf, const struct source *source, struct lin
 				 "dynamic section: its string table lies in no segment");
 	vec_each(entry, &names) {
 		struct reader bytes = elf_table_string(
-			&window, segment.p_offset + (strings - segment.p_vaddr), entry->d_un.d_val);
+			&window, segment.p_offset + (strings - segment.p_vaddr), entry->d_un.d_val,
+			entry->d_tag == DT_RPATH || entry->d_tag == DT_RUNPATH ?
+				LONGEST_SEARCH_PATH :
+				LONGEST_ELF_NAME);
 		const char *text = reader_copy(bytes, &ret->arena);
 
 		if (entry->d_tag == DT_NEEDED)
@@ -77,18 +95,4 @@ struct error *elf_read_linkage(Elf *elf, const struct source *source, struct lin
 			ret->runpath = text;
 	}
 	return error_at(window_check(&window), "dynamic section");
-}
-
-struct error *host_read_elf_linkage(const struct source *source, struct linkage_info *ret)
-{
-	SCOPED(elf_close) struct elf_file file = { 0 };
-	GElf_Ehdr header;
-
-	TRY(elf_open(source, &file));
-	if (!gelf_getehdr(file.elf, &header))
-		return elf_failure("ELF header");
-	ret->elf_machine = header.e_machine;
-	ret->elf_class = header.e_ident[EI_CLASS];
-	ret->is_program = find_segment(file.elf, PT_INTERP, NULL, &(GElf_Phdr){ 0 });
-	return elf_read_linkage(file.elf, source, ret);
 }

@@ -162,8 +162,9 @@ static struct error *read_units(const struct elf_host *context)
 		    ELF64_ST_TYPE(symbol->st_info) == STT_SECTION)
 			continue;
 
-		const char *source = source_name(elf_table_string(&window, names, unit_name),
-						 &context->file->arena);
+		const char *source =
+			source_name(elf_table_string(&window, names, unit_name, LONGEST_ELF_NAME),
+				    &context->file->arena);
 		if (source)
 			*vec_push(&context->host->units) = (struct source_unit){
 				container_offset(context, index, symbol->st_value), source
@@ -183,8 +184,9 @@ static struct error *find_missing_link(const struct elf_host *context)
 
 	for (const Elf64_Sym *symbol; (symbol = elf_table_next(&table));)
 		if (symbol->st_shndx == SHN_UNDEF &&
-		    reader_has_literal(elf_table_string(&window, names, symbol->st_name), 0,
-				       LINK_SYMBOL))
+		    reader_has_literal(
+			    elf_table_string(&window, names, symbol->st_name, LONGEST_ELF_NAME), 0,
+			    LINK_SYMBOL))
 			context->file->device_link_missing = true;
 	return error_at(table.error ? TAKE(table.error) : window_check(&window), "dynamic symbols");
 }

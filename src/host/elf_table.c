@@ -52,11 +52,12 @@ void elf_table_deinit(struct elf_table *table)
 	error_free(table->error);
 }
 
-struct reader elf_table_string(struct window *window, uint64_t offset, uint64_t index)
+struct reader elf_table_string(struct window *window, uint64_t offset, uint64_t index,
+			       size_t longest)
 {
 	struct reader bytes, text = reader_of("", 0);
 
-	for (size_t size = 256; size <= 4 * KIB && index <= UINT64_MAX - offset; size *= 16) {
+	for (size_t size = 256; size <= longest && index <= UINT64_MAX - offset; size *= 16) {
 		if (!succeeded(window_peek(window, offset + index, size, &bytes)))
 			return reader_of("", 0);
 		text = reader_string(bytes, 0);

@@ -24,6 +24,9 @@ struct elf_table elf_table_of(Elf *elf, const struct source *source, Elf_Type ty
 const void *elf_table_next(struct elf_table *table);
 void elf_table_deinit(struct elf_table *table);
 
-/* The string at @index of the string table at @offset, cut at 4 KiB. It is empty if it cannot be
+#define LONGEST_ELF_NAME (4 * KIB)
+
+/* The string at @index of the string table at @offset, cut at @longest. It is empty if it cannot be
  * read, which window_check() then tells. */
-struct reader elf_table_string(struct window *window, uint64_t offset, uint64_t index);
+struct reader elf_table_string(struct window *window, uint64_t offset, uint64_t index,
+			       size_t longest);

@@ -39,8 +39,8 @@ struct source_unit {
 struct linkage_info {
 	name_list needed;
 	const char *soname, *rpath, *runpath;
-	unsigned elf_machine, elf_class;
 	bool is_program; /* it names an interpreter */
+	bool binds_now, needs_executable_stack;
 	struct arena arena;
 };
 
@@ -49,9 +49,10 @@ struct span {
 	uint64_t offset, size;
 };
 
-/* An ELF file's dynamic symbols, their names, their versions, and the versions that it needs. */
+/* An ELF file's dynamic symbols, their names, their versions, and the versions that it needs and
+ * defines. */
 struct symbol_tables {
-	struct span symbols, names, versions, version_needs;
+	struct span symbols, names, versions, version_needs, version_definitions;
 };
 
 struct host {
@@ -72,22 +73,27 @@ struct host {
 bool host_pe_matches(struct reader head);
 void host_read_elf(struct file *file, struct host *ret);
 void host_read_pe(struct file *file, struct host *ret);
-/* Only the dynamic section, for following dependencies. */
-MUST_CHECK struct error *host_read_elf_linkage(const struct source *source,
-					       struct linkage_info *ret);
 
 struct symbol {
 	struct reader name; /* cut at 4 KiB */
-	bool is_defined;
+	bool is_defined, is_data;
+	const char *version; /* may be NULL */
+	bool is_hidden; /* an export that only its version reaches */
 	const char
 		*library; /* of an import that has a version: the file that the linker saw it in */
 };
 
-typedef void symbol_visitor(void *context, const struct symbol *symbol);
+struct symbol_visitor {
+	/* Whether to visit the exports too. It is asked once the file's versions are known. */
+	bool (*wants_exports)(void *context);
+	void (*visit)(void *context, const struct symbol *symbol);
+	void *context;
+};
 
-/* Visits each strong import and, with @exports_too, each export. */
-MUST_CHECK struct error *host_visit_symbols(const struct source *source, const struct host *host,
-					    bool exports_too, symbol_visitor *visit, void *context);
+/* Reads the versions that the file needs and defines into its links, and visits each strong import.
+ * A symbol's `version` and `library` last as long as the file. */
+MUST_CHECK struct error *host_visit_symbols(struct file *file, const struct host *host,
+					    const struct symbol_visitor *visitor);
 
 /* Adds a section's bytes, as far as the file has them; that it lacks some is a problem. */
 void host_add_region(struct file *file, struct host *host, enum region_kind kind, const char *name,

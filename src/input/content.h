@@ -23,6 +23,7 @@ enum content {
 	CONTENT_FOREIGN_ARCHIVE,
 	CONTENT_REPORT,
 	CONTENT_RECORD, /* of an installed package, which its path tells */
+	CONTENT_LAYOUT, /* see layout.h */
 };
 
 struct magic {

@@ -37,11 +37,9 @@ bool folder_is_root(const char *path)
 {
 	struct stat own, system;
 
-	/* This machine's own root is an ordinary folder, and a conda environment may have a "usr".
-	 */
+	/* This machine's own root is an ordinary folder. */
 	if (stat(path, &own) ||
-	    (!stat("/", &system) && own.st_dev == system.st_dev && own.st_ino == system.st_ino) ||
-	    has_entry(path, "conda-meta"))
+	    (!stat("/", &system) && own.st_dev == system.st_dev && own.st_ino == system.st_ino))
 		return false;
 	return (has_entry(path, "usr") && has_entry(path, "etc")) ||
 	       has_entry(path, "etc/os-release") || has_entry(path, "etc/ld.so.conf.d") ||

@@ -47,7 +47,7 @@ struct input *input_new(const struct root_list *roots, const struct nest_options
 	struct stat status;
 
 	if (roots->excluded_folder && !stat(roots->excluded_folder, &status))
-		walk_first_visit(&input->preview.walk, &status);
+		walk_leave_out(&input->preview.walk, &status);
 	input->list = roots;
 	input->nest.options = *options;
 	input->nest.workers = workers;
@@ -67,8 +67,7 @@ static bool was_visited(struct input *input, struct item *item, const struct sta
 		return false;
 
 	const struct visit *visit = &input->visits.at[number];
-	if (item->place.is_on_library_path ||
-	    (item->place.reach == REACH_NAMED && !visit->was_named))
+	if (item->place.reach == REACH_NAMED && !visit->was_named)
 		return false;
 	if (!visit->is_archive)
 		item->same_as = memory_string(visit->path);
@@ -82,7 +81,7 @@ static void remember(struct input *input, const struct item *item, const struct 
 	const uint64_t inode[] = { status->st_dev, status->st_ino };
 
 	/* Environments share their records too, and each needs its own. */
-	if (item->content == CONTENT_RECORD || item->place.is_on_library_path)
+	if (item->content == CONTENT_RECORD || item->content == CONTENT_LAYOUT)
 		return;
 	*index_item(&input->inodes, &input->visits, inode, sizeof(inode)) =
 		(struct visit){ arena_string(&input->inodes.arena, item->path),
@@ -102,7 +101,7 @@ static struct error *sort_bytes(struct input *input, struct item *item, const st
 
 	if (status && (format || item->bytes.source))
 		remember(input, item, status, format);
-	input->nest.examined += !format && !item->place.is_on_library_path;
+	input->nest.examined += !format;
 	return format && !error ? nest_enter(&input->nest, item, format, &archive) : error;
 }
 
@@ -204,8 +203,11 @@ static bool take_path(struct input *input, struct item *item)
 	const struct root *root = &input->list->roots.at[input->roots_taken];
 	item->path = memory_string(root->path);
 	item->place =
-		(struct place){ strlen(root->path), root->reach, (unsigned)input->roots_taken++,
-				.is_on_library_path = root->is_on_library_path };
+		(struct place){ .root_size = strlen(root->path),
+				.reach = root->reach,
+				.argument = root->is_for_argument ? root->argument :
+								    (unsigned)input->roots_taken };
+	input->roots_taken++;
 	item->error = open_root(input, root, item);
 	return true;
 }

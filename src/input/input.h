@@ -8,7 +8,8 @@
 struct root {
 	const char *path;
 	enum reach reach; /* REACH_NAMED or REACH_LOADED */
-	bool is_on_library_path; /* a library that is read only as a supplier */
+	bool is_for_argument; /* an environment that the user gave leads here */
+	unsigned argument;
 	const void *data; /* NULL for a path */
 	size_t size;
 	const char *problem; /* why it cannot be read, if that is known already */

@@ -1,6 +1,7 @@
 #include "input/installed.h"
 
 #include "base/path.h"
+#include "input/content.h"
 #include "input/metadata.h"
 
 #define DPKG_FOLDER "var/lib/dpkg/"
@@ -18,19 +19,33 @@ static struct package *add_package(package_list *packages, const char *path,
 	return package;
 }
 
-/* Nine in ten of an environment's paths end so, and none of those is worth the memory. */
-static void add_file(struct package *package, struct reader path)
+/* Half of an environment's paths end so, and none of those is worth the memory. */
+static bool is_worth_listing(struct reader path)
 {
-	static const char *const endings[] = { ".py",  ".pyc",	".pyi", ".h",	 ".hpp", ".cuh",
-					       ".txt", ".json", ".gz",	".html", ".js" };
+	static const char *const endings[] = { ".pyc", ".pyi",	".h",  ".hpp",	".cuh",
+					       ".txt", ".json", ".gz", ".html", ".js" };
 
 	for (size_t i = 0; i < COUNT_OF(endings); i++)
 		if (path.size >= strlen(endings[i]) &&
 		    reader_has(path, path.size - strlen(endings[i]), endings[i],
 			       strlen(endings[i])))
-			return;
-	if (path.size)
-		*vec_push(&package->files) = reader_copy(path, &package->arena);
+			return false;
+	return path.size;
+}
+
+/* NULL for one that is not worth it. Installers on Windows may write backslashes. */
+static struct listed_file *add_file(struct package *package, struct reader path)
+{
+	if (!is_worth_listing(path))
+		return NULL;
+
+	char *copy = reader_copy(path, &package->arena);
+	for (char *at = copy; package->format != PACKAGE_DEB && (at = strchr(at, '\\'));)
+		*at = '/';
+
+	struct listed_file *file = vec_push(&package->files);
+	file->path = copy;
+	return file;
 }
 
 static struct reader next_line(struct reader bytes, size_t *at)
@@ -50,20 +65,79 @@ static struct error *read_wheel_metadata(const char *path, struct reader bytes,
 	return NULL;
 }
 
+/* @fields: ",sha256=...,SIZE" */
+static void read_digest_and_size(struct package *package, struct listed_file *file,
+				 struct reader fields)
+{
+	AUTO(free) char *copy = memory_printf("%.*s", (int)MIN(fields.size, 256), fields.data);
+	char *rest = copy + (*copy == ',');
+	const char *digest = strsep(&rest, ",");
+
+	file->digest = *digest ? arena_string(&package->arena, digest) : NULL;
+	file->size = rest ? strtoull(rest, NULL, 10) : 0;
+}
+
 /* CSV, of path, hash and size. A path with a comma is quoted. */
 static struct error *read_wheel_record(const char *path, struct reader bytes,
 				       package_list *packages)
 {
 	struct package *package = add_package(packages, path, PACKAGE_WHEEL);
 
+	bytes = reader_without_mark(bytes);
 	for (size_t at = 0; at < bytes.size;) {
 		struct reader line = next_line(bytes, &at);
 		bool is_quoted = reader_u8(line, 0) == '"';
 
 		line = reader_from(line, is_quoted);
-		add_file(package,
-			 reader_slice(line, 0, reader_find(line, 0, is_quoted ? "\"" : ",", 1)));
+
+		struct reader name =
+			reader_slice(line, 0, reader_find(line, 0, is_quoted ? "\"" : ",", 1));
+		struct listed_file *file = add_file(package, name);
+		if (file && content_name_is_library(file->path))
+			read_digest_and_size(package, file,
+					     reader_from(line, name.size + is_quoted));
 	}
+	return NULL;
+}
+
+static struct error *read_installer(const char *path, struct reader bytes, package_list *packages)
+{
+	struct package *package = add_package(packages, path, PACKAGE_WHEEL);
+	size_t at = 0;
+
+	package->installer = trim(reader_copy(
+		reader_slice(next_line(reader_without_mark(bytes), &at), 0, 40), &package->arena));
+	return NULL;
+}
+
+static const char *path_of_file_url(const char *url, struct arena *arena)
+{
+	if (!url || !skip_prefix(&url, "file://"))
+		return NULL;
+
+	char *path = arena_string(arena, url), *out = path;
+	for (const char *at = path; *at; at++) {
+		if (*at == '%' && strspn(at + 1, "0123456789abcdefABCDEF") >= 2) {
+			*out++ = (char)strtoul((const char[]){ at[1], at[2], '\0' }, NULL, 16);
+			at += 2;
+		} else {
+			*out++ = *at;
+		}
+	}
+	*out = '\0';
+	return path;
+}
+
+/* PEP 610. */
+static struct error *read_direct_url(const char *path, struct reader bytes, package_list *packages)
+{
+	AUTO(json_decref) json_t *root = NULL;
+
+	TRY(json_read(bytes, 0, NULL, &root));
+
+	struct package *package = add_package(packages, path, PACKAGE_WHEEL);
+	if (json_is_true(json_object_get(json_object_get(root, "dir_info"), "editable")))
+		package->source_folder = path_of_file_url(json_text(root, "url"), &package->arena);
 	return NULL;
 }
 
@@ -101,6 +175,7 @@ static struct error *read_conda_record(const char *path, struct reader bytes,
 
 	struct package *package = add_package(packages, path, PACKAGE_CONDA);
 	metadata_read_conda_index(package, root);
+	package->installer = "conda";
 	json_each(file, json_object_get(root, "files"))
 		add_file(package, reader_of(json_string_value(file), json_string_length(file)));
 	return NULL;
@@ -138,6 +213,8 @@ static const struct record_kind {
 } kinds[] = {
 	{ ".dist-info/", "/METADATA", 1, read_wheel_metadata },
 	{ ".dist-info/", "/RECORD", 1, read_wheel_record },
+	{ ".dist-info/", "/INSTALLER", 1, read_installer },
+	{ ".dist-info/", "/direct_url.json", 1, read_direct_url },
 	{ "conda-meta/", ".json", 1, read_conda_record },
 	{ DPKG_FOLDER, "/status", 3, read_dpkg_status },
 	{ DPKG_FOLDER "info/", ".list", 4, read_dpkg_list },

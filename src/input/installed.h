@@ -11,8 +11,6 @@
 
 #define MAX_RECORD_SIZE (256 * MIB)
 
-typedef VEC(struct package *) package_list;
-
 bool installed_is_record(const char *path);
 /* Each package's path is the record's, and its files are as the record spells them. */
 MUST_CHECK struct error *installed_read(const char *path, struct reader bytes, package_list *ret);

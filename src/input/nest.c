@@ -67,6 +67,7 @@ static struct error *enter(struct nest *nest, const struct item *item, const str
 	level->path = memory_string(part ? level[-1].path : item->path);
 	level->part = part ? memory_string(part) : NULL;
 	level->package = part || format->is_folder ? NULL : package_new(item->path);
+	level->outer_size = part ? level[-1].outer_size : item->place.archive_size;
 	level->keeps_reach = item->place.reach != REACH_PACKAGE;
 	if (level->package && bytes->source)
 		level->package->size = bytes->source->size;
@@ -286,6 +287,8 @@ static void read_member(struct nest *nest, const struct member *member, struct i
 		item->path = memory_printf("%s%.1s%s", level->path, (char[]){ separator_of(level) },
 					   member->name);
 	item->place.reach = is_folder ? REACH_DIRECTORY : REACH_PACKAGE;
+	item->place.archive_size =
+		is_folder || member->is_whole_archive ? level->outer_size : strlen(level->path) + 1;
 	if (member->is_whole_archive && level->keeps_reach)
 		item->place.reach = nest->place.reach;
 	item->error = charge(nest, member);
@@ -331,6 +334,7 @@ static void advance(struct nest *nest, struct item *item)
 			note_lost_rest(level, item->error);
 		}
 		item->path = memory_string(level->path);
+		item->place.archive_size = level->outer_size;
 		item->place.reach = level->keeps_reach ? nest->place.reach : REACH_PACKAGE;
 		level->has_ended = true;
 	}
@@ -357,6 +361,7 @@ static void finish_level(struct nest *nest, struct item *item)
 	struct level *level = top(nest);
 
 	item->path = memory_string(level->path);
+	item->place.archive_size = level->outer_size;
 	item->place.reach = level->keeps_reach ? nest->place.reach : REACH_PACKAGE;
 	if (level->image && level->image->blobs.count) {
 		if (level->image->is_root && level->layer) {

@@ -23,6 +23,7 @@ struct nest_options {
 struct level {
 	struct archive_in archive;
 	char *path; /* what its members' paths start with */
+	size_t outer_size; /* the archive's own `archive_size` */
 	char *last_name;
 	char *part; /* its name, if it is a mere part of the package that holds it */
 	struct package *package; /* NULL for a part */

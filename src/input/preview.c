@@ -1,5 +1,6 @@
 #include "input/preview.h"
 
+#include "input/layout.h"
 #include "input/sort.h"
 
 #define BATCH_SIZE 1024
@@ -11,6 +12,19 @@ struct looking {
 	struct place place;
 };
 
+static bool says_nothing(const struct item *item)
+{
+	SCOPED(window_deinit) struct window window = { .source = item->bytes.source };
+	struct reader bytes;
+
+	if (item->content != CONTENT_LAYOUT ||
+	    !succeeded(window_view(&window, 0, window.source->size, &bytes)))
+		return false;
+
+	AUTO(layout_file_free) struct layout_file *file = layout_read(item->path, bytes);
+	return !file;
+}
+
 /* A file that gives any trouble is of interest: it is opened again, and reported then. */
 static bool is_of_no_interest(const char *path, struct place place)
 {
@@ -20,7 +34,7 @@ static bool is_of_no_interest(const char *path, struct place place)
 
 	return succeeded(source_open(path, &item.bytes.source)) &&
 	       succeeded(item_sort_source(&item, NULL, &format, &archive)) && !format &&
-	       item_is_empty(&item);
+	       (item_is_empty(&item) || says_nothing(&item));
 }
 
 static void look_at_some(struct loop *loop, void *context)
@@ -63,7 +77,7 @@ struct walk_entry preview_next(struct preview *preview, struct place place, stru
 			*ret_error = next->error;
 			return next->entry;
 		}
-		*examined += !place.is_on_library_path;
+		++*examined;
 		free(next->entry.path);
 	}
 	return (struct walk_entry){ 0 };

@@ -1,6 +1,7 @@
 #include "input/sort.h"
 
 #include "input/installed.h"
+#include "input/layout.h"
 #include "input/spool.h"
 
 struct error *item_spool(struct item *item, struct workers *workers)
@@ -18,6 +19,20 @@ static bool is_wanted(const struct item *item, struct reader head)
 		return reader_find_literal(head, 0, "\"fatscan\":") != NOT_FOUND &&
 		       reader_find_literal(head, 0, "\"machine\":") != NOT_FOUND;
 	return item->place.reach == REACH_NAMED || content_may_hold_code(item->content);
+}
+
+/* Some files are known by their place in an environment, unless the user has named them. */
+static enum content content_at(const struct item *item, struct reader head, uint64_t size)
+{
+	if (item->place.reach != REACH_NAMED && installed_is_record(item->path))
+		return CONTENT_RECORD;
+
+	enum content content = content_of(head);
+	bool is_text = content == CONTENT_OTHER || content == CONTENT_COMMENTS;
+	return item->place.reach != REACH_NAMED && is_text &&
+			       layout_is_file(item->path, head, size) ?
+		       CONTENT_LAYOUT :
+		       content;
 }
 
 /* A zip file is known by its end, so anything may stand before it. */
@@ -48,9 +63,7 @@ struct error *item_sort(struct item *item, struct reader given_head, uint64_t si
 		reader_of(memcpy(copy, given_head.data, given_head.size), given_head.size);
 	struct bytes *bytes = &item->bytes;
 
-	item->content = installed_is_record(item->path) && item->place.reach != REACH_NAMED ?
-				CONTENT_RECORD :
-				content_of(head);
+	item->content = content_at(item, head, size);
 	*ret_format = item->content == CONTENT_ARCHIVE ? format_of(head) : NULL;
 	if (!*ret_format)
 		TRY(find_archive_at_end(item, head, size, workers, ret_format));
@@ -74,8 +87,12 @@ struct error *item_sort(struct item *item, struct reader given_head, uint64_t si
 	/* Damage to a library's first bytes would hide it; a zip file's checksum shows that. */
 	if (bytes->stream && bytes->stream->is_independent && content_name_is_binary(item->path))
 		TRY(stream_drain(bytes->stream));
+	TRY(content_check_other(item->path, head, false));
+	/* A linker script under a library's name shows that the file is not gone. */
+	if (content_name_is_library(item->path) && head.size)
+		return item_spool(item, workers);
 	bytes_deinit(bytes);
-	return content_check_other(item->path, head, false);
+	return NULL;
 }
 
 struct error *item_sort_source(struct item *item, struct workers *workers,

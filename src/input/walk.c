@@ -7,6 +7,8 @@
 
 #include "input/format.h"
 
+#define ANY_ENVIRONMENT SIZE_MAX
+
 DEFINE_AUTO(closedir)
 
 void walk_start(struct walk *walk, const char *directory)
@@ -14,11 +16,19 @@ void walk_start(struct walk *walk, const char *directory)
 	*vec_push(&walk->pending) = (struct walk_entry){ memory_string(directory), DT_DIR };
 }
 
-bool walk_first_visit(struct walk *walk, const struct stat *status)
+/* Environments may share a folder through a link, and then it is part of each. */
+static bool is_first_visit(struct walk *walk, const struct stat *status, size_t environment)
 {
-	const uint64_t key[] = { status->st_dev, status->st_ino };
+	const uint64_t key[] = { status->st_dev, status->st_ino, environment };
+	const uint64_t anywhere[] = { status->st_dev, status->st_ino, ANY_ENVIRONMENT };
 
-	return index_add(&walk->folders_seen, key, sizeof(key), NULL);
+	return !index_find(&walk->folders_seen, anywhere, sizeof(anywhere), NULL) &&
+	       index_add(&walk->folders_seen, key, sizeof(key), NULL);
+}
+
+void walk_leave_out(struct walk *walk, const struct stat *status)
+{
+	is_first_visit(walk, status, ANY_ENVIRONMENT);
 }
 
 static int compare_backwards(const void *a, const void *b)
@@ -41,17 +51,19 @@ static struct error *list_directory(struct walk *walk, struct walk_entry *folder
 	AUTO(closedir) DIR *directory = opendir(folder->path);
 	const char *separator = ends_with(folder->path, "/") ? "" : "/";
 	size_t first = walk->pending.count;
-	bool is_marked = false;
+	bool is_marked = false, is_prefix = false;
 	struct stat status;
 
 	if (!directory || fstat(dirfd(directory), &status))
 		return error_from_errno("open the directory");
-	if (!walk_first_visit(walk, &status) || is_kernel_view(dirfd(directory)))
+	if (!is_first_visit(walk, &status, folder->environment) || is_kernel_view(dirfd(directory)))
 		return NULL;
 	for (const struct dirent *entry; errno = 0, (entry = readdir(directory));) {
 		if (same_text(entry->d_name, ".") || same_text(entry->d_name, ".."))
 			continue;
 		is_marked |= format_marks_folder(entry->d_name);
+		is_prefix |= same_text(entry->d_name, "pyvenv.cfg") ||
+			     same_text(entry->d_name, "conda-meta");
 		*vec_push(&walk->pending) = (struct walk_entry){
 			memory_printf("%s%s%s", folder->path, separator, entry->d_name),
 			entry->d_type,
@@ -60,7 +72,13 @@ static struct error *list_directory(struct walk *walk, struct walk_entry *folder
 	}
 
 	struct error *error = errno ? error_from_errno("read the directory") : NULL;
-	if (is_marked && !walk->lists_links)
+	if (is_prefix) {
+		walk_leave_out(walk, &status);
+		folder->environment = ++walk->environment_count;
+	}
+	for (size_t i = first; i < walk->pending.count; i++)
+		walk->pending.at[i].environment = folder->environment;
+	if (is_marked && !is_prefix && !walk->lists_links)
 		folder->format = format_of_folder(folder->path);
 	while (folder->format && walk->pending.count > first)
 		free(walk->pending.at[--walk->pending.count].path);
@@ -92,8 +110,8 @@ struct walk_entry walk_next(struct walk *walk, struct error **ret_error)
 			entry = walk->pending.at[--walk->pending.count];
 			*ret_error = entry.type == DT_UNKNOWN ? resolve(&entry, lstat) : NULL;
 		} else {
-			entry = (struct walk_entry){ walk->links.at[walk->links_taken++],
-						     .is_behind_link = true };
+			entry = walk->links.at[walk->links_taken++];
+			entry.is_behind_link = true;
 			*ret_error = resolve(&entry, stat);
 		}
 		if (entry.type == DT_DIR)
@@ -102,7 +120,7 @@ struct walk_entry walk_next(struct walk *walk, struct error **ret_error)
 		    (entry.type == DT_LNK && walk->lists_links))
 			return entry;
 		if (entry.type == DT_LNK)
-			*vec_push(&walk->links) = entry.path;
+			*vec_push(&walk->links) = entry;
 		else
 			free(entry.path);
 	}
@@ -114,7 +132,7 @@ void walk_deinit(struct walk *walk)
 	vec_each(entry, &walk->pending)
 		free(entry->path);
 	while (walk->links_taken < walk->links.count)
-		free(walk->links.at[walk->links_taken++]);
+		free(walk->links.at[walk->links_taken++].path);
 	vec_deinit(&walk->pending);
 	vec_deinit(&walk->links);
 	index_deinit(&walk->folders_seen);

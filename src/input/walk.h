@@ -13,6 +13,7 @@ struct walk_entry {
 	char *path;
 	unsigned char type; /* as readdir() gives it */
 	bool is_behind_link;
+	size_t environment; /* a number for the Python or conda prefix that it lies in; or 0 */
 	const struct format
 		*format; /* of a folder that is more than a folder, and was not entered */
 };
@@ -20,14 +21,14 @@ struct walk_entry {
 struct walk {
 	bool lists_links; /* gives symbolic links as they are, and enters every folder */
 	VEC(struct walk_entry) pending; /* the next one last */
-	VEC(char *) links;
-	size_t links_taken;
+	VEC(struct walk_entry) links;
+	size_t links_taken, environment_count;
 	struct index folders_seen; /* devices and inodes; kept from one directory to the next */
 };
 
 void walk_start(struct walk *walk, const char *directory);
 /* The caller frees the path, which is NULL at the end. With it may come why it cannot be read. */
 struct walk_entry walk_next(struct walk *walk, struct error **ret_error);
-/* False if this folder has been met before. */
-bool walk_first_visit(struct walk *walk, const struct stat *status);
+/* The folder will not be entered. */
+void walk_leave_out(struct walk *walk, const struct stat *status);
 void walk_deinit(struct walk *walk);

@@ -63,7 +63,7 @@ struct file *file_new(const char *path)
 
 	file->path = arena_string(&file->arena, path);
 	file->place.root_size = strlen(path);
-	file->links.known = true;
+	file->links.facts = FACTS_ALL;
 	return file;
 }
 
@@ -152,6 +152,14 @@ struct library_name file_library_name(const struct file *file)
 	return name.library || !file->links.soname ? name : library_name_parse(file->links.soname);
 }
 
+bool file_needs_torch(const struct file *file)
+{
+	vec_each(need, &file->links.needs)
+		if (library_is_torch(*need))
+			return true;
+	return false;
+}
+
 const char *file_driver_function(const struct file *file, unsigned *ret_cuda)
 {
 	const char *newest = NULL;
@@ -221,8 +229,25 @@ const char *file_inner_path(const struct file *file)
 	return inner + (*inner == '/' || *inner == '!');
 }
 
-void file_forget_newer_facts(struct file *file)
+static void forget_loader_facts(struct links *links)
 {
+	size_t kept = 0;
+
+	vec_each(import, &links->imports)
+		if (!import->library || library_name_parse(import->library).library)
+			links->imports.at[kept++] =
+				(struct import){ import->symbol, import->library };
+	links->imports.count = kept;
+	links->version_needs.count = 0;
+}
+
+void file_keep_facts(struct file *file, unsigned facts)
+{
+	file->links.facts &= facts;
+	if (!(facts & FACTS_LOADER))
+		forget_loader_facts(&file->links);
+	if (facts & FACTS_LINKS)
+		return;
 	file->links = (struct links){ 0 };
 	file->compiler_release = 0;
 	vec_each(container, &file->containers) {

@@ -125,11 +125,20 @@ enum reach {
 /* Where a path comes from. */
 struct place {
 	size_t root_size; /* how much of the path the user gave */
+	size_t archive_size; /* how much of it leads into its innermost archive, with the '!'; or 0
+			      */
 	enum reach reach;
 	unsigned argument; /* which of the user's paths it came from, counting from 0 */
 	unsigned layer; /* of a container image, counting from 1; 0 elsewhere */
-	bool is_on_library_path; /* it was read only as a supplier, from LD_LIBRARY_PATH */
+	bool is_supplier; /* it lies outside what was given, and was read because the loader finds
+			     it */
 };
+
+/* Paths mean the same within one space: 0 is this machine's, and each saved report has its own. */
+static inline unsigned place_space(unsigned argument, bool is_from_report)
+{
+	return is_from_report ? argument + 1 : 0;
+}
 
 enum linkage { LINKAGE_NONE, LINKAGE_SHARED, LINKAGE_STATIC, LINKAGE_COUNT };
 
@@ -167,12 +176,15 @@ struct file {
 	unsigned compiler_release; /* of NVRTC, nvJitLink or ptxas */
 	struct compat_note compat;
 	struct measurements measured;
-	/* These five are set once the inventory is complete. */
+	/* These are set once the inventory is complete. */
 	bool takes_no_room; /* it is a hard link to an earlier file, or in a layer that images share
 			     */
-	unsigned environment; /* files are linked with those of the same number */
 	const struct rootfs *rootfs;
-	const struct package *owner, *second_owner;
+	const struct package *owner;
+	const struct package
+		*overwritten_owner; /* another whose record lists other bytes at this path */
+	const char *digest; /* "sha256=BASE64", only if it took that to tell between them */
+	bool owner_is_in_doubt; /* between those two */
 	bool is_from_report;
 	struct source *source; /* only while its bytes are at hand */
 	struct arena scratch; /* likewise */
@@ -216,14 +228,20 @@ bool file_add_problem(struct file *file, struct error *error);
 /* Whether a scan has run into MAX_IMAGES_PER_FILE. */
 bool file_is_full(const struct file *file);
 bool file_is_loose_image(const struct file *file);
+static inline unsigned file_space(const struct file *file)
+{
+	return place_space(file->place.argument, file->is_from_report);
+}
+
 /* What its name, or else its SONAME, says. */
 struct library_name file_library_name(const struct file *file);
+bool file_needs_torch(const struct file *file);
 /* The newest driver function that it imports, and the CUDA version that brought it; else NULL. */
 const char *file_driver_function(const struct file *file, unsigned *ret_cuda);
 /* The largest buffer that unpacking one of its images takes. */
 uint64_t file_largest_image(const struct file *file);
-/* Leaves only what a report of the first release holds. */
-void file_forget_newer_facts(struct file *file);
+/* Leaves only what a report holds that has these kinds of fact. */
+void file_keep_facts(struct file *file, unsigned facts);
 /* Whether it was only come across, and no verdict could say anything of it. */
 bool file_is_plain(const struct file *file);
 /* For a file that came from a saved report, when its bytes are needed. */

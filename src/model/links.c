@@ -5,12 +5,45 @@ static int compare_hashes(const void *a, const void *b)
 	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
+uint64_t export_key(const void *name, size_t size)
+{
+	return hash_of(name, size);
+}
+
+uint64_t export_key_with_version(uint64_t key, const char *version)
+{
+	const uint64_t both[] = { key, hash_of(version, strlen(version)) };
+
+	return hash_of(both, sizeof(both));
+}
+
+static bool has_key(const struct links *links, uint64_t key)
+{
+	return links->exports.count &&
+	       bsearch(&key, links->exports.at, links->exports.count, sizeof(key), compare_hashes);
+}
+
 bool links_export(const struct links *links, const char *symbol)
 {
-	uint64_t hash = hash_of(symbol, strlen(symbol));
+	return has_key(links, export_key(symbol, strlen(symbol)));
+}
 
-	return links->exports.count && bsearch(&hash, links->exports.at, links->exports.count,
-					       sizeof(hash), compare_hashes);
+bool links_define(const struct links *links, const struct import *import)
+{
+	uint64_t key = export_key(import->symbol, strlen(import->symbol));
+
+	if (!import->version || !links->versions.count)
+		return has_key(links, key);
+	return has_key(links, export_key_with_version(key, import->version)) ||
+	       has_key(links, export_key_with_version(key, ""));
+}
+
+bool links_import(const struct links *links, const char *symbol)
+{
+	vec_each(import, &links->imports)
+		if (same_text(import->symbol, symbol))
+			return true;
+	return false;
 }
 
 void links_freeze_exports(struct links *links, struct arena *arena)

@@ -4,21 +4,42 @@
 #include "base/index.h"
 #include "base/text.h"
 
+/* The kinds of fact that releases have added to a report. A file from an older one lacks some. */
+enum facts {
+	FACTS_LINKS = 1, /* needs, search paths, and the symbols of NVIDIA's libraries and torch */
+	FACTS_LOADER = 2, /* symbol versions, and what packages open as they run */
+	FACTS_ALL = 3
+};
+
 /* Only strong imports, and only those that a rule checks. */
 struct import {
 	const char *symbol;
-	const char *library; /* the need that should supply it; NULL for one of torch's */
+	const char
+		*library; /* the need that should supply it; NULL for one of a family (family.h) */
+	const char *version; /* may be NULL */
+	bool is_data; /* so it is bound at once, even where functions wait for their call */
+};
+
+struct version_need {
+	const char *library, *version;
 };
 
 /* The vectors are frozen into the file's arena. */
 struct links {
-	bool known; /* false for a file from a report that is older than these facts */
+	unsigned facts;
 	bool is_python_module; /* it exports PyInit_* */
+	bool is_program;
+	bool binds_lazily;
+	bool needs_executable_stack;
+	bool is_stub; /* one of the toolkit's, for linking: it has every name, and does nothing */
+	bool imports_dlopen;
 	bool exports_known;
 	const char *soname, *rpath, *runpath;
 	name_list needs;
+	VEC(struct version_need) version_needs;
+	name_list versions; /* that it defines */
 	VEC(struct import) imports;
-	/* Sorted hashes of the names: libtorch alone exports ten megabytes of them. */
+	/* Sorted keys, and not the names: libtorch alone exports ten megabytes of them. */
 	VEC(uint64_t) exports;
 };
 
@@ -28,6 +49,16 @@ struct compat_note {
 	VEC(unsigned) branches; /* of the host drivers that it runs on */
 };
 
+/*
+ * An export has a key for its name, unless only its version reaches it. In a library that defines
+ * versions it has one for its name and version too, which for an unversioned export is "".
+ */
+uint64_t export_key(const void *name, size_t size);
+uint64_t export_key_with_version(uint64_t key, const char *version);
+
 bool links_export(const struct links *links, const char *symbol);
-/* Sorts the hashes, and moves them into @arena. */
+/* Whether the loader would bind @import to one of these exports. */
+bool links_define(const struct links *links, const struct import *import);
+bool links_import(const struct links *links, const char *symbol);
+/* Sorts the keys, and moves them into @arena. */
 void links_freeze_exports(struct links *links, struct arena *arena);

@@ -27,6 +27,10 @@ struct package *package_copy(const struct package *package, const char *path)
 	copy->version = arena_string(&copy->arena, package->version);
 	vec_each(claim, &package->claims)
 		package_add_claim(copy, claim->kind, claim->text);
+	copy->installer = arena_string(&copy->arena, package->installer);
+	copy->source_folder = arena_string(&copy->arena, package->source_folder);
+	vec_each(file, &package->files)
+		package_add_file(copy, *file);
 	return copy;
 }
 
@@ -36,6 +40,7 @@ void package_free(struct package *package)
 		return;
 	vec_deinit(&package->files);
 	vec_deinit(&package->claims);
+	vec_deinit(&package->named_libraries);
 	arena_deinit(&package->arena);
 	free(package);
 }
@@ -46,17 +51,17 @@ void package_add_claim(struct package *package, enum claim_kind kind, const char
 		*vec_push(&package->claims) =
 			(struct claim){ kind, arena_string(&package->arena, text) };
 }
-
-static int plain_letter(char c)
+void package_add_file(struct package *package, struct listed_file file)
 {
-	return c == '_' || c == '.' ? '-' : to_lower(c);
+	file.path = arena_string(&package->arena, file.path);
+	file.digest = arena_string(&package->arena, file.digest);
+	*vec_push(&package->files) = file;
 }
 
-bool package_names_equal(const char *a, const char *b)
+bool package_is_only_a_shadow(const struct package *package)
 {
-	if (!a || !b)
-		return false;
-	for (; *a && plain_letter(*a) == plain_letter(*b); a++)
-		b++;
-	return !*a && !*b;
+	static const char *const others[] = { "conda", "debian", "dpkg", "rpm" };
+
+	return package->format == PACKAGE_WHEEL && package->installer &&
+	       name_index(others, COUNT_OF(others), package->installer) >= 0;
 }

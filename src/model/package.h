@@ -1,7 +1,7 @@
 /* A package and its own claims, as its metadata spells them. Anything unstated is NULL or empty. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/text.h"
 
 enum package_format {
 	PACKAGE_ARCHIVE,
@@ -25,31 +25,45 @@ struct claim {
 	const char *text;
 };
 
+/* A file as an installer's record lists it. */
+struct listed_file {
+	const char *path;
+	uint64_t size; /* 0 if the record does not tell */
+	const char *digest; /* "sha256=BASE64"; may be NULL */
+};
+
 struct package {
 	/* An archive's, whose files' paths are this and then '!'; or the installed package's
 	 * record. */
 	const char *path;
 	bool is_installed, is_from_report;
-	unsigned argument, environment; /* as a file has them */
+	unsigned argument; /* as a file has it */
 	uint64_t size; /* of an archive, as it is uploaded; 0 if that is not known */
-	name_list files; /* of an installed package, those that could be binaries */
 	enum package_format format;
 	const char *name;
 	const char *version;
 	VEC(struct claim) claims;
+	name_list named_libraries; /* in its Python source, as library_word() has them */
+	/* These three are of an installed package. */
+	VEC(struct listed_file) files; /* those that could be binaries */
+	const char *installer; /* "pip", "uv", "conda" */
+	const char *source_folder; /* of an editable install */
 	struct arena arena;
 };
+
+typedef VEC(struct package *) package_list;
 
 extern const char *const package_format_names[PACKAGE_FORMAT_COUNT];
 extern const char *const claim_kind_names[CLAIM_KIND_COUNT];
 
 struct package *package_new(const char *path);
-/* The same package under another path, without its files. */
+/* The same package under another path. */
 struct package *package_copy(const struct package *package, const char *path);
 void package_free(struct package *package);
 DEFINE_AUTO(package_free)
 
 /* NULL is no claim. */
 void package_add_claim(struct package *package, enum claim_kind kind, const char *text);
-/* Letter case does not matter in a name, nor which of "-", "_" and "." it has (PEP 503). */
-bool package_names_equal(const char *a, const char *b);
+void package_add_file(struct package *package, struct listed_file file);
+/* conda and dpkg install a Python package with a record of pip's kind, which can be out of date. */
+bool package_is_only_a_shadow(const struct package *package);

@@ -25,16 +25,6 @@ const char *const reason_names[REASON_COUNT] = {
 	[REASON_NEWER_TOOLKIT] = "newer-toolkit",
 	[REASON_LINK_STUB] = "link-stub",
 	[REASON_NOTHING_TO_LOAD] = "nothing-to-load",
-	[REASON_PROCESSOR] = "processor",
-	[REASON_COMPILER] = "runtime-compiler",
-	[REASON_LIBRARY_MISSING] = "library-missing",
-	[REASON_SYMBOL_MISSING] = "symbol-missing",
-	[REASON_TORCH_MISMATCH] = "torch-mismatch",
-	[REASON_LIBRARY_MAJOR] = "library-major",
-	[REASON_LIBRARY_CLASH] = "library-clash",
-	[REASON_IMAGE_REQUIREMENT] = "image-requirement",
-	[REASON_COMPAT_LIBRARY] = "compat-library",
-	[REASON_STUB_LIBRARY] = "stub-library",
 };
 
 const char *const assumption_names[ASSUMPTION_COUNT] = {

@@ -11,7 +11,8 @@ static struct label plain_name(struct label name)
 {
 	/* conda's virtual packages start with two underscores. */
 	for (char *at = name.text; *at; at++)
-		*at = (char)(*at == '_' && at > name.text + 1 ? '-' : to_lower(*at));
+		*at = (char)((*at == '_' || *at == '.') && at > name.text + 1 ? '-' :
+										to_lower(*at));
 	return name;
 }
 
@@ -55,7 +56,8 @@ struct requirement requirement_parse(const char *text)
 {
 	const char *at = skip_spaces(text), *channel_end = strstr(at, "::"),
 		   *marker = strchr(at, ';');
-	struct requirement requirement = { .is_conditional = marker && strstr(marker, "extra") };
+	struct requirement requirement = { .is_conditional = marker && strstr(marker, "extra"),
+					   .marker = marker ? marker + 1 : NULL };
 
 	if (channel_end && (size_t)(channel_end - at) < strcspn(at, " [;"))
 		at = channel_end + strlen("::");
@@ -91,4 +93,11 @@ bool requirement_has_extra(const struct requirement *requirement, const char *ex
 		at += size;
 	}
 	return false;
+}
+
+enum truth requirement_holds(const struct requirement *requirement, const struct platform *platform)
+{
+	if (!requirement->marker)
+		return requirement->is_conditional ? TRUTH_NO : TRUTH_YES;
+	return marker_holds(requirement->marker, platform, "");
 }

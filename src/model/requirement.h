@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "base/text.h"
+#include "model/marker.h"
 
 struct requirement {
 	struct label name; /* in lower case, with "-" for "_", and without a channel */
@@ -10,7 +10,11 @@ struct requirement {
 	struct label versions; /* ">=12,<13", without any build string */
 	bool is_conditional; /* it holds only under one of the package's own extras, or conda's
 				"when" */
+	const char *marker; /* within the text that was parsed; or NULL */
 };
 
 struct requirement requirement_parse(const char *text);
 bool requirement_has_extra(const struct requirement *requirement, const char *extra);
+/* Whether installing the package without any extra brings this one along. */
+enum truth requirement_holds(const struct requirement *requirement,
+			     const struct platform *platform);

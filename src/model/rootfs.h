@@ -2,16 +2,11 @@
 #pragma once
 
 #include "base/index.h"
-#include "base/text.h"
+#include "model/system.h"
 
 struct rootfs_layer {
 	const char *name; /* its digest, or else its name in the archive */
 	const char *created_by; /* the Dockerfile's line; may be NULL */
-};
-
-/* Both are paths within the root, without a leading slash, and the target is fully resolved. */
-struct folder_link {
-	const char *path, *target;
 };
 
 struct rootfs {
@@ -20,8 +15,11 @@ struct rootfs {
 	const char *name; /* "app:1.0"; may be NULL */
 	const char *platform; /* "linux/amd64"; may be NULL */
 	name_list variables; /* "NAME=VALUE" */
+
 	name_list loader_folders; /* those of ld.so.conf, in its order */
 	VEC(struct rootfs_layer) layers;
+	/* Both paths are within the root, without a leading slash, and the target is fully
+	 * resolved. */
 	VEC(struct folder_link) folder_links;
 	uint64_t hidden_code_size; /* of files that a later layer deleted or replaced */
 	struct arena arena;

@@ -64,8 +64,7 @@ static void add_nothing_to_load(struct text *text, const struct stack *stack)
 	else if (with_code)
 		text_printf(text, "There are no kernels to load.");
 	else
-		text_printf(text,
-			    "There is no device code, so nothing can fail on a GPU or driver.");
+		text_printf(text, "Nothing here can use the GPU: there is no device code.");
 }
 
 void add_success(struct text *text, const struct naming *naming, const struct stack *stack,
@@ -79,6 +78,15 @@ void add_success(struct text *text, const struct naming *naming, const struct st
 		text_printf(text, ", once the driver has compiled up to %s of PTX (JIT)",
 			    words_size(answer->jit_size).text);
 	text_printf(text, ".");
+}
+
+struct phrase words_old_report(unsigned facts)
+{
+	return phrase_printf(
+		"the report is from an earlier fatscan and lacks some facts, so the rules on %s were skipped",
+		facts & FACTS_LINKS ?
+			"symbol versions, libraries that are out of reach or opened later, and installed files" :
+			"links and optional modules");
 }
 
 void add_components(struct text *text, const struct stack *stack)
@@ -99,13 +107,13 @@ void add_components(struct text *text, const struct stack *stack)
 static bool offers_driver(const struct answer *answer)
 {
 	vec_each(cause, &answer->causes)
-		vec_each(fix, &cause->fixes)
+		vec_each(fix, cause->fixes)
 			if (fix->kind == FIX_DRIVER)
 				return true;
 	return false;
 }
 
-struct phrase words_answered_target(const struct stack *stack, const struct answer *answer)
+static struct phrase target_with_drivers(const struct stack *stack, const struct answer *answer)
 {
 	const struct target *host = answer->host;
 	const struct arch_facts *gpu = arch_find(host->sm);
@@ -125,6 +133,16 @@ struct phrase words_answered_target(const struct stack *stack, const struct answ
 			     gpu && gpu->last_cuda ? "" : " or newer");
 }
 
+/* A headline never promises more than was checked. */
+struct phrase words_answered_target(const struct stack *stack, const struct answer *answer)
+{
+	struct phrase conditions =
+		answer->kind < ANSWER_FAILS ? words_conditions(answer) : (struct phrase){ 0 };
+
+	return phrase_printf("%s%s%s", target_with_drivers(stack, answer).text,
+			     conditions.text[0] ? "; " : "", conditions.text);
+}
+
 static void print_variants(struct page *page, const struct naming *naming,
 			   const struct stack *stack, const struct answer *answer)
 {
@@ -139,7 +157,7 @@ static void print_variants(struct page *page, const struct naming *naming,
 		    (shown++ >= VARIANT_SETS_SHOWN && !page->verbose))
 			continue;
 		vec_each(file, &(*set)->files) {
-			enum answer_kind kind = file_answer_on(*file, &answer->target).kind;
+			enum answer_kind kind = file_answer_on(*file, &answer->target);
 
 			if (kind <= ANSWER_LIMITED)
 				*vec_push(&loading) = (*file)->file->path +
@@ -161,19 +179,20 @@ static void print_other_causes(struct page *page, const struct naming *naming,
 	SCOPED(vec_deinit) name_list names = { 0 };
 	SCOPED(text_deinit) struct text text = { 0 };
 	struct naming briefly = *naming;
-	const char *unmet_requirement = NULL;
+	const struct fault *unmet_requirement = NULL;
 
 	for (size_t i = from; i < answer->causes.count; i++) {
-		const struct cause *cause = &answer->causes.at[i];
-		const struct file *file =
-			cause->files.count ? cause->files.at->file->file : cause->subject;
+		const struct fault *fault = answer->causes.at[i].fault;
+		const struct file *file = fault->file ? fault->file->file : fault->subject;
 
-		if (cause->kind == answer->kind)
+		if (fault->kind == FAULT_IMAGE_REQUIREMENT)
+			unmet_requirement = fault;
+		else if (fault->weight == answer->kind)
 			index_add_text(&owners,
-				       file ? name_of_owner(naming, file).text : cause->variable,
+				       fault->package || !file ?
+					       name_of_package(fault->package).text :
+					       name_of_file(naming, file).text,
 				       NULL);
-		else if (cause->reason == REASON_IMAGE_REQUIREMENT)
-			unmet_requirement = cause->variable;
 	}
 	vec_each(key, &owners.keys)
 		*vec_push(&names) = key->bytes;
@@ -182,7 +201,7 @@ static void print_other_causes(struct page *page, const struct naming *naming,
 	/* A lesser cause, but the first that its user meets: the container does not start. */
 	if (unmet_requirement)
 		text_join(&text, "; ", "this machine does not meet the image's %s",
-			  unmet_requirement);
+			  words_variable(unmet_requirement).text);
 	if (text.size)
 		page_labelled(page, "Also:", "%s; -v explains.", text.data);
 }
@@ -195,7 +214,7 @@ static void print_causes(struct page *page, const struct naming *naming,
 
 	vec_each(cause, &answer->causes) {
 		if (!page->verbose &&
-		    (shown.count == detail->causes || cause->kind != answer->kind))
+		    (shown.count == detail->causes || cause->fault->weight != answer->kind))
 			break;
 		explain_cause(vec_push(&shown), naming, answer, cause);
 	}
@@ -213,6 +232,25 @@ static void print_causes(struct page *page, const struct naming *naming,
 		explanation_deinit(words);
 	}
 	print_other_causes(page, naming, answer, shown.count);
+}
+
+/* The headline names them all. Only one that the user can end here and now is explained on the
+ * first screen. */
+static void print_conditions(struct page *page, const struct naming *naming,
+			     const struct detail *detail, const struct answer *answer)
+{
+	vec_each(cause, &answer->conditions) {
+		SCOPED(explanation_deinit) struct explanation words = { 0 };
+
+		if (!page->verbose &&
+		    (answer->causes.count || cause->fault->kind != FAULT_LIBRARY_OUT_OF_REACH ||
+		     !cause->fixes->count))
+			continue;
+		explain_cause(&words, naming, answer, cause);
+		page_explanation(page, &words, detail->has_error_names);
+		if (!page->verbose)
+			return;
+	}
 }
 
 static void print_image_notes(struct page *page, const struct stack *stack,
@@ -244,6 +282,7 @@ static void print_body(struct page *page, const struct naming *naming, const str
 	if (answer->causes.count && answer->kind == ANSWER_LIMITED && answer->jit_size)
 		page_detail(page, "The driver must first compile up to %s of PTX (JIT).",
 			    words_size(answer->jit_size).text);
+	print_conditions(page, naming, detail, answer);
 	print_image_notes(page, stack, answer);
 	if (detail->tells_of_success)
 		print_variants(page, naming, stack, answer);
@@ -306,19 +345,29 @@ static void print_driver_floor(struct page *page, const struct naming *naming,
 				  name_of_file(naming, sets_floor->files.at[0]->file).text);
 }
 
+static bool uses_gpu(const struct stack *stack)
+{
+	vec_each(file, &stack->files)
+		if ((*file)->uses_gpu && stack_file_counts(*file))
+			return true;
+	return false;
+}
+
 static void print_gpus(struct page *page, const struct naming *naming, const struct stack *stack,
 		       const struct totals *totals)
 {
 	struct support support = stack_support(stack);
 	uint64_t loading = support.of_kind[ANSWER_LOADS] | support.of_kind[ANSWER_LIMITED];
 	uint64_t by_jit = totals_coverage(totals, NULL).jit & loading;
+	struct phrase conditions = words_conditions(stack->without_target);
 	SCOPED(text_deinit) struct text lead = { 0 };
 
-	if (!totals->has_kernels || !add_who_loads(&lead, naming, stack))
+	if (!(totals->has_kernels || uses_gpu(stack)) || !add_who_loads(&lead, naming, stack))
 		add_nothing_to_load(&lead, stack);
 	else if (loading)
-		text_printf(&lead, " on GPUs of compute capability %s.",
-			    words_gpus(loading, true).text);
+		text_printf(&lead, " on GPUs of compute capability %s%s%s.",
+			    words_gpus(loading, true).text, conditions.text[0] ? ", " : "",
+			    conditions.text);
 	else
 		text_printf(&lead, support.of_kind[ANSWER_UNKNOWN] ?
 					   " on no GPU that fatscan can be sure of." :

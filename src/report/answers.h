@@ -3,9 +3,6 @@
 
 #include "report/explanation.h"
 
-#define OLD_REPORT_NOTE \
-	"the report is from an earlier fatscan and lacks some facts, so the rules on links and optional modules were skipped"
-
 /* How much is said. The summary takes the most that fits on a screen. */
 struct detail {
 	size_t causes; /* that are explained, for each target */
@@ -25,6 +22,8 @@ void page_support(struct page *page, const struct naming *naming, const struct d
 /* "torch 2.5.1 and 11 other packages load." */
 void add_success(struct text *text, const struct naming *naming, const struct stack *stack,
 		 const struct answer *answer);
+/* What was skipped for a report that has only these kinds of fact. */
+struct phrase words_old_report(unsigned facts);
 /* "runtime 12.4.127, cuBLAS 12.4.5.8" */
 void add_components(struct text *text, const struct stack *stack);
 /* "T4 (7.5), driver 535; needs 525 or newer" */

@@ -1,114 +1,247 @@
 /* A fault of the links, with the loader's own error, and both packages with their versions. */
 #include "base/demangle.h"
-#include "model/requirement.h"
-#include "report/explanation.h"
+#include "report/cause.h"
 
 #define LONGEST_SYMBOL 46
 #define LONGEST_SIGNATURE 60
+#define NEEDS_NAMED 3
 
-/* "libcusparse.so.12 of nvidia-cusparse-cu12 12.3.1.170" */
+/* "libcusparse.so.12 of nvidia-cusparse-cu12 12.3.1.170". One of the system's has its whole path.
+ */
 static struct phrase name_with_owner(const struct naming *naming, const struct file *file)
 {
+	if (file->place.is_supplier)
+		return words_tail(file->path, naming->is_verbose ? SIZE_MAX : 200);
 	if (!file->owner)
 		return name_of_file(naming, file);
 	return phrase_printf("%s of %s", name_of_file(naming, file).text,
 			     name_of_package(file->owner).text);
 }
 
-static void add_lead(struct text *text, const struct naming *naming, const struct cause *cause)
+/* The file that has the need, which may be one that the package only loads. */
+static struct phrase name_of_subject(const struct explainer *explainer, const char *if_alone)
 {
-	const struct file *file = cause->link_fault->file->file;
+	const struct file *file = explainer->fault->file->file,
+			  *subject = explainer->fault->subject;
 
-	text_printf(text, "%s %s: %s", name_of_owner(naming, file).text,
-		    cause->kind == ANSWER_FAILS ? "cannot be loaded" : "cannot be used in full",
-		    file->owner ? name_of_file(naming, file).text : "it");
+	if (subject == file && !file->owner)
+		return phrase_printf("%s", if_alone);
+	return subject->owner == file->owner ? name_of_file(explainer->naming, subject) :
+					       name_with_owner(explainer->naming, subject);
 }
 
-static void explain_missing(struct explanation *ret, const struct naming *naming,
-			    const struct cause *cause, struct text *text)
+static void add_lead(const struct explainer *explainer)
 {
-	const struct link_fault *fault = cause->link_fault;
+	const struct fault *fault = explainer->fault;
+	bool is_late = fault->link && fault->link->is_opened_later;
+	const char *outcome = "cannot be used in full";
 
-	add_lead(text, naming, cause);
-	text_printf(text, " needs %s (%s), which is not in this environment.", fault->need,
-		    fault->library->title);
-	if (fault->supplier)
-		text_printf(text, " There is only %s.",
-			    name_with_owner(naming, fault->supplier).text);
-	ret->error = arena_printf(&ret->arena, "%s: cannot open shared object file", fault->need);
+	if (fault->weight == ANSWER_FAILS)
+		outcome = is_late ? "cannot use the GPU" : "cannot be loaded";
+	else if (fault->weight == WEIGHT_CONDITION)
+		outcome = "relies on the machine";
+	text_printf(explainer->text, "%s %s: %s",
+		    name_of_owner(explainer->naming, fault->file->file).text, outcome,
+		    name_of_subject(explainer, "it").text);
 }
 
-static void explain_major(struct explanation *ret, const struct naming *naming,
-			  const struct cause *cause, struct text *text)
+static void add_other_packages(const struct explainer *explainer)
 {
-	const struct link_fault *fault = cause->link_fault;
-	const struct file *file = fault->file->file;
+	SCOPED(index_deinit) struct index owners = { 0 };
+	SCOPED(vec_deinit) name_list names = { 0 };
+	struct naming briefly = *explainer->naming;
+
+	vec_each(fault, &explainer->cause->faults)
+		index_add_text(&owners, name_of_owner(&briefly, fault->file->file).text, NULL);
+	for (size_t i = 1; i < owners.keys.count; i++)
+		*vec_push(&names) = owners.keys.at[i].bytes;
+	if (!names.count)
+		return;
+	briefly.most_named = briefly.is_verbose ? SIZE_MAX : 2;
+	text_printf(explainer->text, " This also affects ");
+	add_names(explainer->text, &briefly, &names, names.count, "package");
+	text_printf(explainer->text, ".");
+}
+
+/* "needs libcublas.so.12 (cuBLAS)". Tells whether there are several. */
+static bool add_needs(const struct explainer *explainer)
+{
+	const struct fault *first = explainer->fault;
+	const struct nvidia_library *library = library_name_parse(first->need).library;
+	SCOPED(index_deinit) struct index seen = { 0 };
+	SCOPED(vec_deinit) name_list needs = { 0 };
+	struct naming briefly = *explainer->naming;
+
+	vec_each(fault, &explainer->cause->faults)
+		if (index_add_text(&seen, fault->need, NULL))
+			*vec_push(&needs) = fault->need;
+	briefly.most_named = briefly.is_verbose ? SIZE_MAX : NEEDS_NAMED;
+	text_printf(explainer->text, first->link->is_opened_later ? " opens " : " needs ");
+	add_names(explainer->text, &briefly, &needs, needs.count, "file");
+	if (library && needs.count == 1)
+		text_printf(explainer->text, " (%s)", library->title);
+	return needs.count > 1;
+}
+
+static void set_not_found(const struct explainer *explainer)
+{
+	const struct fault *fault = explainer->fault;
+
+	explainer->ret->error = arena_printf(&explainer->ret->arena,
+					     fault->subject->format == FORMAT_PE ?
+						     "DLL load failed: %s could not be found" :
+						     "%s: cannot open shared object file",
+					     fault->need);
+}
+
+void say_library_missing(const struct explainer *explainer)
+{
+	const struct fault *fault = explainer->fault;
+	const char *place = "in this environment";
+
+	if (fault->link->from->system == SYSTEM_ROOT)
+		place = fault->environment->space.rootfs ?
+				"anywhere that the loader looks in this image" :
+				"in this environment, nor on the system";
+	add_lead(explainer);
+	text_printf(explainer->text, ", which %s not %s.", add_needs(explainer) ? "are" : "is",
+		    place);
+	if (fault->other_package)
+		text_printf(explainer->text, " %s installed it, but it is gone.",
+			    name_of_package(fault->other_package).text);
+	else if (fault->supplier)
+		text_printf(explainer->text, " There is only %s.",
+			    name_with_owner(explainer->naming, fault->supplier).text);
+	add_other_packages(explainer);
+	set_not_found(explainer);
+}
+
+void say_out_of_reach(const struct explainer *explainer)
+{
+	const struct fault *fault = explainer->fault;
+
+	add_lead(explainer);
+	text_printf(explainer->text,
+		    add_needs(explainer) ? ". They are installed" : ". It is installed");
+	if (fault->supplier->owner)
+		text_printf(explainer->text, " (%s)", name_of_package(fault->supplier->owner).text);
+	text_printf(explainer->text, ", but not where the loader looks.");
+	if (fault->other_package)
+		text_printf(explainer->text, " That does no harm once %s has been imported.",
+			    name_of_package(fault->other_package).text);
+	add_other_packages(explainer);
+	set_not_found(explainer);
+}
+
+void say_library_major(const struct explainer *explainer)
+{
+	const struct fault *fault = explainer->fault;
 	struct library_name need = library_name_parse(fault->need),
 			    there = file_library_name(fault->supplier);
 	bool goes_by_cuda = library_cuda_major(&need) && library_cuda_major(&there);
-	const char *what = goes_by_cuda ? "CUDA" : fault->library->title;
+	const char *what = goes_by_cuda ? "CUDA" : need.library->title;
 
-	text_printf(text, "%s was built for %s %u; this environment has %s %u.",
-		    name_of_owner(naming, file).text, what,
+	text_printf(explainer->text, "%s was built for %s %u; this environment has %s %u.",
+		    name_of_owner(explainer->naming, fault->file->file).text, what,
 		    goes_by_cuda ? library_cuda_major(&need) : need.major, what,
 		    goes_by_cuda ? library_cuda_major(&there) : there.major);
-	text_printf(text, " %s needs %s, and there is only %s.",
-		    file->owner ? name_of_file(naming, file).text : "It", fault->need,
-		    name_with_owner(naming, fault->supplier).text);
-	text_printf(text, " Unless the system supplies it, its GPU code fails.");
-	ret->error = arena_printf(&ret->arena, "%s: cannot open shared object file", fault->need);
+	text_printf(explainer->text, " %s needs %s, and there is only %s.",
+		    name_of_subject(explainer, "It").text, fault->need,
+		    name_with_owner(explainer->naming, fault->supplier).text);
+	if (fault->link->from->system == SYSTEM_UNKNOWN)
+		text_printf(explainer->text, " Unless the system supplies it, its GPU code fails.");
+	add_other_packages(explainer);
+	set_not_found(explainer);
 }
 
-static void set_undefined_symbol(struct explanation *ret, const struct naming *naming,
-				 const char *symbol)
+/* The loader checks versions before it binds any symbol. */
+static void set_unresolved(const struct explainer *explainer)
 {
-	ret->error =
-		arena_printf(&ret->arena, "undefined symbol: %s",
-			     naming->is_verbose ? symbol : words_head(symbol, LONGEST_SYMBOL).text);
+	const struct unresolved *unresolved = explainer->fault->unresolved;
+	struct arena *arena = &explainer->ret->arena;
+
+	if (unresolved->version)
+		explainer->ret->error =
+			arena_printf(arena, "version `%s' not found", unresolved->version);
+	else
+		explainer->ret->error =
+			arena_printf(arena, "undefined symbol: %s",
+				     explainer->naming->is_verbose ?
+					     unresolved->symbol :
+					     words_head(unresolved->symbol, LONGEST_SYMBOL).text);
 }
 
-static void explain_symbol(struct explanation *ret, const struct naming *naming,
-			   const struct cause *cause, struct text *text)
+void say_symbol_missing(const struct explainer *explainer)
 {
-	const struct link_fault *fault = cause->link_fault;
+	const struct fault *fault = explainer->fault;
+	const struct unresolved *unresolved = fault->unresolved;
+	const struct naming *naming = explainer->naming;
+	bool is_on_path =
+		unresolved->supplier->found_by == FOUND_IN_LIBRARY_PATH && !unresolved->rival_lacks;
+	struct text *text = explainer->text;
 
-	add_lead(text, naming, cause);
-	text_printf(text, " needs %s that ",
-		    fault->symbol_count > 1 ? words_counted(fault->symbol_count, "function").text :
-					      "a function");
-	if (fault->is_on_library_path) {
-		text_printf(text, "%s lacks. LD_LIBRARY_PATH makes the loader take that file",
-			    fault->supplier->path);
-		if (fault->hidden)
-			text_printf(text, " in place of %s",
-				    name_with_owner(naming, fault->hidden).text);
+	add_lead(explainer);
+	if (unresolved->version)
+		text_printf(text, " needs version %s, which ",
+			    words_head(unresolved->version, LONGEST_SYMBOL).text);
+	else
+		text_printf(text, " needs %s that ",
+			    unresolved->symbol_count > 1 ?
+				    words_counted(unresolved->symbol_count, "function").text :
+				    "a function");
+	text_printf(text, "%s lacks.", name_with_owner(naming, fault->supplier).text);
+	if (is_on_path || (unresolved->rival && !unresolved->rival_lacks))
+		text_printf(text, is_on_path ? " LD_LIBRARY_PATH makes the loader take that file" :
+					       " The loader takes that file");
+	if (unresolved->rival && !unresolved->rival_lacks)
+		text_printf(text, " in place of %s.",
+			    name_with_owner(naming, unresolved->rival).text);
+	else if (is_on_path)
 		text_printf(text, ".");
-	} else {
-		text_printf(text, "%s lacks.", name_with_owner(naming, fault->supplier).text);
-	}
-	if (fault->requirement && !fault->hidden)
+	if (unresolved->rival_may_come_first)
+		text_printf(
+			text,
+			" The package's own code may open another copy first; the files do not tell.");
+	if (unresolved->waits_for_call)
+		text_printf(text, " The program starts, and stops where it calls one.");
+	if (fault->supplier->overwritten_owner)
+		text_printf(text, " That package has overwritten the file of %s.",
+			    name_of_package(fault->supplier->overwritten_owner).text);
+	else if (fault->requirement && !unresolved->rival)
 		text_printf(text, " %s asks for %s.", name_of_package(fault->required_by).text,
 			    words_requirement(fault->requirement).text);
-	set_undefined_symbol(ret, naming, fault->symbol);
+	add_other_packages(explainer);
+	set_unresolved(explainer);
 }
 
-static void explain_torch(struct explanation *ret, const struct naming *naming,
-			  const struct cause *cause, struct text *text)
+static void add_torchs_names(const struct explainer *explainer)
 {
-	const struct link_fault *fault = cause->link_fault;
-	const struct file *file = fault->file->file;
+	const struct unresolved *unresolved = explainer->fault->unresolved;
+	bool is_verbose = explainer->naming->is_verbose;
 	AUTO(free) char *name =
-		naming->is_verbose ? demangle(fault->symbol) : demangle_template(fault->symbol);
+		is_verbose ? demangle(unresolved->symbol) : demangle_template(unresolved->symbol);
 
-	text_printf(text, "%s was built for another torch than %s. ",
-		    name_of_owner(naming, file).text,
+	text_printf(explainer->text, "%s",
+		    is_verbose ? name : words_head(name, LONGEST_SIGNATURE).text);
+	if (unresolved->symbol_count > 1)
+		text_printf(explainer->text, " and %s",
+			    words_counted(unresolved->symbol_count - 1, "more name").text);
+}
+
+void say_torch_mismatch(const struct explainer *explainer)
+{
+	const struct fault *fault = explainer->fault;
+	struct text *text = explainer->text;
+
+	text_printf(text, "%s was built for another torch than %s. %s needs ",
+		    name_of_owner(explainer->naming, fault->file->file).text,
 		    fault->supplier->owner ? name_of_package(fault->supplier->owner).text :
-					     "the one that is here");
-	text_printf(text, "%s needs %s", file->owner ? name_of_file(naming, file).text : "It",
-		    naming->is_verbose ? name : words_head(name, LONGEST_SIGNATURE).text);
-	if (fault->symbol_count > 1)
-		text_printf(text, " and %s",
-			    words_counted(fault->symbol_count - 1, "more name").text);
+					     "the one that is here",
+		    name_of_subject(explainer, "It").text);
+	if (fault->unresolved)
+		add_torchs_names(explainer);
+	else
+		text_printf(text, "%s", fault->need);
 	text_printf(text, ", which this torch lacks.");
 	if (fault->abi_differs)
 		text_printf(
@@ -117,52 +250,24 @@ static void explain_torch(struct explanation *ret, const struct naming *naming,
 	if (fault->requirement)
 		text_printf(text, " Its metadata asks for %s.",
 			    words_requirement(fault->requirement).text);
-	set_undefined_symbol(ret, naming, fault->symbol);
+	add_other_packages(explainer);
+	(fault->unresolved ? set_unresolved : set_not_found)(explainer);
 }
 
-static void add_other_packages(struct text *text, const struct naming *naming,
-			       const struct cause *cause)
+void say_executable_stack(const struct explainer *explainer)
 {
-	SCOPED(index_deinit) struct index owners = { 0 };
-	SCOPED(vec_deinit) name_list names = { 0 };
-	struct naming briefly = *naming;
-
-	vec_each(lost, &cause->files)
-		index_add_text(&owners, name_of_owner(naming, lost->file->file).text, NULL);
-	for (size_t i = 1; i < owners.keys.count; i++)
-		*vec_push(&names) = owners.keys.at[i].bytes;
-	if (!names.count)
-		return;
-	briefly.most_named = naming->is_verbose ? SIZE_MAX : 2;
-	text_printf(text, " This also affects ");
-	add_names(text, &briefly, &names, names.count, "package");
-	text_printf(text, ".");
+	add_lead(explainer);
+	text_printf(explainer->text,
+		    " asks for an executable stack, which glibc refuses from 2.41 on.");
+	add_other_packages(explainer);
+	explainer->ret->error = "cannot enable executable stack as shared object requires";
 }
 
-void explain_link_fault(struct explanation *explanation, const struct naming *naming,
-			const struct cause *cause, struct text *sentences)
+void say_old_glibc(const struct explainer *explainer)
 {
-	const struct link_fault *fault = cause->link_fault;
-
-	switch (fault->reason) {
-	case REASON_LIBRARY_MISSING:
-		explain_missing(explanation, naming, cause, sentences);
-		break;
-	case REASON_LIBRARY_MAJOR:
-		explain_major(explanation, naming, cause, sentences);
-		break;
-	case REASON_SYMBOL_MISSING:
-		explain_symbol(explanation, naming, cause, sentences);
-		break;
-	case REASON_TORCH_MISMATCH:
-		explain_torch(explanation, naming, cause, sentences);
-		break;
-	default:
-		text_printf(sentences,
-			    "%s and %s both install %s, so one has overwritten the other's file.",
-			    name_of_package(fault->supplier->owner).text,
-			    name_of_package(fault->supplier->second_owner).text, fault->need);
-		return;
-	}
-	add_other_packages(sentences, naming, cause);
+	add_lead(explainer);
+	text_printf(explainer->text, " needs glibc %s or newer.",
+		    explainer->fault->text + strlen("GLIBC_"));
+	explainer->ret->error = arena_printf(&explainer->ret->arena, "version `%s' not found",
+					     explainer->fault->text);
 }

@@ -42,7 +42,7 @@ static void print_place(struct page *page, const struct entry *entry)
 			    page->verbose ? finding->path : finding_short_path(finding));
 	if (others)
 		text_join(&line, " ", "and %s alike", words_count(others).text);
-	text_join(&line, " ", "[%s]", rule_table[finding->rule].name);
+	text_join(&line, " ", "[%s]", rule_facts(finding->rule).name);
 	if (finding->waived_by)
 		text_printf(&line, ", by %s", finding->waived_by);
 	page_tagged(page, tones[heading_of(finding)], heading_name(heading_of(finding)), "%s",
@@ -167,6 +167,7 @@ static void print_question(struct page *page, const struct results *results)
 {
 	const struct check *check = results->check;
 	const target_list *targets = check->stacks->targets;
+	struct phrase anywhere = words_conditions(check->stacks->without_target);
 	size_t shown = page->verbose ? targets->count : MIN(targets->count, TARGETS_SHOWN);
 
 	if (check->options->settings_path)
@@ -181,6 +182,8 @@ static void print_question(struct page *page, const struct results *results)
 		page_say(page, "Target: %s", words_target(&targets->at[i]).text);
 	if (targets->count > shown)
 		page_say(page, "and %s", words_counted(targets->count - shown, "more target").text);
+	if (anywhere.text[0] && targets->count)
+		page_say(page, "It loads only %s.", anywhere.text);
 	vec_each(note, &results->notes)
 		page_say(page, "Note: %s.", *note);
 }

@@ -1,8 +1,8 @@
 /* `fatscan diff` in words. */
 #include "base/demangle.h"
 #include "report/change.h"
+#include "report/explanation.h"
 #include "report/format.h"
-#include "report/names.h"
 
 #define ROWS_SHOWN 10
 #define LINES_SHOWN 4
@@ -286,6 +286,20 @@ static void print_floor(struct page *page, const struct change *whole)
 		page_fact(page, "Driver", "%s or newer", words_branch(after).text);
 }
 
+static void print_new_causes(struct page *page, const struct diff *diff)
+{
+	SCOPED(naming_deinit) struct naming naming;
+
+	naming_init(&naming, diff->later, page->verbose);
+	for (size_t i = 0; i < MIN(diff->new_causes.count, most_lines(page, 2)); i++) {
+		SCOPED(explanation_deinit) struct explanation words;
+
+		explain_cause(&words, &naming, diff->later->without_target,
+			      &diff->new_causes.at[i]);
+		page_fact(page, "Cause", "%s", words.sentences);
+	}
+}
+
 static void print_whole(struct page *page, const struct diff *diff)
 {
 	const struct side *before = diff->whole.before, *after = diff->whole.after;
@@ -293,6 +307,7 @@ static void print_whole(struct page *page, const struct diff *diff)
 	if (!page_shift(page, &diff->whole.shift))
 		page_fact(page, "GPUs", "the same for the whole");
 	page_losses(page, diff);
+	print_new_causes(page, diff);
 	print_floor(page, &diff->whole);
 	print_new_needs(page, diff);
 	print_moves(page, diff, "PTX", ptx_of);
@@ -320,7 +335,7 @@ static void print_kept(struct page *page, const struct diff *diff)
 	if (gone)
 		page_tagged(
 			page, TONE_GOOD, "KEPT",
-			"no support was lost in what remains, but the new one lacks %s with kernels; --strict counts that as a loss",
+			"no support was lost in what remains, but %s with kernels gave way to others; --strict counts that as a loss",
 			words_counted(gone, "file").text);
 	else
 		page_tagged(page, TONE_GOOD, "KEPT", "no support was lost");

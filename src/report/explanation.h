@@ -3,6 +3,7 @@
 #pragma once
 
 #include "report/names.h"
+#include "stack/account.h"
 #include "stack/answer.h"
 
 /* Each but the first may be NULL. */
@@ -25,6 +26,10 @@ void explain_verdict(struct explanation *ret, const struct naming *naming,
 		     const struct file_account *account);
 void explanation_deinit(struct explanation *explanation);
 
+/* "if the machine has CUDA 12's cuBLAS"; empty if the answer has no conditions. */
+struct phrase words_conditions(const struct answer *answer);
+/* The name of the image's requirement that is not met. */
+struct label words_variable(const struct fault *fault);
 /* One of a cause's fixes, by itself. */
 struct phrase words_fix(const struct naming *naming, const struct cause *cause,
 			const struct fix *fix);
@@ -54,10 +59,5 @@ void explanation_set_assumption(struct explanation *explanation, enum assumption
 void explanation_set_fixes(struct explanation *explanation, const struct naming *naming,
 			   const fix_list *fixes, const struct stack_file *file,
 			   const struct target *target);
-void explain_link_fault(struct explanation *explanation, const struct naming *naming,
-			const struct cause *cause, struct text *sentences);
-void explain_stack_cause(struct explanation *explanation, const struct naming *naming,
-			 const struct answer *answer, const struct cause *cause,
-			 struct text *sentences);
 /* "add 8.0 to TORCH_CUDA_ARCH_LIST", or the same for another build system. */
 void add_how_to_build(struct text *text, const arch_entries *entries, enum dialect dialect);

@@ -250,6 +250,9 @@ const char *words_exclusion(enum exclusion exclusion)
 		[EXCLUSION_NOT_LINKED] = "it is for linking, and is never loaded as it is",
 		[EXCLUSION_TOOL] = "it is for NVIDIA's profilers and debuggers",
 		[EXCLUSION_DRIVER] = "it is part of the driver",
+		[EXCLUSION_CACHE] = "it lies in an installer's cache",
+		[EXCLUSION_HIDDEN] = "another copy is taken in its place",
+		[EXCLUSION_UNUSED_ARCHIVE] = "it is an archive that nothing loads",
 		[EXCLUSION_OTHER_SYSTEM] =
 			"it is for Windows, and its package has builds for Linux",
 	};
@@ -311,6 +314,7 @@ void page_file(struct page *page, const struct naming *naming, const struct stac
 		file->file->containers.count || file->profile.driver_function ? targets->count : 0);
 	page_file_contents(page, file, SIZE_MAX);
 	print_facts(page, file);
+	page_links(page, file);
 	for (size_t i = 0; i < accounts.count; i++) {
 		SCOPED(explanation_deinit) struct explanation explanation;
 		enum verdict_kind kind = accounts.at[i].answer.verdict.kind;

@@ -10,6 +10,8 @@ void page_file_contents(struct page *page, const struct stack_file *file, size_t
 /* All that is known of it, for -v. */
 void page_file(struct page *page, const struct naming *naming, const struct stack_file *file,
 	       const target_list *targets);
+/* Where each library that it needs was found, and where the search for the others went. */
+void page_links(struct page *page, const struct stack_file *file);
 /* Every kernel that some target cannot use, grouped by source file or else by namespace. */
 void page_stranded(struct page *page, const struct file_account *accounts, size_t count);
 /* A line for each target that the driver was asked about, and each container on which it disagrees.

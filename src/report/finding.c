@@ -5,20 +5,20 @@
 #define MAX_KERNELS_NAMED 100
 #define SOURCES_NAMED 3
 
-struct telling {
+struct finding_words {
 	const struct naming *naming;
 	const struct check *check;
 	const struct finding *finding;
 	struct text message, fix;
 };
 
-typedef void teller(struct telling *telling);
+typedef void finding_sentence(struct finding_words *words);
 
 /* "a.cu", or "12 source files, such as a.cu, b.cu and c.cu,". Tells whether that is plural. */
-static bool add_who(struct telling *telling)
+static bool add_who(struct finding_words *words)
 {
-	const struct finding *finding = telling->finding;
-	struct text *text = &telling->message;
+	const struct finding *finding = words->finding;
+	struct text *text = &words->message;
 	name_list largest = finding->sources;
 
 	if (!finding->containers.count) {
@@ -32,10 +32,10 @@ static bool add_who(struct telling *telling)
 		return false;
 	}
 	text_printf(text, "%s", words_counted(finding->containers.count, "container").text);
-	largest.count = MIN(largest.count, telling->naming->is_verbose ? SIZE_MAX : SOURCES_NAMED);
+	largest.count = MIN(largest.count, words->naming->is_verbose ? SIZE_MAX : SOURCES_NAMED);
 	for (size_t i = 0; i < largest.count; i++)
 		text_printf(text, i ? ", %s" : " (%s",
-			    telling->naming->is_verbose ? largest.at[i] : base_name(largest.at[i]));
+			    words->naming->is_verbose ? largest.at[i] : base_name(largest.at[i]));
 	if (largest.count < finding->sources.count)
 		text_printf(text, " and %s more",
 			    words_count(finding->sources.count - largest.count).text);
@@ -44,9 +44,9 @@ static bool add_who(struct telling *telling)
 	return true;
 }
 
-static void add_who_has(struct telling *telling)
+static void add_who_has(struct finding_words *words)
 {
-	text_printf(&telling->message, add_who(telling) ? " have" : " has");
+	text_printf(&words->message, add_who(words) ? " have" : " has");
 }
 
 static void subject_entries(const char *subject, arch_entries *ret)
@@ -64,71 +64,70 @@ static void subject_entries(const char *subject, arch_entries *ret)
 	}
 }
 
-static void add_build_fix(struct telling *telling)
+static void add_build_fix(struct finding_words *words)
 {
-	const struct finding *finding = telling->finding;
+	const struct finding *finding = words->finding;
 	unsigned toolkit = finding->file->profile.newest_toolkit;
 	SCOPED(vec_deinit) arch_entries entries = { 0 };
 
 	subject_entries(finding->subject, &entries);
-	add_how_to_build(&telling->fix, &entries, finding->list->dialect);
+	add_how_to_build(&words->fix, &entries, finding->list->dialect);
 	vec_each(entry, &entries) {
 		unsigned first = arch_first_toolkit(entry->arch);
 
 		if (!first || !toolkit || arch_buildable(entry->arch, toolkit))
 			continue;
 		if (toolkit < first)
-			text_printf(&telling->fix, " (%s needs CUDA %s or newer)",
+			text_printf(&words->fix, " (%s needs CUDA %s or newer)",
 				    arch_label("sm_", entry->arch).text, version_label(first).text);
 		else
-			text_printf(&telling->fix, " (%s needs CUDA %s or older)",
+			text_printf(&words->fix, " (%s needs CUDA %s or older)",
 				    arch_label("sm_", entry->arch).text,
 				    version_label(arch_find(entry->arch.sm)->last_toolkit).text);
 		break;
 	}
 }
 
-static void tell_missing(struct telling *telling)
+static void say_missing(struct finding_words *words)
 {
-	const struct finding *finding = telling->finding;
+	const struct finding *finding = words->finding;
 
-	add_who_has(telling);
-	text_printf(&telling->message, " no %s %s",
+	add_who_has(words);
+	text_printf(&words->message, " no %s %s",
 		    finding->rule == RULE_PTX_MISSING ? "PTX" : "SASS for", finding->subject);
 	if (finding->containers.count)
-		text_printf(&telling->message, "; %s has %s",
+		text_printf(&words->message, "; %s has %s",
 			    finding->containers.count > 1 ? "the largest" : "it",
 			    words_images(finding->containers.at[0]).text);
-	add_build_fix(telling);
-	if (finding->source && telling->check->options->settings_path)
-		text_printf(&telling->fix, ", or give it an override in %s",
-			    telling->check->options->settings_path);
+	add_build_fix(words);
+	if (finding->source && words->check->options->settings_path)
+		text_printf(&words->fix, ", or give it an override in %s",
+			    words->check->options->settings_path);
 }
 
-static void tell_extra(struct telling *telling)
+static void say_extra(struct finding_words *words)
 {
-	add_who_has(telling);
-	text_printf(&telling->message, " %s, which the list does not name",
-		    telling->finding->subject);
-	text_printf(&telling->fix, "take it out of the build, or add it to the list");
+	add_who_has(words);
+	text_printf(&words->message, " %s, which the list does not name", words->finding->subject);
+	text_printf(&words->fix, "take it out of the build, or add it to the list");
 }
 
-static void tell_suffix(struct telling *telling)
+static void say_suffix(struct finding_words *words)
 {
-	add_who_has(telling);
+	add_who_has(words);
 	text_printf(
-		&telling->message,
+		&words->message,
 		" only plain SASS where the list says %s, so any code for that GPU's own features was left out",
-		telling->finding->subject);
-	add_build_fix(telling);
+		words->finding->subject);
+	add_build_fix(words);
 }
 
-static void tell_embedded(struct telling *telling)
+static void say_embedded(struct finding_words *words)
 {
-	text_printf(&telling->message,
+	text_printf(&words->message,
 		    "none of the file's embedded code serves %s, though its other kernels may",
-		    telling->finding->subject);
-	text_printf(&telling->fix, "generate the embedded cubins or PTX for that architecture too");
+		    words->finding->subject);
+	text_printf(&words->fix, "generate the embedded cubins or PTX for that architecture too");
 }
 
 static bool is_stub_of(const struct finding *finding, const struct index *containers,
@@ -147,9 +146,9 @@ static void add_kernel(struct wording *wording, const char *symbol)
 	*vec_push(&wording->kernels) = arena_string(&wording->arena, words_head(name, 500).text);
 }
 
-static void tell_stubs(struct telling *telling, struct wording *wording)
+static void say_stubs(struct finding_words *words, struct wording *wording)
 {
-	const struct finding *finding = telling->finding;
+	const struct finding *finding = words->finding;
 	SCOPED(index_deinit) struct index containers = { 0 };
 	const struct stub_kernel *largest = NULL;
 
@@ -166,220 +165,220 @@ static void tell_stubs(struct telling *telling, struct wording *wording)
 		return;
 
 	AUTO(free) char *name = demangle_template(largest->symbol);
-	add_who_has(telling);
-	text_printf(&telling->message,
+	add_who_has(words);
+	text_printf(&words->message,
 		    " %s whose code for %s is nearly empty; %s has %s there, and %s for %s",
 		    words_counted(wording->kernel_count, "kernel").text, finding->subject,
 		    words_head(name, 80).text, words_size(largest->empty_size).text,
 		    words_size(largest->full_size).text, arch_label("sm_", largest->full_for).text);
 	text_printf(
-		&telling->fix,
+		&words->fix,
 		"make sure that the program never launches them on that GPU, where they would compute nothing");
 }
 
-static void add_explanation(struct telling *telling, const struct explanation *explanation)
+static void add_explanation(struct finding_words *words, const struct explanation *explanation)
 {
-	explanation_as_paragraph(explanation, &telling->message);
+	explanation_as_paragraph(explanation, &words->message);
 	if (explanation->fix)
-		text_printf(&telling->fix, "%s", explanation->fix);
+		text_printf(&words->fix, "%s", explanation->fix);
 	if (explanation->command)
-		text_printf(&telling->fix, " (%s)", explanation->command);
+		text_printf(&words->fix, " (%s)", explanation->command);
 }
 
-static void tell_load(struct telling *telling)
+static void say_load(struct finding_words *words)
 {
-	const struct finding *finding = telling->finding;
+	const struct finding *finding = words->finding;
 	SCOPED(file_account_deinit) struct file_account account;
 	SCOPED(explanation_deinit) struct explanation explanation;
 
 	file_account_init(&account, finding->file, finding->target);
-	explain_verdict(&explanation, telling->naming, &account);
+	explain_verdict(&explanation, words->naming, &account);
 	if (finding->gpus)
-		text_printf(&telling->message,
+		text_printf(&words->message,
 			    "on %s with %s: ", words_gpus(finding->gpus, false).text,
 			    words_driver(&finding->target->driver).text);
 	else
-		text_printf(&telling->message, "on %s: ", words_target(finding->target).text);
-	text_printf(&telling->message, "%s.", explanation.headline);
-	add_explanation(telling, &explanation);
+		text_printf(&words->message, "on %s: ", words_target(finding->target).text);
+	text_printf(&words->message, "%s.", explanation.headline);
+	add_explanation(words, &explanation);
 }
 
-static void tell_cause(struct telling *telling)
+static void say_cause(struct finding_words *words)
 {
-	const struct finding *finding = telling->finding;
+	const struct finding *finding = words->finding;
 	SCOPED(explanation_deinit) struct explanation explanation;
 
-	explain_cause(&explanation, telling->naming, finding->answer, finding->cause);
-	if (finding->answer->host)
-		text_printf(&telling->message, "on %s:", words_target(finding->answer->host).text);
-	add_explanation(telling, &explanation);
+	explain_cause(&explanation, words->naming, finding->answer, finding->cause);
+	if (finding->answer->host && fault_depends_on_target(finding->cause->fault))
+		text_printf(&words->message, "on %s:", words_target(finding->answer->host).text);
+	add_explanation(words, &explanation);
 }
 
-static void tell_jit_driver(struct telling *telling)
+static void say_jit_driver(struct finding_words *words)
 {
-	const struct finding *finding = telling->finding;
+	const struct finding *finding = words->finding;
 
-	text_printf(&telling->message, "JIT, for %s, needs driver %s; its SASS loads on %s",
+	text_printf(&words->message, "JIT, for %s, needs driver %s; its SASS loads on %s",
 		    finding->gpus ? words_gpus_briefly(finding->gpus).text : "later GPUs",
 		    words_branch(finding->found).text, words_branch(finding->promised).text);
 }
 
-static void tell_consistent(struct telling *telling)
+static void say_consistent(struct finding_words *words)
 {
-	text_printf(&telling->message, "it has no code for %s, unlike %s",
-		    words_gpus(telling->finding->gpus, true).text, telling->finding->text);
-	text_printf(&telling->fix, "build both with the same architecture list");
+	text_printf(&words->message, "it has no code for %s, unlike %s",
+		    words_gpus(words->finding->gpus, true).text, words->finding->text);
+	text_printf(&words->fix, "build both with the same architecture list");
 }
 
-static void tell_max_size(struct telling *telling)
+static void say_max_size(struct finding_words *words)
 {
-	uint64_t size = telling->finding->size, limit = telling->check->options->max_size;
+	uint64_t size = words->finding->size, limit = words->check->options->max_size;
 
-	text_printf(&telling->message, "it has %s, which is %s over the limit of %s",
+	text_printf(&words->message, "it has %s, which is %s over the limit of %s",
 		    words_size(size).text, words_size(size - limit).text, words_size(limit).text);
-	text_printf(&telling->fix,
+	text_printf(&words->fix,
 		    "\"fatscan size\" shows where the bytes go, and what would save the most");
 }
 
-static void tell_ptx_target(struct telling *telling)
+static void say_ptx_target(struct finding_words *words)
 {
-	add_who_has(telling);
+	add_who_has(words);
 	text_printf(
-		&telling->message,
+		&words->message,
 		" PTX that was written for %s but is marked as more general, so other GPUs pick it and fail to compile it",
-		telling->finding->subject);
+		words->finding->subject);
 	text_printf(
-		&telling->fix,
+		&words->fix,
 		"pass fatbinary the PTX's own target, or generate PTX for the plain architecture");
 }
 
-static void tell_default_arch(struct telling *telling)
+static void say_default_arch(struct finding_words *words)
 {
-	const struct finding *finding = telling->finding;
+	const struct finding *finding = words->finding;
 
-	add_who_has(telling);
-	text_printf(&telling->message,
+	add_who_has(words);
+	text_printf(&words->message,
 		    " only sm_%u and its PTX, which is what nvcc builds when told nothing%s",
 		    finding->found,
 		    finding->containers.count ? "; the rest of the file has more" : "");
-	text_printf(&telling->fix,
+	text_printf(&words->fix,
 		    finding->containers.count ?
 			    "see that the build's architecture flags reach every source" :
 			    "set CMAKE_CUDA_ARCHITECTURES, or pass -gencode flags");
 }
 
-static void tell_variant_name(struct telling *telling)
+static void say_variant_name(struct finding_words *words)
 {
-	const struct finding *finding = telling->finding;
+	const struct finding *finding = words->finding;
 
-	text_printf(&telling->message, "its name says %s, but ", finding->subject);
+	text_printf(&words->message, "its name says %s, but ", finding->subject);
 	if (finding->gpus)
-		text_printf(&telling->message, "it has no code for %s",
+		text_printf(&words->message, "it has no code for %s",
 			    words_gpus(finding->gpus, false).text);
 	else
-		text_printf(&telling->message, "CUDA %s built it",
+		text_printf(&words->message, "CUDA %s built it",
 			    version_label(finding->found).text);
-	text_printf(&telling->fix,
+	text_printf(&words->fix,
 		    "build this variant as its name promises; a program picks it by that name");
 }
 
-static void tell_package_driver(struct telling *telling)
+static void say_package_driver(struct finding_words *words)
 {
-	const struct finding *finding = telling->finding;
+	const struct finding *finding = words->finding;
 	struct label found = version_label(finding->found);
 
-	text_printf(&telling->message, "the package says \"%s\", but %s needs driver %s (CUDA %s)",
+	text_printf(&words->message, "the package says \"%s\", but %s needs driver %s (CUDA %s)",
 		    finding->text,
 		    finding->by_ptx ? "the PTX that a promised GPU takes" : "this file",
 		    words_branch(finding->found).text, found.text);
-	text_printf(&telling->fix, "require __cuda >=%s, or %s", found.text,
+	text_printf(&words->fix, "require __cuda >=%s, or %s", found.text,
 		    finding->by_ptx ? "add SASS for every promised GPU" :
 				      "build for the older driver");
 }
 
-static void tell_package_toolkit(struct telling *telling)
+static void say_package_toolkit(struct finding_words *words)
 {
-	const struct finding *finding = telling->finding;
+	const struct finding *finding = words->finding;
 
-	text_printf(&telling->message, "the package says \"%s\", but ", finding->text);
+	text_printf(&words->message, "the package says \"%s\", but ", finding->text);
 	if (finding->of_runtime)
-		text_printf(&telling->message, "this file links the CUDA %u runtime",
+		text_printf(&words->message, "this file links the CUDA %u runtime",
 			    version_major(finding->found));
 	else
-		text_printf(&telling->message, "CUDA %s built this file",
+		text_printf(&words->message, "CUDA %s built this file",
 			    version_label(finding->found).text);
-	text_printf(&telling->fix, "build with the promised toolkit, or correct the metadata");
+	text_printf(&words->fix, "build with the promised toolkit, or correct the metadata");
 }
 
-static void tell_package_arch(struct telling *telling)
+static void say_package_arch(struct finding_words *words)
 {
-	const struct finding *finding = telling->finding;
+	const struct finding *finding = words->finding;
 
-	text_printf(&telling->message, "the package says \"%s\", but this file has no code for %s",
+	text_printf(&words->message, "the package says \"%s\", but this file has no code for %s",
 		    finding->text,
 		    finding->gpus ? words_gpus(finding->gpus, false).text : finding->subject);
-	text_printf(&telling->fix,
+	text_printf(&words->fix,
 		    "add the missing architectures and plain PTX for the newest, or promise less");
 }
 
-static void tell_package_needs(struct telling *telling)
+static void say_package_needs(struct finding_words *words)
 {
-	const char *need = telling->finding->subject;
+	const char *need = words->finding->subject;
 
-	text_printf(&telling->message, "it needs %s, which the package neither holds nor requires",
+	text_printf(&words->message, "it needs %s, which the package neither holds nor requires",
 		    need);
-	text_printf(&telling->fix, "require the package that supplies %s, or link it statically",
+	text_printf(&words->fix, "require the package that supplies %s, or link it statically",
 		    need);
 }
 
-static void tell_package_majors(struct telling *telling)
+static void say_package_majors(struct finding_words *words)
 {
-	text_printf(&telling->message, "it needs %s, while another file of the package needs %s",
-		    telling->finding->subject, telling->finding->text);
-	text_printf(&telling->fix, "build every file against the same release of that library");
+	text_printf(&words->message, "it needs %s, while another file of the package needs %s",
+		    words->finding->subject, words->finding->text);
+	text_printf(&words->fix, "build every file against the same release of that library");
 }
 
-static void tell_package_rpath(struct telling *telling)
+static void say_package_rpath(struct finding_words *words)
 {
 	text_printf(
-		&telling->message,
+		&words->message,
 		"its RPATH names %s, a folder of the build machine; where that exists, its libraries hide the right ones",
-		telling->finding->text);
-	text_printf(&telling->fix, "keep only paths that start with $ORIGIN");
+		words->finding->text);
+	text_printf(&words->fix, "keep only paths that start with $ORIGIN");
 }
 
-static void tell_undecided(struct telling *telling)
+static void say_undecided(struct finding_words *words)
 {
-	const struct finding *finding = telling->finding;
+	const struct finding *finding = words->finding;
 
 	if (finding->target) {
-		tell_load(telling);
+		say_load(words);
 	} else if (finding->list) {
-		text_printf(&telling->message,
+		text_printf(&words->message,
 			    "\"%s\" depends on the toolkit, which this file does not show",
 			    finding->list->text);
-		text_printf(&telling->fix, "name it with --toolkit");
+		text_printf(&words->fix, "name it with --toolkit");
 	} else {
-		text_printf(&telling->message, "%s", finding->text);
+		text_printf(&words->message, "%s", finding->text);
 	}
 }
 
 /* A rule has a function, or fixed words. Those that report the stack's causes need neither. */
 static const struct {
-	teller *tell;
+	finding_sentence *say;
 	const char *message, *fix;
 } words_of_rules[RULE_COUNT] = {
-	[RULE_ARCH_MISSING] = { tell_missing },
-	[RULE_PTX_MISSING] = { tell_missing },
-	[RULE_ARCH_EXTRA] = { tell_extra },
-	[RULE_ARCH_SUFFIX] = { tell_suffix },
-	[RULE_EMBEDDED_ARCH] = { tell_embedded },
-	[RULE_LOAD_FAILS] = { tell_load },
-	[RULE_LOAD_PARTIAL] = { tell_load },
-	[RULE_MIN_DRIVER] = { tell_load },
-	[RULE_JIT_DRIVER] = { tell_jit_driver },
-	[RULE_CONSISTENT] = { tell_consistent },
-	[RULE_MAX_SIZE] = { tell_max_size },
+	[RULE_ARCH_MISSING] = { say_missing },
+	[RULE_PTX_MISSING] = { say_missing },
+	[RULE_ARCH_EXTRA] = { say_extra },
+	[RULE_ARCH_SUFFIX] = { say_suffix },
+	[RULE_EMBEDDED_ARCH] = { say_embedded },
+	[RULE_LOAD_FAILS] = { say_load },
+	[RULE_LOAD_PARTIAL] = { say_load },
+	[RULE_MIN_DRIVER] = { say_load },
+	[RULE_JIT_DRIVER] = { say_jit_driver },
+	[RULE_CONSISTENT] = { say_consistent },
+	[RULE_MAX_SIZE] = { say_max_size },
 	[RULE_NO_DEVICE_CODE] = { NULL, "no kernels were found, so nothing was checked",
 				  "check the path, and that the build had CUDA turned on" },
 	[RULE_DEVICE_LINK_MISSING] = { NULL,
@@ -388,25 +387,25 @@ static const struct {
 	[RULE_PTX_WITHOUT_KERNELS] = { NULL,
 				       "it has PTX but no kernels; a driver that is too old for that PTX fails at start-up, in other libraries' CUDA calls too",
 				       "compile it as plain C++, since it has no kernels" },
-	[RULE_PTX_TARGET] = { tell_ptx_target },
+	[RULE_PTX_TARGET] = { say_ptx_target },
 	[RULE_DEBUG_CODE] = { NULL, "it has device code built with -G, which is large and slow",
 			      "build without -G; -lineinfo keeps line numbers" },
-	[RULE_DEFAULT_ARCH] = { tell_default_arch },
-	[RULE_DEFAULT_ARCH_SOURCE] = { tell_default_arch },
+	[RULE_DEFAULT_ARCH] = { say_default_arch },
+	[RULE_DEFAULT_ARCH_SOURCE] = { say_default_arch },
 	[RULE_NO_PTX] = { NULL, "it has no PTX that future GPUs can compile",
 			  "add plain PTX for the newest architecture" },
-	[RULE_VARIANT_NAME] = { tell_variant_name },
-	[RULE_PACKAGE_DRIVER] = { tell_package_driver },
-	[RULE_PACKAGE_TOOLKIT] = { tell_package_toolkit },
-	[RULE_PACKAGE_ARCH] = { tell_package_arch },
-	[RULE_PACKAGE_NEEDS] = { tell_package_needs },
+	[RULE_VARIANT_NAME] = { say_variant_name },
+	[RULE_PACKAGE_DRIVER] = { say_package_driver },
+	[RULE_PACKAGE_TOOLKIT] = { say_package_toolkit },
+	[RULE_PACKAGE_ARCH] = { say_package_arch },
+	[RULE_PACKAGE_NEEDS] = { say_package_needs },
 	[RULE_PACKAGE_DRIVER_LIBRARY] = { NULL,
 					  "the package holds a copy of one of the driver's libraries, which works only with that very driver",
 					  "leave it out, as auditwheel's --exclude does" },
-	[RULE_PACKAGE_MAJORS] = { tell_package_majors },
-	[RULE_PACKAGE_RPATH] = { tell_package_rpath },
-	[RULE_UNREADABLE] = { tell_undecided },
-	[RULE_UNDECIDED] = { tell_undecided },
+	[RULE_PACKAGE_MAJORS] = { say_package_majors },
+	[RULE_PACKAGE_RPATH] = { say_package_rpath },
+	[RULE_UNREADABLE] = { say_undecided },
+	[RULE_UNDECIDED] = { say_undecided },
 };
 
 static void name_stranded_kernels(struct wording *wording, const struct finding *finding)
@@ -430,24 +429,24 @@ void naming_init_for_check(struct naming *naming, const struct check *check, boo
 void wording_init(struct wording *wording, const struct naming *naming, const struct check *check,
 		  const struct finding *finding)
 {
-	struct telling telling = { naming, check, finding };
+	struct finding_words words = { naming, check, finding };
 
 	*wording = (struct wording){ words_of_rules[finding->rule].message,
 				     words_of_rules[finding->rule].fix };
 	if (wording->message)
 		return;
 	if (finding->cause)
-		tell_cause(&telling);
+		say_cause(&words);
 	else if (finding->rule == RULE_STUB_KERNEL)
-		tell_stubs(&telling, wording);
+		say_stubs(&words, wording);
 	else
-		words_of_rules[finding->rule].tell(&telling);
+		words_of_rules[finding->rule].say(&words);
 	if (finding->rule == RULE_ARCH_MISSING || finding->rule == RULE_LOAD_PARTIAL)
 		name_stranded_kernels(wording, finding);
-	wording->message = arena_string(&wording->arena, text_string(&telling.message));
-	wording->fix = arena_string(&wording->arena, telling.fix.data);
-	text_deinit(&telling.message);
-	text_deinit(&telling.fix);
+	wording->message = arena_string(&wording->arena, text_string(&words.message));
+	wording->fix = arena_string(&wording->arena, words.fix.data);
+	text_deinit(&words.message);
+	text_deinit(&words.fix);
 }
 
 void wording_deinit(struct wording *wording)

@@ -140,6 +140,14 @@ static void add_build(const struct fixing *fixing, const struct fix *fix)
 		add_either(fixing, fix, label_printf("build it again, against %s", torch.text).text,
 			   label_printf("for %s", torch.text).text);
 		break;
+	case FIX_BUILD_FOR_LIBRARY:
+		add_either(fixing, fix, label_printf("build it with %s", fix->subject).text,
+			   label_printf("for %s", fix->subject).text);
+		break;
+	case FIX_BUILD_WITHOUT_EXECUTABLE_STACK:
+		add_either(fixing, fix, "link it with -Wl,-z,noexecstack",
+			   "that asks for no executable stack");
+		break;
 	case FIX_BUILD_WITHOUT_NVCC:
 		add_either(fixing, fix, "compile it as plain C++, since it has no kernels",
 			   "that has no such PTX");
@@ -188,7 +196,24 @@ static void add_fix(const struct fixing *fixing, const struct fix *fix)
 		text_printf(text, "install %s", fix->subject);
 		break;
 	case FIX_REINSTALL:
-		text_printf(text, "uninstall both, and then install the one that you need");
+		if (fix->dropped)
+			text_printf(text, "uninstall %s, and ", fix->dropped);
+		if (fix->subject)
+			text_printf(text, "install %s again", fix->subject);
+		else
+			text_printf(text, "uninstall both, and then install the one that you need");
+		break;
+	case FIX_ADD_TO_PATH:
+		text_printf(text, "put %s on %s",
+			    fix->command ?
+				    (strchr(fix->subject, ':') ? "their folders" : "its folder") :
+				    fix->subject,
+			    fixing->file && fixing->file->file->format == FORMAT_PE ?
+				    "PATH" :
+				    "LD_LIBRARY_PATH");
+		break;
+	case FIX_IMPORT_FIRST:
+		text_printf(text, "import %s first", fix->subject);
 		break;
 	case FIX_UNSET:
 		text_printf(text, "unset %s", fix->subject);
@@ -233,8 +258,6 @@ struct phrase words_fix(const struct naming *naming, const struct cause *cause,
 {
 	SCOPED(text_deinit) struct text text = { 0 };
 
-	add_fix(&(struct fixing){ naming, cause->files.count ? cause->files.at->file : NULL,
-				  cause->target, &text },
-		fix);
+	add_fix(&(struct fixing){ naming, cause->fault->file, cause->target, &text }, fix);
 	return phrase_printf("%s", text_string(&text));
 }

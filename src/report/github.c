@@ -28,7 +28,7 @@ static void print_property(FILE *out, const char *before, const char *value)
 
 static const char *level_of(const struct check *check, const struct finding *finding)
 {
-	if (check_fails_on(check, finding) || rule_table[finding->rule].need == RUNS_ALWAYS)
+	if (check_fails_on(check, finding) || rule_facts(finding->rule).need == RUNS_ALWAYS)
 		return "error";
 	return finding->severity == SEVERITY_NOTE ? "notice" : "warning";
 }
@@ -43,7 +43,7 @@ static void print_annotation(FILE *out, const struct naming *naming, const struc
 	if (finding->source)
 		print_property(out, "file=", finding->source);
 	print_property(out, finding->source ? ",title=" : "title=",
-		       label_printf("fatscan %s", rule_table[finding->rule].name).text);
+		       label_printf("fatscan %s", rule_facts(finding->rule).name).text);
 	print_data(out, "::", finding->path);
 	print_data(out, *finding->path ? ": " : "", wording.message);
 	for (size_t i = 0; i < MIN(wording.kernels.count, KERNELS_SHOWN); i++) {

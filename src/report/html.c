@@ -4,6 +4,7 @@
 #include "report/file.h"
 #include "report/finding.h"
 #include "report/format.h"
+#include "stack/totals.h"
 
 #define CAUSES_SHOWN 2
 #define KERNELS_SHOWN 3
@@ -94,7 +95,7 @@ static void print_causes(const struct writing *writing, const struct stack *stac
 		put(writing, "<p>", success.data, "</p>");
 	}
 	while (shown < MIN(answer->causes.count, CAUSES_SHOWN) &&
-	       answer->causes.at[shown].kind == answer->kind)
+	       answer->causes.at[shown].fault->weight == answer->kind)
 		print_cause(writing, answer, &answer->causes.at[shown++]);
 	if (shown == answer->causes.count)
 		return;
@@ -200,7 +201,7 @@ static void print_file_cell(struct writing *writing, const struct file_account *
 {
 	SCOPED(explanation_deinit) struct explanation words;
 	SCOPED(text_deinit) struct text reason = { 0 };
-	enum answer_kind kind = account->answer.kind;
+	enum answer_kind kind = account->kind;
 	size_t number;
 
 	explain_verdict(&words, &writing->naming, account);
@@ -209,11 +210,9 @@ static void print_file_cell(struct writing *writing, const struct file_account *
 	explanation_as_paragraph(&words, &reason);
 	if (words.fix)
 		text_printf(&reason, " Fix: %s.", words.fix);
-	if (account->answer.load.reason >= REASON_PROCESSOR)
-		text_printf(
-			&reason,
-			" The answer above tells of a fault that lies outside its kernels (%s).",
-			reason_names[account->answer.load.reason]);
+	if (account->kind > account->answer.kind && account->kind >= ANSWER_LIMITED)
+		text_printf(&reason,
+			    " The answer above tells of a fault that lies outside its kernels.");
 	index_add_text(&writing->reasons, reason.data, &number);
 	fprintf(writing->out, "<td class=\"%s\"><a href=\"#r%zu\"", answer_names[kind], number + 1);
 	put(writing, " title=\"", reason.data, "\">");
@@ -285,8 +284,8 @@ static void print_facts(const struct writing *writing, const struct stack *stack
 	if (totals.files_with_problems)
 		fprintf(writing->out, "<dt>Unread</dt><dd><b>%s could not be read whole</b></dd>\n",
 			words_counted(totals.files_with_problems, "file").text);
-	if (stack->lacks_link_facts)
-		put(writing, "<dt>Note</dt><dd>", OLD_REPORT_NOTE, "</dd>\n");
+	if (stack->facts != FACTS_ALL)
+		put(writing, "<dt>Note</dt><dd>", words_old_report(stack->facts).text, "</dd>\n");
 	fputs("</dl>\n", writing->out);
 }
 
@@ -330,7 +329,7 @@ static void print_finding(const struct writing *writing, const struct naming *na
 	fprintf(writing->out, "<tr><td class=\"%s\">%s</td><td class=\"n\">%s</td>",
 		class_of(finding),
 		finding->waived_by ? "waived" : severity_names[finding->severity],
-		rule_table[finding->rule].name);
+		rule_facts(finding->rule).name);
 	put(writing, "<th scope=\"row\">", below_title(writing, finding->path), "</th>");
 	put(writing, "<td>", words.message, "");
 	for (size_t i = 0; i < MIN(words.kernels.count, KERNELS_SHOWN); i++) {

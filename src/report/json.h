@@ -6,6 +6,10 @@
 
 json_t *json_coverage(const struct coverage *coverage);
 json_t *json_arch_entry(const struct arch_entry *entry);
+/* Adds "resolved", if the loader would load the file. */
+void json_add_resolved(json_t *object, const struct stack_file *file);
+json_t *json_causes(const struct naming *naming, const struct answer *answer,
+		    const cause_list *causes);
 /* Adds "answers", "packages", "link_causes" and what else is said of a stack, or with NULL of them
  * all. */
 void json_add_answers(json_t *object, const struct naming *naming, const struct stacks *stacks,

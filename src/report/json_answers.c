@@ -46,62 +46,82 @@ static json_t *fix_json(const struct naming *naming, const struct cause *cause,
 	return object;
 }
 
-static json_t *link_fault_json(const struct link_fault *fault)
+static json_t *link_fault_json(const struct fault *fault)
 {
-	if (!fault)
+	if (!fault->need)
 		return json_null();
 
+	const struct unresolved *unresolved = fault->unresolved;
+	const struct file *hidden =
+		unresolved && !unresolved->rival_lacks ? unresolved->rival : NULL;
 	json_t *object = json_object();
+
+	store_set_string(object, "file", fault->subject ? fault->subject->path : fault->text);
 	store_set_string(object, "need", fault->need);
-	store_set_string(object, "symbol", fault->symbol);
-	store_set_number(object, "symbol_count", fault->symbol_count);
+	store_set_string(object, "symbol", unresolved ? unresolved->symbol : NULL);
+	store_set_number(object, "symbol_count", unresolved ? unresolved->symbol_count : 0);
+	store_set_string(object, "version", unresolved ? unresolved->version : NULL);
 	store_set_string(object, "supplier", fault->supplier ? fault->supplier->path : NULL);
 	set_package(object, "supplier_package", fault->supplier ? fault->supplier->owner : NULL);
-	store_set_bool(object, "on_library_path", fault->is_on_library_path);
-	store_set_string(object, "hidden", fault->hidden ? fault->hidden->path : NULL);
+	store_set_bool(object, "on_library_path",
+		       unresolved && unresolved->supplier->found_by == FOUND_IN_LIBRARY_PATH);
+	store_set_string(object, "hidden", hidden ? hidden->path : NULL);
 	store_set_bool(object, "abi_differs", fault->abi_differs);
 	store_set_string(object, "requirement", fault->requirement);
 	return object;
+}
+
+static json_t *needs_json(const struct cause *cause)
+{
+	SCOPED(index_deinit) struct index seen = { 0 };
+	json_t *needs = json_array();
+
+	vec_each(fault, &cause->faults)
+		if (fault->need && index_add_text(&seen, fault->need, NULL))
+			store_append(needs, store_string(fault->need));
+	return needs;
 }
 
 static json_t *cause_json(const struct naming *naming, const struct answer *answer,
 			  const struct cause *cause)
 {
 	SCOPED(explanation_deinit) struct explanation words;
-	json_t *object = json_object(), *paths = json_array(), *fixes = json_array();
+	SCOPED(vec_deinit) name_list paths = cause_paths(cause);
+	const struct fault *fault = cause->fault;
+	json_t *object = json_object(), *fixes = json_array();
 
 	explain_cause(&words, naming, answer, cause);
-	vec_each(lost, &cause->files)
-		store_append(paths, store_string(lost->file->file->path));
-	if (cause->subject)
-		store_append(paths, store_string(cause->subject->path));
-	vec_each(fix, &cause->fixes)
+	vec_each(fix, cause->fixes)
 		store_append(fixes, fix_json(naming, cause, fix));
-	store_set_string(object, "answer", answer_names[cause->kind]);
-	store_set_string(object, "reason", reason_names[cause->reason]);
-	store_set_string(object, "extent", extent_names[cause->extent]);
+	store_set_string(object, "answer", answer_names[fault->weight]);
+	store_set_string(object, "reason", fault_name(fault));
+	store_set_string(object, "extent", extent_names[fault->extent]);
 	store_set_string(object, "message", words.sentences);
-	store_set_string(object, "error", cuda_status_name(cause->status));
-	store_set(object, "error_code", store_number_or_null(cause->status));
+	store_set_string(object, "error", cuda_status_name(fault->status));
+	store_set(object, "error_code", store_number_or_null(fault->status));
 	store_set_string(object, "error_text", words.error);
-	store_set_string(object, "assumption", assumption_names[cause->assumption]);
-	set_package(object, "package", cause->package);
-	store_set(object, "paths", paths);
+	store_set_string(object, "assumption", assumption_names[fault->assumption]);
+	set_package(object, "package", fault->package);
+	store_set(object, "paths", store_strings(&paths));
 	store_set_number(object, "device_code_size", cause->size);
 	store_set_string(object, "layer", words.layer);
-	store_set_string(object, "variable", cause->variable);
-	store_set(object, "link", link_fault_json(cause->link_fault));
+	store_set_string(object, "variable",
+			 fault->kind == FAULT_IMAGE_REQUIREMENT ? words_variable(fault).text :
+								  NULL);
+	store_set(object, "link", link_fault_json(fault));
+	store_set(object, "needs", needs_json(cause));
 	store_set(object, "fixes", fixes);
 	return object;
 }
 
-static json_t *causes_json(const struct naming *naming, const struct answer *answer)
+json_t *json_causes(const struct naming *naming, const struct answer *answer,
+		    const cause_list *causes)
 {
-	json_t *causes = json_array();
+	json_t *array = json_array();
 
-	vec_each(cause, &answer->causes)
-		store_append(causes, cause_json(naming, answer, cause));
-	return causes;
+	vec_each(cause, causes)
+		store_append(array, cause_json(naming, answer, cause));
+	return array;
 }
 
 static json_t *answer_json(const struct naming *naming, const struct answer *answer)
@@ -112,7 +132,8 @@ static json_t *answer_json(const struct naming *naming, const struct answer *ans
 	store_set(object, "oldest_driver", store_branch(answer->oldest_driver));
 	store_set_number(object, "jit_size", answer->jit_size);
 	store_set_bool(object, "uses_cuda_compat", answer->uses_compat);
-	store_set(object, "causes", causes_json(naming, answer));
+	store_set(object, "causes", json_causes(naming, answer, &answer->causes));
+	store_set(object, "conditions", json_causes(naming, answer, &answer->conditions));
 	return object;
 }
 
@@ -160,9 +181,20 @@ static void append_components(json_t *array, const struct stack *stack)
 
 static void add_system_needs(json_t *array, const struct stack *stack, struct index *seen)
 {
-	vec_each(fault, &stack->link_faults)
-		if (link_fault_is_note(fault) && index_add_text(seen, fault->need, NULL))
-			store_append(array, store_string(fault->need));
+	vec_each(file, &stack->files)
+		vec_each(fault, &(*file)->faults)
+			if (fault_is_system_need(fault) && index_add_text(seen, fault->need, NULL))
+				store_append(array, store_string(fault->need));
+}
+
+static json_t *skipped_json(unsigned facts)
+{
+	json_t *array = json_array();
+
+	for (enum fault_kind kind = 0; kind < FAULT_KIND_COUNT; kind++)
+		if (fault_table[kind].facts & ~facts)
+			store_append(array, store_string(fault_table[kind].name));
+	return array;
 }
 
 void json_add_answers(json_t *object, const struct naming *naming, const struct stacks *stacks,
@@ -171,7 +203,8 @@ void json_add_answers(json_t *object, const struct naming *naming, const struct 
 	json_t *answers = json_array(), *packages = json_array(), *components = json_array(),
 	       *needs = json_array();
 	SCOPED(index_deinit) struct index seen = { 0 };
-	bool has_link_facts = true;
+	const struct answer *anywhere = stack ? stack->without_target : stacks->without_target;
+	unsigned facts = FACTS_ALL;
 
 	for (size_t i = 0; i < stacks->targets->count; i++)
 		store_append(answers,
@@ -182,13 +215,15 @@ void json_add_answers(json_t *object, const struct naming *naming, const struct 
 		add_packages(packages, *each, stacks->targets->count);
 		append_components(components, *each);
 		add_system_needs(needs, *each, &seen);
-		has_link_facts &= !(*each)->lacks_link_facts;
+		facts &= (*each)->facts;
 	}
 	store_set(object, "answers", answers);
 	store_set(object, "packages", packages);
-	store_set(object, "link_causes",
-		  causes_json(naming, stack ? stack->without_target : stacks->without_target));
+	store_set(object, "link_causes", json_causes(naming, anywhere, &anywhere->causes));
+	store_set(object, "link_conditions", json_causes(naming, anywhere, &anywhere->conditions));
+	store_set(object, "link_notes", json_causes(naming, anywhere, &anywhere->notes));
 	store_set(object, "needs_from_system", needs);
-	store_set_bool(object, "links_known", has_link_facts);
+	store_set_bool(object, "links_known", facts & FACTS_LINKS);
+	store_set(object, "skipped", skipped_json(facts));
 	store_set(object, "components", components);
 }

@@ -95,9 +95,14 @@ static json_t *growth_json(const growth_list *rows)
 void json_diff(struct page *page, const struct results *results)
 {
 	json_t *document = store_document();
+	SCOPED(naming_deinit) struct naming naming;
 
+	naming_init(&naming, results->diff->later, false);
 	store_set_bool(document, "lost_support", diff_lost_support(results->diff));
 	add_changes(document, results->diff);
+	store_set(document, "new_causes",
+		  json_causes(&naming, results->diff->later->without_target,
+			      &results->diff->new_causes));
 	store_set(document, "growth_by_arch", growth_json(&results->diff->by_arch));
 	store_set(document, "growth_by_source", growth_json(&results->diff->by_source));
 	store_print(document, page->out);

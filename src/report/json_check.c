@@ -13,7 +13,7 @@ static json_t *finding_json(const struct naming *naming, const struct check *che
 	json_t *object = json_object();
 
 	wording_init(&wording, naming, check, finding);
-	store_set_string(object, "rule", rule_table[finding->rule].name);
+	store_set_string(object, "rule", rule_facts(finding->rule).name);
 	store_set_string(object, "severity", severity_names[finding->severity]);
 	store_set_string(object, "path", *finding->path ? finding->path : NULL);
 	store_set(object, "paths", store_strings(&finding->paths));

@@ -1,14 +1,17 @@
 /* The JSON report: the stored facts, with the verdicts and answers beside them. It is written a
  * container to a line, so that it is never whole in memory. */
+#include "base/path.h"
+#include "fix/fix.h"
 #include "report/format.h"
 #include "report/json.h"
+#include "stack/totals.h"
 #include "store/machine.h"
 #include "store/report.h"
 
 struct emitter {
 	FILE *out;
 	const struct results *results;
-	struct report_writer facts;
+	struct links_writer facts;
 	struct text buffer;
 };
 
@@ -79,10 +82,11 @@ static json_t *verdict_json(const struct file_account *account)
 {
 	const struct verdict *verdict = &account->answer.verdict;
 	bool has_failure = verdict_has_failure(verdict);
+	SCOPED(vec_deinit) fix_list fixes = { 0 };
 	json_t *object = json_object();
 
 	store_set_string(object, "verdict", verdict_names[verdict->kind]);
-	store_set_string(object, "answer", answer_names[account->answer.kind]);
+	store_set_string(object, "answer", answer_names[account->kind]);
 	store_set_string(object, "error",
 			 has_failure ? cuda_status_name(verdict->cause.status) : NULL);
 	store_set_string(object, "reason", reason_names[verdict->cause.reason]);
@@ -92,7 +96,7 @@ static json_t *verdict_json(const struct file_account *account)
 		  index_or_null(verdict->culprit ?
 					verdict->culprit - account->file->file->containers.at :
 					-1));
-	store_set(object, "fix_driver", store_branch(account->fix_driver));
+	store_set(object, "fix_driver", store_branch(fixes_for_verdict(account, &fixes)));
 	store_set(object, "outcomes",
 		  counts_json(outcome_names, verdict->outcomes, OUTCOME_UNUSED));
 	store_set(object, "gaps", counts_json(gap_names, verdict->gaps, GAP_COUNT));
@@ -113,6 +117,7 @@ static void emit_file(struct emitter *emitter, const char *before, const struct 
 	store_set_string(object, "variant_key", file->variant_key);
 	store_set(object, "serves", json_coverage(stack_file_coverage(file)));
 	store_set(object, "verdicts", verdicts);
+	json_add_resolved(object, file);
 	store_set(object, "problems", store_problems(facts));
 	emit(emitter, before, object, true);
 	fputs(", \"containers\": [", emitter->out);
@@ -130,6 +135,45 @@ static void emit_file(struct emitter *emitter, const char *before, const struct 
 	fputs("]}", emitter->out);
 }
 
+static json_t *supplier_json(const struct emitter *emitter, const struct file *file)
+{
+	json_t *object = store_file(&emitter->facts, file), *containers = json_array();
+
+	vec_each(container, &file->containers)
+		store_append(containers, store_container(container, false));
+	store_set(object, "problems", store_problems(file));
+	store_set(object, "containers", containers);
+	return object;
+}
+
+static bool is_on_library_path(const struct inventory *inventory, const struct file *file)
+{
+	const struct system *system = inventory_system(inventory, file_space(file));
+	AUTO(free) char *own = path_folder(file->path);
+
+	for (size_t i = 0; system && i < system->library_path.count; i++) {
+		AUTO(free) char *folder = path_as_folder(system->library_path.at[i]);
+
+		if (same_text(folder, own))
+			return true;
+	}
+	return false;
+}
+
+static void emit_suppliers(struct emitter *emitter, const char *key, bool of_library_path)
+{
+	const struct inventory *inventory = emitter->results->stacks->inventory;
+	size_t count = 0;
+
+	fprintf(emitter->out, ",\n\"%s\": [", key);
+	vec_each(file, &inventory->files)
+		if ((*file)->place.is_supplier &&
+		    is_on_library_path(inventory, *file) == of_library_path)
+			emit(emitter, count++ ? ",\n " : "\n ", supplier_json(emitter, *file),
+			     false);
+	fputs("]", emitter->out);
+}
+
 static void emit_files(struct emitter *emitter)
 {
 	const struct stacks *stacks = emitter->results->stacks;
@@ -141,32 +185,41 @@ static void emit_files(struct emitter *emitter)
 			emit_file(emitter, count++ ? ",\n " : "\n ", file);
 	fputs("],\n\"plain_files\": [", emitter->out);
 	count = 0;
-	vec_each(file, &stacks->files)
-		if (file_is_plain(file->file))
-			emit(emitter, count++ ? ",\n " : "\n ",
-			     store_file(&emitter->facts, file->file), false);
-	fputs("],\n\"library_path_files\": [", emitter->out);
-	count = 0;
-	vec_each(file, &stacks->inventory->files)
-		if ((*file)->place.is_on_library_path)
-			emit(emitter, count++ ? ",\n " : "\n ", store_file(&emitter->facts, *file),
-			     false);
+	vec_each(file, &stacks->files) {
+		json_t *object =
+			file_is_plain(file->file) ? store_file(&emitter->facts, file->file) : NULL;
+
+		if (!object)
+			continue;
+		json_add_resolved(object, file);
+		emit(emitter, count++ ? ",\n " : "\n ", object, false);
+	}
 	fputs("]", emitter->out);
+	emit_suppliers(emitter, "library_path_files", true);
+	emit_suppliers(emitter, "system_files", false);
 }
 
 static void emit_packages(struct emitter *emitter)
 {
 	const struct inventory *inventory = emitter->results->stacks->inventory;
-	json_t *archives = json_array(), *installed = json_array(), *roots = json_array();
+	json_t *archives = json_array(), *installed = json_array(), *roots = json_array(),
+	       *layouts = json_array(), *systems = json_array();
 
 	vec_each(package, &inventory->packages)
 		store_append((*package)->is_installed ? installed : archives,
 			     store_package(*package));
 	vec_each(rootfs, &inventory->roots)
 		store_append(roots, store_rootfs(*rootfs));
+	vec_each(file, &inventory->layout_files)
+		store_append(layouts, store_layout_file(*file));
+	vec_each(system, &inventory->systems)
+		store_append(systems,
+			     store_system(*system, emitter->results->stacks->options.together));
 	emit(emitter, ",\n\"packages\": ", archives, false);
 	emit(emitter, ",\n\"installed_packages\": ", installed, false);
 	emit(emitter, ",\n\"root_file_systems\": ", roots, false);
+	emit(emitter, ",\n\"layout_files\": ", layouts, false);
+	emit(emitter, ",\n\"systems\": ", systems, false);
 }
 
 static json_t *variant_json(const struct variant_set *set, size_t target_count)
@@ -184,8 +237,8 @@ static json_t *variant_json(const struct variant_set *set, size_t target_count)
 		store_set_string(verdict, "verdict", verdict_names[set_verdict(set, i).kind]);
 		store_set_string(
 			verdict, "answer",
-			answer_names[set_answer_on(set, stack_file_target(set->files.at[0], i))
-					     .answer.kind]);
+			answer_names[file_answer_on(set_verdict(set, i).file,
+						    stack_file_target(set->files.at[0], i))]);
 		store_set(verdict, "loadable", loadable);
 		store_append(verdicts, verdict);
 	}
@@ -251,7 +304,8 @@ void json_report(struct page *page, const struct results *results)
 	struct emitter emitter = { page->out, results };
 	json_t *document = store_document();
 
-	report_writer_init(&emitter.facts, stacks->inventory);
+	links_writer_init(&emitter.facts, stacks->inventory);
+
 	store_set(document, "targets", store_targets(stacks->targets));
 	store_set(document, "machine",
 		  results->machine ? store_machine(results->machine) : json_null());
@@ -262,6 +316,6 @@ void json_report(struct page *page, const struct results *results)
 	     false);
 	emit(&emitter, ",\n\"summary\": ", summary_json(stacks), false);
 	fputs("}\n", page->out);
-	report_writer_deinit(&emitter.facts);
+	links_writer_deinit(&emitter.facts);
 	text_deinit(&emitter.buffer);
 }

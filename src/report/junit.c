@@ -13,7 +13,7 @@ static const char *element_of(const struct check *check, const struct finding *f
 {
 	if (finding->waived_by)
 		return "skipped";
-	if (rule_table[finding->rule].need == RUNS_ALWAYS)
+	if (rule_facts(finding->rule).need == RUNS_ALWAYS)
 		return "error";
 	return check_fails_on(check, finding) ? "failure" : "system-out";
 }
@@ -28,7 +28,7 @@ static void print_case(FILE *out, const struct naming *naming, const struct chec
 	SCOPED(wording_deinit) struct wording wording;
 
 	wording_init(&wording, naming, check, finding);
-	fprintf(out, "    <testcase classname=\"fatscan.%s\"", rule_table[finding->rule].name);
+	fprintf(out, "    <testcase classname=\"fatscan.%s\"", rule_facts(finding->rule).name);
 	print_escaped(out, " name=\"", trim(name), "\">\n");
 	fprintf(out, "      <%s", element);
 	if (!same_text(element, "system-out"))
@@ -74,6 +74,6 @@ void junit_check(struct page *page, const struct results *results)
 		if (clean_rules & RULE_BIT(rule))
 			fprintf(page->out,
 				"    <testcase classname=\"fatscan.%s\" name=\"(all)\"/>\n",
-				rule_table[rule].name);
+				rule_facts(rule).name);
 	fputs("  </testsuite>\n</testsuites>\n", page->out);
 }

@@ -155,8 +155,9 @@ void page_command(struct page *page, const char *command)
 	bool fits =
 		!page->width || TAG_WIDTH + HANGING_LABEL_WIDTH + strlen(command) <= page->width;
 
-	if (fits)
-		start_detail(page, "Run:", HANGING_LABEL_WIDTH);
+	start_detail(page, "Run:", fits ? HANGING_LABEL_WIDTH : 0);
+	if (!fits)
+		fputc('\n', page->out);
 	fprintf(page->out, page->format == OUTPUT_MARKDOWN ? "`%s`\n" : "%s\n", command);
 }
 

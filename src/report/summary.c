@@ -22,7 +22,8 @@ static const struct detail everything = { SIZE_MAX, SIZE_MAX, SIZE_MAX, true, tr
 static bool has_view(const struct stack_file *file)
 {
 	return file->file->containers.count || file->file->problems.count ||
-	       file->file->place.reach == REACH_NAMED || (file->set && file->link_fault) ||
+	       file->file->place.reach == REACH_NAMED ||
+	       (file->set && (file->faults.count || file->uses_gpu)) ||
 	       file->profile.driver_function;
 }
 
@@ -50,12 +51,6 @@ static void print_components(struct page *page, const struct stack *stack)
 			  page->verbose ? text.data : words_head(text.data, 200).text);
 }
 
-/* Each variant needs its own CUDA, and only one of them is ever loaded. */
-static bool is_worth_naming(const struct link_fault *fault)
-{
-	return !fault->file->set || fault->file->set->files.count == 1;
-}
-
 /* @named: a library that the screen has named already, or NULL. */
 static void print_needs(struct page *page, const struct naming *naming, const struct stack *stack,
 			const char *named)
@@ -65,10 +60,15 @@ static void print_needs(struct page *page, const struct naming *naming, const st
 	SCOPED(text_deinit) struct text text = { 0 };
 	struct naming of_needs = *naming;
 
-	vec_each(fault, &stack->link_faults)
-		if (link_fault_is_note(fault) && (page->verbose || is_worth_naming(fault)) &&
-		    !same_text(fault->need, named) && index_add_text(&seen, fault->need, NULL))
-			*vec_push(&needs) = fault->need;
+	vec_each(file, &stack->files) {
+		/* Each variant needs its own CUDA, and only one of them is ever loaded. */
+		if (!page->verbose && (*file)->set && (*file)->set->files.count > 1)
+			continue;
+		vec_each(fault, &(*file)->faults)
+			if (fault_is_system_need(fault) && !same_text(fault->need, named) &&
+			    index_add_text(&seen, fault->need, NULL))
+				*vec_push(&needs) = fault->need;
+	}
 	vec_sort(&needs, names_compare);
 	of_needs.most_named = page->verbose ? SIZE_MAX : MIN(NEEDS_SHOWN, 3 * naming->most_named);
 	add_names(&text, &of_needs, &needs, needs.count, "file");
@@ -107,6 +107,22 @@ static void print_links_out(struct page *page, const struct stack *stack)
 			  words_counted(count - 1, "more file").text);
 }
 
+static void print_gone_files(struct page *page, const struct naming *naming,
+			     const struct stack *stack)
+{
+	SCOPED(vec_deinit) name_list names = { 0 };
+	SCOPED(text_deinit) struct text text = { 0 };
+	struct naming briefly = *naming;
+
+	vec_each(fault, &stack->faults)
+		if (fault->kind == FAULT_FILE_GONE && fault->weight == WEIGHT_NOTE)
+			*vec_push(&names) = page->verbose ? fault->text : fault->need;
+	briefly.most_named = page->verbose ? SIZE_MAX : 2;
+	add_names(&text, &briefly, &names, names.count, "file");
+	if (names.count)
+		page_fact(page, "Gone", "%s, which an installer put there", text.data);
+}
+
 static void print_stack(struct page *page, const struct naming *naming, const struct detail *detail,
 			const struct results *results, const struct stack *stack)
 {
@@ -132,8 +148,9 @@ static void print_stack(struct page *page, const struct naming *naming, const st
 	if (stack->rootfs)
 		print_image(page, stack->rootfs);
 	print_links_out(page, stack);
-	if (stack->lacks_link_facts)
-		page_fact(page, "Note", OLD_REPORT_NOTE);
+	print_gone_files(page, naming, stack);
+	if (stack->facts != FACTS_ALL)
+		page_fact(page, "Note", "%s", words_old_report(stack->facts).text);
 }
 
 static void print_scanned(struct page *page, const struct results *results)

@@ -4,6 +4,7 @@
 #include "base/demangle.h"
 #include "report/format.h"
 #include "report/words.h"
+#include "stack/account.h"
 #include "stack/answer.h"
 #include "stack/totals.h"
 
@@ -33,7 +34,7 @@ static void add_summary_row(struct table *table, const struct stacks *stacks,
 			    const struct stack_file *file, ptrdiff_t target)
 {
 	const struct file *facts = file->file;
-	struct file_answer answer = { 0 };
+	struct code_answer answer = { 0 };
 
 	table_text(table, facts->path);
 	if (target < 0) {
@@ -41,7 +42,7 @@ static void add_summary_row(struct table *table, const struct stacks *stacks,
 	} else {
 		const struct target *host = &stacks->targets->at[target];
 
-		answer = file_answer_on(file, stack_file_target(file, (size_t)target));
+		answer = code_answer_on(file, stack_file_target(file, (size_t)target));
 		table_text(table, host->gpu);
 		table_text(table, cc_label(host->sm).text);
 		table_text(table, driver_label(&host->driver).text);
@@ -55,7 +56,9 @@ static void add_summary_row(struct table *table, const struct stacks *stacks,
 	add_version(table, file->profile.newest_toolkit);
 	table_text(table, words_branch(stack_file_coverage(file)->floor).text);
 	add_number(table, facts->problems.count);
-	table_text(table, target < 0 ? NULL : answer_names[answer.kind]);
+	table_text(table, target < 0 ? NULL :
+				       answer_names[file_answer_on(
+					       file, stack_file_target(file, (size_t)target))]);
 	table_text(table, target < 0 ? NULL : answer_names[file->stack->answers[target].kind]);
 	table_text(table, facts->owner ? facts->owner->name : NULL);
 	table_text(table, exclusion_names[file->exclusion]);
@@ -70,7 +73,7 @@ void tsv_summary(struct page *page, const struct results *results)
 		&table,
 		"path|gpu|cc|driver|cuda|verdict|error|reason|container_count|device_code_size|toolkit|driver_floor|problem_count|answer|stack_answer|package|left_out");
 	vec_each(file, &stacks->files) {
-		if (file_is_plain(file->file) && !file->link_fault)
+		if (file_is_plain(file->file) && !file->set)
 			continue;
 		if (!stacks->targets->count)
 			add_summary_row(&table, stacks, file, -1);

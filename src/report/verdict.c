@@ -1,4 +1,5 @@
 /* One file's verdict in words, as -v, check and the page of HTML give it. */
+#include "fix/fix.h"
 #include "report/explanation.h"
 
 static const char *const miss_words[MISS_COUNT] = {
@@ -125,6 +126,7 @@ void explain_verdict(struct explanation *ret, const struct naming *naming,
 	struct phrase subject = subject_of(verdict);
 	const struct failure failure = { account, verdict->cause, verdict->culprit, subject.text };
 	SCOPED(text_deinit) struct text sentences = { 0 };
+	SCOPED(vec_deinit) fix_list fixes = { 0 };
 
 	*ret = (struct explanation){ "" };
 	explanation_set_assumption(ret, verdict->cause.assumption);
@@ -145,5 +147,6 @@ void explain_verdict(struct explanation *ret, const struct naming *naming,
 	/* The headline of a failure has the error's name already. */
 	if (verdict->kind == VERDICT_FAILS)
 		ret->error_name = NULL;
-	explanation_set_fixes(ret, naming, &account->fixes, account->file, account->target);
+	fixes_for_verdict(account, &fixes);
+	explanation_set_fixes(ret, naming, &fixes, account->file, account->target);
 }

@@ -13,6 +13,14 @@ void inventory_add(struct inventory *inventory, struct scan_result *result)
 		*vec_push(&inventory->packages) = *package;
 	}
 	result->packages.count = 0;
+	if (result->layout_file) {
+		result->layout_file->argument = result->place.argument;
+		*vec_push(&inventory->layout_files) = TAKE(result->layout_file);
+	}
+	if (result->system) {
+		result->system->space = place_space(result->place.argument, true);
+		*vec_push(&inventory->systems) = TAKE(result->system);
+	}
 	if (result->rootfs) {
 		result->rootfs->argument = result->place.argument;
 		*vec_push(&inventory->roots) = TAKE(result->rootfs);
@@ -40,6 +48,6 @@ void inventory_finish(struct inventory *inventory)
 {
 	mark_shared_bytes(inventory);
 	owners_join_records(inventory);
-	environments_assign(inventory);
+	aliases_resolve(inventory);
 	owners_assign(inventory);
 }

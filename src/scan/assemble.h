@@ -1,4 +1,4 @@
-/* From a scan's results to a complete inventory: each file's other names, environment and owner. */
+/* From a scan's results to a complete inventory: each file's other names and owner. */
 #pragma once
 
 #include "scan/result.h"
@@ -8,6 +8,6 @@ void inventory_add(struct inventory *inventory, struct scan_result *result);
 void inventory_finish(struct inventory *inventory);
 
 /* Its steps. */
-void environments_assign(struct inventory *inventory);
+void aliases_resolve(struct inventory *inventory);
 void owners_join_records(struct inventory *inventory);
 void owners_assign(struct inventory *inventory);

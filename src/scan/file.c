@@ -184,7 +184,7 @@ static void scan_host(const struct scan *scan, enum content content)
 		host_add_region(file, &host, REGION_DATA, NULL, 0, file->source->size);
 	}
 
-	if (file->place.is_on_library_path) {
+	if (file->place.is_supplier && !(scan->is_nvidias && scan->options->reads_suppliers_code)) {
 		links_read(file, &host);
 		return;
 	}

@@ -10,6 +10,7 @@ struct scan_options {
 	bool no_sweep;
 	bool sizes_kernels; /* `use_bytes` will visit the kernels of every image */
 	bool keeps_plain_files; /* hand out binaries that have no device code, too */
+	bool reads_suppliers_code; /* of NVIDIA's libraries; otherwise only their links are read */
 	unsigned jobs; /* 0 for every core */
 	bool no_lookahead; /* leave no thread running between two pulls */
 	struct nest_options nest;

@@ -2,99 +2,135 @@
 
 #include "base/json.h"
 #include "cuda/driver_function.h"
+#include "cuda/family.h"
 #include "cuda/library.h"
 
 #define RELEASE_LEAD "Cuda compilation tools, release "
 #define SEARCH_STEP (256 * KIB)
 #define LARGEST_NOTE (64 * KIB)
 
+/* A table of names up to this size is read whole, whoever made the library. */
+#define SMALL_NAMES MIB
+#define LARGEST_STUB MIB
+#define STUB_NOTICE "running using the stub version"
+
 struct sieve {
 	struct file *file;
-	const char *libcuda, *nccl; /* the needs of those names, or NULL */
-	bool needs_nvidia, uses_torch, is_nvidia;
+	const struct host *host;
+	const char *libcuda; /* the need of that name, or NULL */
+	bool uses_family;
+	bool keeps_every_export; /* and not only those of a family */
 };
 
-static const char *need_named(const struct links *links, const char *name)
+static void take_export(struct sieve *sieve, const struct symbol *symbol)
 {
-	vec_each(need, &links->needs)
-		if (same_text(*need, name))
-			return *need;
-	return NULL;
+	struct links *links = &sieve->file->links;
+
+	links->is_python_module |= reader_has_literal(symbol->name, 0, "PyInit_");
+	if (!sieve->keeps_every_export && !family_of_symbol(symbol->name))
+		return;
+	if (symbol->version && symbol_version_is_closed(symbol->version))
+		return;
+
+	uint64_t key = export_key(symbol->name.data, symbol->name.size);
+	if (!symbol->is_hidden)
+		*vec_push(&links->exports) = key;
+	if (links->versions.count)
+		*vec_push(&links->exports) =
+			export_key_with_version(key, symbol->version ? symbol->version : "");
 }
 
-/* The need that should supply an import; NULL if no rule checks it. */
-static const char *supplier_of(const struct sieve *sieve, const struct symbol *symbol)
+/* The driver's functions have no versions. */
+static bool is_driver_function(const struct sieve *sieve, struct reader name)
 {
-	struct reader name = symbol->name;
-
-	/* NCCL's and the driver's functions have no versions. */
-	if (reader_has_literal(name, 0, "nccl") && sieve->nccl)
-		return sieve->nccl;
-	if (symbol->library)
-		return library_name_parse(symbol->library).library ?
-			       need_named(&sieve->file->links, symbol->library) :
-			       NULL;
-	if (sieve->libcuda && reader_has_literal(name, 0, "cu") &&
-	    driver_function_since(label_printf("%.*s", (int)name.size, name.data).text))
-		return sieve->libcuda;
-	return NULL;
+	return sieve->libcuda && reader_has_literal(name, 0, "cu") &&
+	       driver_function_since(label_printf("%.*s", (int)name.size, name.data).text);
 }
 
-static void take_symbol(void *context, const struct symbol *symbol)
+static void take_import(struct sieve *sieve, const struct symbol *symbol)
+{
+	struct import import = { NULL, symbol->library, symbol->version, symbol->is_data };
+
+	sieve->file->links.imports_dlopen |= reader_equals(symbol->name, "dlopen");
+	if (symbol->version && symbol_version_is_closed(symbol->version))
+		return;
+	if (!import.library && is_driver_function(sieve, symbol->name))
+		import.library = sieve->libcuda;
+	if (!import.library && !family_of_symbol(symbol->name))
+		return;
+	import.symbol = reader_copy(symbol->name, &sieve->file->arena);
+	*vec_push(&sieve->file->links.imports) = import;
+}
+
+static void take_symbol(void *sieve, const struct symbol *symbol)
+{
+	if (symbol->is_defined)
+		take_export(sieve, symbol);
+	else
+		take_import(sieve, symbol);
+}
+
+/* The first is the file's own name. */
+static bool has_open_versions(const struct links *links)
+{
+	for (size_t i = 1; i < links->versions.count; i++)
+		if (!symbol_version_is_closed(links->versions.at[i]))
+			return true;
+	return false;
+}
+
+static bool wants_exports(void *context)
 {
 	struct sieve *sieve = context;
-	struct links *links = &sieve->file->links;
-	struct reader name = symbol->name;
-	bool is_torchs = sieve->uses_torch && symbol_is_torchs((const char *)name.data, name.size);
-
-	if (symbol->is_defined) {
-		links->is_python_module |= reader_has_literal(name, 0, "PyInit_");
-		if (is_torchs || sieve->is_nvidia)
-			*vec_push(&links->exports) = hash_of(name.data, name.size);
-		return;
-	}
-
-	const char *supplier = is_torchs ? NULL : supplier_of(sieve, symbol);
-	if (is_torchs || supplier)
-		*vec_push(&links->imports) =
-			(struct import){ reader_copy(name, &sieve->file->arena), supplier };
-}
-
-static struct sieve sieve_for(struct file *file, const struct nvidia_library *own)
-{
-	struct sieve sieve = { file, .is_nvidia = own && own->role != ROLE_DRIVER,
-			       .uses_torch = library_is_torch(base_name(file->path)) };
-
-	vec_each(need, &file->links.needs) {
-		struct library_name name = library_name_parse(*need);
-
-		sieve.needs_nvidia |= name.library != NULL;
-		sieve.uses_torch |= library_is_torch(*need);
-		if (library_is_libcuda(*need))
-			sieve.libcuda = *need;
-		if (name.library && same_text(name.stem.text, "nccl"))
-			sieve.nccl = *need;
-	}
-	return sieve;
-}
-
-static void read_symbols(struct file *file, const struct host *host,
-			 const struct nvidia_library *own)
-{
-	struct sieve sieve = sieve_for(file, own);
+	struct file *file = sieve->file;
 	/* Any other name shows a module by itself. */
 	bool may_be_module = file->containers.count && starts_with(base_name(file->path), "lib");
-	bool wants_exports = sieve.is_nvidia || sieve.uses_torch || may_be_module;
 
-	if ((own && own->role == ROLE_DRIVER) || !host->dynamic.symbols.size ||
-	    !(wants_exports || sieve.needs_nvidia))
+	sieve->keeps_every_export = sieve->host->dynamic.names.size <= SMALL_NAMES ||
+				    file_library_name(file).library ||
+				    has_open_versions(&file->links);
+	file->links.exports_known =
+		!file->links.is_program && (sieve->keeps_every_export || sieve->uses_family);
+	return file->links.exports_known || may_be_module;
+}
+
+static void read_symbols(struct file *file, const struct host *host)
+{
+	const struct nvidia_library *own = file_library_name(file).library;
+	struct sieve sieve = { file, host,
+			       .uses_family = family_of_library(base_name(file->path)) };
+
+	if ((own && own->role == ROLE_DRIVER) || !host->dynamic.symbols.size)
 		return;
-
-	bool failed = file_add_problem(
-		file, host_visit_symbols(file->source, host, wants_exports, take_symbol, &sieve));
+	vec_each(need, &file->links.needs) {
+		sieve.uses_family |= family_of_library(*need) != NULL;
+		if (library_is_libcuda(*need))
+			sieve.libcuda = *need;
+	}
+	if (file_add_problem(file,
+			     host_visit_symbols(file, host,
+						&(struct symbol_visitor){ wants_exports,
+									  take_symbol, &sieve })))
+		file->links.exports_known = false;
 	vec_freeze(&file->links.imports, &file->arena);
 	links_freeze_exports(&file->links, &file->arena);
-	file->links.exports_known = wants_exports && !failed;
+}
+
+/* The stub of libcuda needs no other library, and the toolkit's others say what they are. */
+static struct error *find_stub_notice(struct file *file)
+{
+	SCOPED(window_deinit) struct window window = { .source = file->source };
+	const struct nvidia_library *library = file_library_name(file).library;
+	struct reader bytes;
+
+	if (!library || file->format != FORMAT_ELF || file->size > LARGEST_STUB ||
+	    file->containers.count)
+		return NULL;
+	TRY(window_view(&window, 0, file->size, &bytes));
+	file->links.is_stub =
+		reader_find_literal(bytes, 0, STUB_NOTICE) != NOT_FOUND ||
+		(library->role == ROLE_DRIVER && !file->links.needs.count && !file->compat.cuda);
+	return NULL;
 }
 
 /* A compiler also holds PTX that an older one wrote, so the newest release is its own. */
@@ -165,8 +201,13 @@ void links_read(struct file *file, const struct host *host)
 	vec_each(need, &linkage->needed)
 		*vec_push(&links->needs) = arena_string(&file->arena, *need);
 	vec_freeze(&links->needs, &file->arena);
-	read_symbols(file, host, file_library_name(file).library);
+	/* A library may name an interpreter, to print its version when it is run. */
+	links->is_program = linkage->is_program && !linkage->soname;
+	links->binds_lazily = file->format == FORMAT_ELF && !linkage->binds_now;
+	links->needs_executable_stack = linkage->needs_executable_stack;
+	read_symbols(file, host);
 	read_compiler_release(file, host);
 	file_add_problem(file, error_at(read_compat_note(file, host->compat_note),
 					"its note on forward compatibility"));
+	file_add_problem(file, find_stub_notice(file));
 }

@@ -72,25 +72,45 @@ static char *shown_path(const struct merging *merging, const struct showing *sho
 			     found + MIN(size, strlen(found)));
 }
 
+static struct place place_in_root(const struct merging *merging)
+{
+	struct place place = merging->record->place;
+
+	if (ends_with(merging->rootfs->path, "!"))
+		place.archive_size = strlen(merging->rootfs->path);
+	return place;
+}
+
 static struct place shown_place(const struct merging *merging, const struct showing *showing,
 				struct place place)
 {
+	const struct node *node = showing->node;
+	size_t entry_size = merging->spec->layers.at[node->layer - 1].blob->path_size +
+			    strlen(node->entry->name);
+	size_t root_size = strlen(merging->rootfs->path);
+
+	if (place.archive_size > entry_size)
+		place.archive_size += root_size + strlen(showing->path) - entry_size;
+	else
+		place.archive_size = place_in_root(merging).archive_size;
 	if (merging->rootfs->layers.count)
 		place.layer = showing->node->layer;
 	return place;
 }
 
-static void show_packages(const struct merging *merging, const struct showing *showing,
-			  const struct scan_result *found)
+static void show_records(const struct merging *merging, const struct showing *showing,
+			 const struct scan_result *found)
 {
 	vec_each(package, &found->packages) {
 		AUTO(free) char *path = shown_path(merging, showing, (*package)->path);
-		struct package *copy = package_copy(*package, path);
-
-		vec_each(file, &(*package)->files)
-			*vec_push(&copy->files) = arena_string(&copy->arena, *file);
 		struct scan_result *result = add_result(merging);
-		*vec_push(&result->packages) = copy;
+
+		*vec_push(&result->packages) = package_copy(*package, path);
+	}
+	if (found->layout_file) {
+		AUTO(free) char *path = shown_path(merging, showing, found->layout_file->path);
+
+		add_result(merging)->layout_file = layout_file_copy(found->layout_file, path);
 	}
 }
 
@@ -112,7 +132,7 @@ static void show(const struct merging *merging, const struct showing *showing,
 						 found->file ? found->file->place : found->place);
 
 		merging->is_shown[i] = true;
-		show_packages(merging, showing, found);
+		show_records(merging, showing, found);
 		if (found->alias.path)
 			add_alias(merging, shown_path(merging, showing, found->alias.path),
 				  shown_path(merging, showing, found->alias.target), place);
@@ -179,7 +199,7 @@ static void show_symlinks(struct merging *merging)
 		const struct node *target = tree_resolve(&merging->tree, node->parent, node->name);
 		if (target && target->kind == MEMBER_FILE)
 			add_alias(merging, path_in_root(merging, node),
-				  path_in_root(merging, target), merging->record->place);
+				  path_in_root(merging, target), place_in_root(merging));
 	}
 }
 

@@ -1,7 +1,9 @@
 /* A file belongs to the wheel, conda or Debian package that holds it, or else to one that installed
  * it. */
 #include "base/path.h"
+#include "input/content.h"
 #include "scan/assemble.h"
+#include "scan/digest.h"
 
 /* Things from two of the user's paths never belong together, though two reports may spell them
  * alike. */
@@ -15,6 +17,8 @@ struct by_path {
 	VEC(struct holder {
 		struct package *package;
 		struct file *file;
+		const struct listed_file *listed; /* as the file's owner has it */
+		struct layout_file *source;
 	}) holders;
 };
 
@@ -25,8 +29,8 @@ static struct holder *holder_at(struct by_path *map, unsigned argument, const ch
 	return index_text_item(&map->keys, &map->holders, key);
 }
 
-static const struct holder *find_holder(const struct by_path *map, unsigned argument,
-					const char *path, size_t size)
+static struct holder *find_holder(const struct by_path *map, unsigned argument, const char *path,
+				  size_t size)
 {
 	AUTO(free) char *key = key_for(argument, path, size);
 	size_t number;
@@ -48,8 +52,8 @@ static void map_archives(const struct inventory *inventory, struct by_path *ret)
 }
 
 /* The innermost. */
-static const struct package *archive_holding(const struct by_path *archives, unsigned argument,
-					     const char *path)
+static struct package *archive_holding(const struct by_path *archives, unsigned argument,
+				       const char *path)
 {
 	for (size_t size = strlen(path); archives->holders.count && size--;) {
 		const struct holder *holder =
@@ -61,39 +65,64 @@ static const struct package *archive_holding(const struct by_path *archives, uns
 	return NULL;
 }
 
-/* In an image, dpkg lists files under /lib, which is a link to /usr/lib. */
-static char *whole_path(const struct inventory *inventory, const struct package *record,
-			const char *base, const char *listed)
+static const struct rootfs *rootfs_holding(const struct inventory *inventory,
+					   const struct package *record)
 {
-	vec_each(rootfs, &inventory->roots) {
-		if (record->format != PACKAGE_DEB || !same_text((*rootfs)->path, base))
-			continue;
-
-		AUTO(free) char *folder = path_folder(listed);
-		AUTO(free) char *real = rootfs_folder(*rootfs, folder);
-		return memory_printf("%s%s", real, base_name(listed));
-	}
-	return path_join(base, listed);
+	vec_each(rootfs, &inventory->roots)
+		if ((*rootfs)->argument == record->argument &&
+		    starts_with(record->path, (*rootfs)->path))
+			return *rootfs;
+	return NULL;
 }
 
-/* Only the paths of files that the scan kept are worth resolving. */
+/* A RECORD may spell a path from the root. The part after the site folder then says where it is. */
+static const char *relative_to(const char *base, const char *listed)
+{
+	AUTO(free) char *site = memory_printf("/%s", base_name(base));
+	const char *found = *listed == '/' && *base ? strstr(listed, site) : NULL;
+
+	return found ? found + strlen(site) : listed;
+}
+
+/* In an image, dpkg lists files under /lib, which is a link to /usr/lib. */
+static char *whole_path(const struct rootfs *rootfs, const struct package *record, const char *base,
+			const char *listed)
+{
+	if (!rootfs || (record->format != PACKAGE_DEB && *listed != '/')) {
+		listed = relative_to(base, listed);
+		return *listed == '/' ? memory_string(listed) : path_join(base, listed);
+	}
+
+	AUTO(free) char *folder = path_folder(listed);
+	AUTO(free) char *real = rootfs_folder(rootfs, folder);
+	return memory_printf("%s%s", real, base_name(listed));
+}
+
+/* Only the paths of files that the scan kept are worth resolving, and of libraries, which may be
+ * gone. */
 static void join_record(const struct inventory *inventory, const struct index *known_names,
 			const struct package *record, struct package *whole)
 {
+	const struct rootfs *rootfs = rootfs_holding(inventory, record);
 	AUTO(free) char *base = installed_base(record);
 
-	if (record->version || !whole->name) {
+	if (record->version || (record->name && !whole->name)) {
 		whole->name = arena_string(&whole->arena, record->name);
 		whole->version = arena_string(&whole->arena, record->version);
 	}
+	if (record->installer)
+		whole->installer = arena_string(&whole->arena, record->installer);
+	if (record->source_folder)
+		whole->source_folder = arena_string(&whole->arena, record->source_folder);
 	vec_each(claim, &record->claims)
 		package_add_claim(whole, claim->kind, claim->text);
 	vec_each(listed, &record->files) {
-		if (!index_find_text(known_names, base_name(*listed), NULL))
+		if (!index_find_text(known_names, base_name(listed->path), NULL) &&
+		    (record->format == PACKAGE_DEB || !content_name_is_library(listed->path)))
 			continue;
 
-		AUTO(free) char *path = whole_path(inventory, record, base, *listed);
-		*vec_push(&whole->files) = arena_string(&whole->arena, path);
+		AUTO(free) char *path = whole_path(rootfs, record, base, listed->path);
+		package_add_file(whole, (struct listed_file){ path, listed->size, listed->digest });
 	}
 }
 
@@ -106,6 +135,8 @@ void owners_join_records(struct inventory *inventory)
 
 	map_archives(inventory, &archives);
 	vec_each(file, &inventory->files)
+		index_add_text(&known_names, base_name((*file)->path), NULL);
+	vec_each(file, &inventory->layout_files)
 		index_add_text(&known_names, base_name((*file)->path), NULL);
 	vec_each(alias, &inventory->aliases)
 		index_add_text(&known_names, base_name(alias->path), NULL);
@@ -133,40 +164,128 @@ void owners_join_records(struct inventory *inventory)
 	inventory->packages.count = kept;
 }
 
-/* conda and dpkg install a Python package with its own record, and are then the ones to ask for
- * another. */
-static void add_owner(struct file *file, const struct package *package, const char *listed_as)
+/* Above 0 if the bytes on disk are those of @a's record, below 0 if they are @b's. */
+static int compare_with_disk(struct file *file, const struct listed_file *a,
+			     const struct listed_file *b)
 {
-	if (!file->owner ||
-	    (file->owner->format == PACKAGE_WHEEL && package->format != PACKAGE_WHEEL))
-		file->owner = package;
-	else if (file->owner->format == package->format && same_text(listed_as, file->path) &&
-		 !package_names_equal(file->owner->name, package->name))
-		file->second_owner = package;
+	if (a->size != b->size)
+		return (a->size == file->size) - (b->size == file->size);
+	if (!file->digest)
+		file->digest = arena_string(&file->arena, file_digest(file).text);
+	return same_text(a->digest, file->digest) - same_text(b->digest, file->digest);
 }
 
-static void assign_listed(const struct inventory *inventory, const struct by_path *files,
+/* A wheel's record outranks conda's and dpkg's only if pip wrote it: those install a Python package
+ * with such a record too, and are then the ones to ask for another. */
+static int claim_of(const struct package *package)
+{
+	if (package->format != PACKAGE_WHEEL)
+		return 1;
+	return package->installer && !package_is_only_a_shadow(package) ? 2 : 0;
+}
+
+static void add_owner(struct holder *holder, const struct package *package,
+		      const struct listed_file *listed)
+{
+	struct file *file = holder->file;
+
+	if (!file->owner || claim_of(package) > claim_of(file->owner)) {
+		file->owner = package;
+		holder->listed = listed;
+		return;
+	}
+	if (file->owner->format != package->format || package_is_only_a_shadow(package) ||
+	    !holder->listed || names_are_alike(file->owner->name, package->name) ||
+	    (listed->digest && same_text(listed->digest, holder->listed->digest)))
+		return;
+
+	int order = compare_with_disk(file, listed, holder->listed);
+	file->owner_is_in_doubt = !order;
+	file->overwritten_owner = order > 0 ? file->owner : package;
+	if (order > 0) {
+		file->owner = package;
+		holder->listed = listed;
+	}
+}
+
+/* Names of its own come before the links that a development package owns. */
+static void assign_listed(const struct inventory *inventory, const struct by_path *map,
 			  bool by_own_path)
 {
 	vec_each(package, &inventory->packages) {
 		vec_each(listed, &(*package)->files) {
-			const struct holder *holder =
-				find_holder(files, (*package)->argument, *listed, strlen(*listed));
+			struct holder *holder = find_holder(map, (*package)->argument, listed->path,
+							    strlen(listed->path));
 
-			if (!holder || !(*package)->name ||
-			    same_text(holder->file->path, *listed) != by_own_path)
+			if (!holder || !(*package)->name)
 				continue;
-			/* A development package owns only a link to the library. */
-			if (by_own_path || !holder->file->owner)
-				add_owner(holder->file, *package, *listed);
+			if (holder->source &&
+			    (!holder->package || claim_of(*package) > claim_of(holder->package)))
+				holder->package = *package;
+			if (holder->file &&
+			    same_text(holder->file->path, listed->path) == by_own_path &&
+			    (by_own_path || !holder->file->owner))
+				add_owner(holder, *package, listed);
 		}
 	}
+}
+
+static void add_named_libraries(struct package *package, const struct layout_file *source,
+				struct index *seen)
+{
+	vec_each(word, &source->values) {
+		AUTO(free) char *key = memory_printf("%p %s", (void *)package, *word);
+
+		if (index_add_text(seen, key, NULL))
+			*vec_push(&package->named_libraries) = arena_string(&package->arena, *word);
+	}
+}
+
+/* What a package's source names becomes a fact of the package. */
+static void fold_sources(struct inventory *inventory, const struct by_path *archives,
+			 const struct by_path *map)
+{
+	SCOPED(index_deinit) struct index seen = { 0 };
+	size_t kept = 0;
+
+	vec_each(item, &inventory->layout_files) {
+		struct layout_file *file = *item;
+		const struct holder *holder =
+			find_holder(map, file->argument, file->path, strlen(file->path));
+		struct package *owner = archive_holding(archives, file->argument, file->path);
+
+		if (!owner && holder && holder->source)
+			owner = holder->package;
+		if (!owner) {
+			inventory->layout_files.at[kept++] = file;
+			continue;
+		}
+		if (file->kind == LAYOUT_SOURCE)
+			add_named_libraries(owner, file, &seen);
+		layout_file_free(file);
+	}
+	inventory->layout_files.count = kept;
+}
+
+static void keep_only_binaries(struct package *package, const struct by_path *map)
+{
+	size_t kept = 0;
+
+	vec_each(listed, &package->files) {
+		const struct holder *holder =
+			find_holder(map, package->argument, listed->path, strlen(listed->path));
+
+		if ((holder && holder->file) ||
+		    (package->format != PACKAGE_DEB && content_name_is_library(listed->path)))
+			package->files.at[kept++] = *listed;
+	}
+	package->files.count = kept;
 }
 
 void owners_assign(struct inventory *inventory)
 {
 	SCOPED(by_path_deinit) struct by_path archives = { 0 };
-	SCOPED(by_path_deinit) struct by_path files = { 0 };
+	SCOPED(by_path_deinit) struct by_path map = { 0 };
 
 	map_archives(inventory, &archives);
 	vec_each(item, &inventory->files) {
@@ -175,10 +294,16 @@ void owners_assign(struct inventory *inventory)
 		file->owner = archive_holding(&archives, file->place.argument, file->path);
 		if (file->owner || archives.holders.count == inventory->packages.count)
 			continue;
-		holder_at(&files, file->place.argument, file->path)->file = file;
+		holder_at(&map, file->place.argument, file->path)->file = file;
 		vec_each(alias, &file->aliases)
-			holder_at(&files, file->place.argument, *alias)->file = file;
+			holder_at(&map, file->place.argument, *alias)->file = file;
 	}
-	assign_listed(inventory, &files, true);
-	assign_listed(inventory, &files, false);
+	vec_each(file, &inventory->layout_files)
+		if ((*file)->kind == LAYOUT_SOURCE)
+			holder_at(&map, (*file)->argument, (*file)->path)->source = *file;
+	assign_listed(inventory, &map, true);
+	assign_listed(inventory, &map, false);
+	fold_sources(inventory, &archives, &map);
+	vec_each(package, &inventory->packages)
+		keep_only_binaries(*package, &map);
 }

@@ -5,10 +5,12 @@
 #include "input/installed.h"
 #include "model/inventory.h"
 
-/* One of the first five is set, and its holder frees it. */
+/* One of the first seven is set, and its holder frees it. */
 struct scan_result {
 	struct file *file;
 	package_list packages; /* an archive's, or those of an installer's record */
+	struct layout_file *layout_file;
+	struct system *system; /* a saved report's */
 	struct alias alias;
 	struct image_archive *image; /* only until merge.h has had it */
 	struct rootfs *rootfs; /* it follows its files */

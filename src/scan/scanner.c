@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "input/layout.h"
 #include "input/sort.h"
 
 /* How far the threads may run ahead of one slow file. Most slots hold nothing. */
@@ -30,7 +31,9 @@ struct scanner {
 	bool ended;
 };
 
-static struct error *read_record(struct item *item, struct workers *workers, package_list *ret)
+/* An installer's record, or a file that tells of an environment's layout. */
+static struct error *read_record(struct item *item, struct workers *workers,
+				 struct scan_result *ret)
 {
 	struct reader bytes;
 
@@ -42,7 +45,10 @@ static struct error *read_record(struct item *item, struct workers *workers, pac
 	if (window.source->size > MAX_RECORD_SIZE)
 		return error_new(ERROR_LIMIT, "it is larger than the limit of 256 MiB");
 	TRY(window_view(&window, 0, window.source->size, &bytes));
-	return installed_read(item->path, bytes, ret);
+	if (item->content == CONTENT_RECORD)
+		return installed_read(item->path, bytes, &ret->packages);
+	ret->layout_file = layout_read(item->path, bytes);
+	return NULL;
 }
 
 /* NULL for one that is not wanted. */
@@ -68,8 +74,8 @@ static struct scan_result process(struct scanner *scanner, struct item *item)
 				      .serial = item->serial,
 				      .is_in_layer = item->is_in_layer };
 
-	if (item->content == CONTENT_RECORD && !item->error) {
-		item->error = read_record(item, &scanner->workers, &result.packages);
+	if ((item->content == CONTENT_RECORD || item->content == CONTENT_LAYOUT) && !item->error) {
+		item->error = read_record(item, &scanner->workers, &result);
 		bytes_deinit(&item->bytes);
 	} else if (item->content == CONTENT_REPORT && !item->error) {
 		item->error = item_spool(item, &scanner->workers);

@@ -1,65 +1,21 @@
-/* The whole: the worst answer of the sets that count, and then its causes. */
+#include "stack/answer.h"
+
 #include "predict/drivers.h"
 #include "predict/verdict.h"
-#include "stack/internal.h"
-#include "stack/variants.h"
-
-const char *const answer_names[ANSWER_COUNT] = { "none", "loads", "limited", "unknown", "fails" };
-
-static const enum compiler compilers_that_matter[] = { COMPILER_NVRTC, COMPILER_PTXAS };
-
-static enum answer_kind files_answer(const struct stack *stack, struct arrival arrival)
-{
-	enum answer_kind worst = arrival.status ? ANSWER_FAILS : ANSWER_NONE;
-
-	for (size_t i = 0; i < stack->sets.count && worst != ANSWER_FAILS; i++) {
-		if (stack->sets.at[i]->exclusion)
-			continue;
-
-		enum answer_kind kind =
-			set_answer_on(stack->sets.at[i], &arrival.target).answer.kind;
-		worst = MAX(worst, kind);
-	}
-	for (size_t i = 0; i < COUNT_OF(compilers_that_matter); i++)
-		if (compiler_unfit(stack, &arrival.target, compilers_that_matter[i]))
-			worst = MAX(worst, ANSWER_LIMITED);
-	return worst;
-}
-
-struct judged stack_judge(const struct stack *stack, const struct target *host)
-{
-	struct judged own = { image_arrival(stack, host, stack->compat_is_forced) };
-
-	own.kind = files_answer(stack, own.arrival);
-	if (stack->compat_is_forced || !image_toolkit_prefers_compat(stack, host))
-		return own;
-
-	/* A target does not tell its container runtime, so both ways are judged. */
-	struct judged other = { image_arrival(stack, host, true) };
-	other.kind = files_answer(stack, other.arrival);
-	if (other.kind == own.kind)
-		return own;
-
-	struct judged better = other.kind < own.kind ? other : own;
-	better.kind = MAX(better.kind, ANSWER_LIMITED);
-	better.depends_on_runtime = true;
-	return better;
-}
+#include "stack/image.h"
 
 enum answer_kind stack_answer_on(const struct stack *stack, const struct target *host)
 {
-	enum answer_kind kind = stack_judge(stack, host).kind;
-	struct label variable;
+	SCOPED(faults_deinit) struct faults faults;
 
-	return image_requirements(stack->rootfs, host, &variable) == REQUIREMENT_UNMET ?
-		       MAX(kind, ANSWER_LIMITED) :
-		       kind;
+	faults_on(stack, host, &faults);
+	return faults.answer;
 }
 
 static bool does_not_fail(const struct target *host, const void *stack)
 {
 	return driver_serves_gpu(&host->driver, host->sm) &&
-	       stack_judge(stack, host).kind <= ANSWER_LIMITED;
+	       stack_answer_on(stack, host) <= ANSWER_LIMITED;
 }
 
 static unsigned oldest_driver(const struct stack *stack, const struct target *host,
@@ -86,14 +42,14 @@ struct support stack_support(const struct stack *stack)
 
 	each_gpu(row, gpus) {
 		struct target host = target_for_gpu(gpu_sm(row));
-		enum answer_kind kind = stack_judge(stack, &host).kind;
+		enum answer_kind kind = stack_answer_on(stack, &host);
 
 		/* A libcuda that the image brings is refused by every newer driver. */
 		if (kind == ANSWER_FAILS && stack->compat_is_forced &&
 		    drivers_nearest(&host, true, does_not_fail, stack).nearest) {
 			host = target_with_driver(
 				&host, drivers_nearest(&host, true, does_not_fail, stack).nearest);
-			kind = stack_judge(stack, &host).kind;
+			kind = stack_answer_on(stack, &host);
 		}
 		support.of_kind[kind] |= ARCH_BIT(row);
 		if (kind <= ANSWER_LIMITED)
@@ -122,24 +78,52 @@ enum answer_kind package_answer_on(const struct stack_package *package, const st
 	enum answer_kind worst = ANSWER_NONE;
 
 	vec_each(set, &package->sets) {
-		enum answer_kind kind =
-			(*set)->exclusion ? ANSWER_NONE : set_answer_on(*set, target).answer.kind;
+		enum answer_kind kind = (*set)->exclusion ?
+						ANSWER_NONE :
+						file_answer_on(set_best_on(*set, target), target);
 
 		worst = MAX(worst, kind);
 	}
 	return worst;
 }
 
-static uint64_t lost_size(const struct cause_file *lost, unsigned sm)
+name_list cause_paths(const struct cause *cause)
 {
-	const struct stack_file *file = lost->file;
+	SCOPED(index_deinit) struct index seen = { 0 };
+	name_list paths = { 0 };
+
+	for (int of_subjects = 0; of_subjects <= 1; of_subjects++) {
+		vec_each(fault, &cause->faults) {
+			const struct file *file =
+				of_subjects || !fault->file ? fault->subject : fault->file->file;
+
+			if (file && index_add_text(&seen, file->path, NULL))
+				*vec_push(&paths) = file->path;
+		}
+	}
+	return paths;
+}
+
+bool fault_is_system_need(const struct fault *fault)
+{
+	if (fault->kind != FAULT_LIBRARY_MISSING || fault->weight > WEIGHT_CONDITION)
+		return false;
+	return fault->weight == WEIGHT_CONDITION ||
+	       (!fault->link->is_opened_later &&
+		(library_name_parse(fault->need).library || library_is_torch(fault->need)));
+}
+
+static uint64_t lost_size(const struct fault *fault, const struct target *target)
+{
+	const struct stack_file *file = fault->file;
 	uint64_t size = 0;
 
-	if (lost->answer.extent != EXTENT_KERNELS)
-		return file_device_code_size(file->file);
+	if (!file || fault->extent != EXTENT_KERNELS)
+		return file ? file_device_code_size(file->file) : 0;
+	verdict_on(&file->profile, target, file->scratch);
 	vec_each(container, &file->file->containers)
-		if (shape_is_blamed(file, shape_number(&file->profile, container), &lost->answer,
-				    file->scratch, sm))
+		if (shape_is_blamed(file, shape_number(&file->profile, container), &fault->code,
+				    file->scratch, target->sm))
 			size += container->size;
 	return size;
 }
@@ -159,226 +143,156 @@ static uint64_t jit_size(const struct stack_file *file)
 	return size;
 }
 
-static bool is_of_links(enum reason reason)
+/* What faults must share, beside their kind and weight, to be one cause. */
+static const void *shared_root(const struct fault *fault)
 {
-	return reason >= REASON_LIBRARY_MISSING && reason <= REASON_LIBRARY_CLASH;
+	enum reason reason = fault->code.load.reason;
+
+	if (fault->kind == FAULT_PROCESSOR || fault->kind == FAULT_OLD_GLIBC ||
+	    reason == REASON_GPU_DROPPED || reason == REASON_GPU_TOO_NEW)
+		return NULL;
+	if (fault->kind == FAULT_CODE || fault->kind == FAULT_FILE_GONE)
+		return fault->package;
+	if (fault->kind == FAULT_SYMBOL_MISSING)
+		return fault->supplier;
+	return fault->file && fault->subject && fault->subject->owner ?
+		       (const void *)fault->subject->owner :
+		       fault->subject;
 }
 
-/* Files share a cause if they are of one package, or if one library or the machine itself is at
- * fault.
- */
-static void add_to_cause(struct answer *answer, struct index *keys, struct cause_file lost)
+static void add_to_cause(struct answer *answer, struct index keys[3], const struct fault *fault)
 {
-	const struct file_answer *facts = &lost.answer;
-	const struct link_fault *fault =
-		is_of_links(facts->load.reason) ? lost.file->link_fault : NULL;
-	bool spans_packages = facts->load.reason == REASON_PROCESSOR ||
-			      facts->load.reason == REASON_GPU_DROPPED ||
-			      facts->load.reason == REASON_GPU_TOO_NEW || (fault && fault->library);
+	cause_list *const lists[] = { &answer->notes, &answer->conditions, &answer->causes };
+	size_t list = MIN(fault->weight, ANSWER_LIMITED);
 	const uintptr_t key[] = {
-		facts->kind,
-		facts->load.reason,
-		facts->extent,
-		spans_packages ? 0 : (uintptr_t)lost.file->file->owner,
-		fault ? (uintptr_t)fault->library : 0,
-		facts->extent == EXTENT_OPTIONAL_LIBRARY ? (uintptr_t)lost.file->library : 0,
+		fault->kind,
+		fault->weight,
+		fault->code.load.reason,
+		fault->extent,
+		(uintptr_t)shared_root(fault),
+		(uintptr_t)fault->other_package,
+		fault->extent == EXTENT_OPTIONAL_LIBRARY ? (uintptr_t)fault->file->library : 0,
 	};
-	struct cause *cause = index_item(keys, &answer->causes, key, sizeof(key));
+	struct cause *cause = index_item(&keys[list], lists[list], key, sizeof(key));
 
-	*vec_push(&cause->files) = lost;
-	cause->size += lost.size;
+	*vec_push(&cause->faults) = *fault;
+	cause->faults.at[cause->faults.count - 1].size = lost_size(fault, &answer->target);
 }
 
-static int compare_files(const void *a, const void *b)
+static const char *path_of(const struct fault *fault)
 {
-	const struct cause_file *x = a, *y = b;
-
-	return x->size != y->size ? COMPARE(y->size, x->size) :
-				    strcmp(x->file->file->path, y->file->file->path);
+	return fault->file    ? fault->file->file->path :
+	       fault->subject ? fault->subject->path :
+				fault->text;
 }
 
-static void describe_cause(struct cause *cause, const struct stack *stack)
+/* People know the package that they chose, and not the libraries that came with it. */
+static int compare_faults(const void *a, const void *b)
 {
-	vec_sort(&cause->files, compare_files);
+	const struct fault *x = a, *y = b;
+	bool x_is_nvidias = x->kind != FAULT_CODE && x->file && x->file->library,
+	     y_is_nvidias = y->kind != FAULT_CODE && y->file && y->file->library;
 
-	const struct cause_file *first = cause->files.at;
-	cause->stack = stack;
-	cause->kind = first->answer.kind;
-	cause->reason = first->answer.load.reason;
-	cause->extent = first->answer.extent;
-	cause->status = first->answer.load.status;
-	cause->assumption = first->answer.load.assumption;
-	cause->package = first->file->file->owner;
-	cause->link_fault = is_of_links(cause->reason) ? first->file->link_fault : NULL;
+	if (x_is_nvidias != y_is_nvidias)
+		return x_is_nvidias - y_is_nvidias;
+	if (x->size != y->size)
+		return COMPARE(y->size, x->size);
+	if (text_compare(path_of(x), path_of(y)))
+		return text_compare(path_of(x), path_of(y));
+	return COMPARE(x->order, y->order);
 }
 
-/* What a user meets first hides the rest: the processor, the driver's start, the loader, and then
- * kernels. Among those, a package that they chose comes before the libraries of NVIDIA's that came
- * with it. */
-static int precedence(const struct cause *cause)
+static void describe_causes(cause_list *causes, const struct stack *stack,
+			    const struct target *target, struct arena *arena)
 {
-	if (cause->reason == REASON_PROCESSOR)
-		return 0;
-	if (cause->reason >= REASON_IMAGE_REQUIREMENT)
-		return 1;
-	if (cause->link_fault || cause->reason == REASON_DRIVER_FUNCTION)
-		return 2;
-	if (cause->kind == ANSWER_FAILS && cause->files.count && cause->files.at->file->library)
-		return 4;
-	return 3;
+	vec_each(cause, causes) {
+		vec_each(fault, &cause->faults)
+			fault->order = (size_t)(fault - cause->faults.at);
+		vec_sort(&cause->faults, compare_faults);
+		cause->fault = cause->faults.at;
+		cause->stack = stack;
+		cause->target = target;
+		cause->fixes = arena_zeroed(arena, 1, sizeof(*cause->fixes));
+		vec_each(fault, &cause->faults)
+			if (fault == cause->faults.at || fault->file != fault[-1].file)
+				cause->size += fault->size;
+	}
+}
+
+/* What a user meets first hides the rest. Among kernels, those of a package that they chose come
+ * before the libraries of NVIDIA's that came with it. */
+static int precedence(const struct fault *fault)
+{
+	if (fault->code.load.reason == REASON_DRIVER_FUNCTION)
+		return 2 * FAULT_SYMBOL_MISSING;
+	return 2 * (int)fault->kind +
+	       (fault->weight == ANSWER_FAILS && fault->file && fault->file->library);
 }
 
 static int compare_causes(const void *a, const void *b)
 {
 	const struct cause *x = a, *y = b;
 
-	if (x->kind != y->kind)
-		return COMPARE(y->kind, x->kind);
-	if (precedence(x) != precedence(y))
-		return precedence(x) - precedence(y);
+	if (x->fault->weight != y->fault->weight)
+		return COMPARE(y->fault->weight, x->fault->weight);
+	if (precedence(x->fault) != precedence(y->fault))
+		return precedence(x->fault) - precedence(y->fault);
 	if (x->size != y->size)
 		return COMPARE(y->size, x->size);
-	if (!x->files.count || !y->files.count)
-		return x->reason != y->reason ? COMPARE(x->reason, y->reason) :
-						text_compare(x->subject ? x->subject->path : NULL,
-							     y->subject ? y->subject->path : NULL);
-	return strcmp(x->files.at->file->file->path, y->files.at->file->file->path);
+	if (text_compare(path_of(x->fault), path_of(y->fault)))
+		return text_compare(path_of(x->fault), path_of(y->fault));
+	return text_compare(x->fault->need, y->fault->need);
 }
 
-static void add_file_causes(struct answer *answer, const struct stack *stack)
+static void measure_code(struct answer *answer, const struct stack *stack)
 {
-	SCOPED(index_deinit) struct index keys = { 0 };
-
 	vec_each(set, &stack->sets) {
-		if ((*set)->exclusion)
-			continue;
+		const struct stack_file *file = set_best_on(*set, &answer->target);
+		struct code_answer code = (*set)->exclusion ? (struct code_answer){ 0 } :
+							      code_answer_on(file, &answer->target);
 
-		struct cause_file best = set_answer_on(*set, &answer->target);
-		answer->has_partial |= best.answer.verdict.kind == VERDICT_PARTIAL;
+		answer->has_partial |= code.verdict.kind == VERDICT_PARTIAL;
 		/* NVIDIA's libraries pick their kernels by GPU, so what they have for others is
 		 * never compiled. */
-		if (best.answer.kind <= ANSWER_LIMITED &&
-		    best.answer.verdict.outcomes[OUTCOME_JIT] &&
-		    !(best.file->library && best.answer.is_native))
-			answer->jit_size += jit_size(best.file);
-		if (best.answer.kind < ANSWER_LIMITED)
-			continue;
-		best.size = lost_size(&best, answer->target.sm);
-		add_to_cause(answer, &keys, best);
-	}
-	vec_each(cause, &answer->causes)
-		describe_cause(cause, stack);
-}
-
-static struct cause *add_stack_cause(struct answer *answer, const struct stack *stack,
-				     enum answer_kind kind, enum reason reason,
-				     const struct file *subject)
-{
-	struct cause *cause = vec_push(&answer->causes);
-
-	*cause = (struct cause){ kind,
-				 reason,
-				 EXTENT_STACK,
-				 .stack = stack,
-				 .package = subject ? subject->owner : NULL,
-				 .subject = subject };
-	return cause;
-}
-
-static void add_image_causes(struct answer *answer, const struct stack *stack, struct judged judged,
-			     struct arena *arena)
-{
-	struct label variable;
-	enum requirement_result result = image_requirements(stack->rootfs, answer->host, &variable);
-	struct arrival arrival = judged.depends_on_runtime ?
-					 image_arrival(stack, answer->host, true) :
-					 judged.arrival;
-
-	if (arrival.status || judged.depends_on_runtime) {
-		bool is_stub = arrival.status == CUDA_STUB_LIBRARY;
-		struct cause *cause = add_stack_cause(
-			answer, stack, judged.depends_on_runtime ? ANSWER_LIMITED : ANSWER_FAILS,
-			is_stub ? REASON_STUB_LIBRARY : REASON_COMPAT_LIBRARY,
-			is_stub ? stack->stub : stack->compat);
-
-		cause->status = arrival.status;
-		cause->assumption = arrival.is_assumed ? ASSUME_COMPAT_BRANCH : ASSUME_NOTHING;
-		cause->depends_on_runtime = judged.depends_on_runtime;
-	}
-	answer->brand_is_unknown = result == REQUIREMENT_TURNS_ON_BRAND;
-	if (result == REQUIREMENT_UNMET) {
-		struct cause *cause = add_stack_cause(answer, stack, ANSWER_LIMITED,
-						      REASON_IMAGE_REQUIREMENT, NULL);
-
-		cause->variable = arena_string(arena, variable.text);
-		cause->code_would_load = judged.kind <= ANSWER_LIMITED;
+		if (code.kind <= ANSWER_LIMITED && code.verdict.outcomes[OUTCOME_JIT] &&
+		    !(file->library && code.is_native)) {
+			verdict_on(&file->profile, &answer->target, file->scratch);
+			answer->jit_size += jit_size(file);
+		}
 	}
 }
 
 void answer_init(struct answer *answer, const struct stack *stack, const struct target *host,
 		 struct arena *arena)
 {
-	struct judged judged = stack_judge(stack, host);
+	SCOPED(faults_deinit) struct faults faults;
+	struct index keys[3] = { 0 };
+	const char *assignment;
 
-	*answer = (struct answer){ judged.kind, host, judged.arrival.target,
-				   judged.arrival.uses_compat };
-	/* Where the driver does not start, no file is ever handed to it. */
-	if (!judged.arrival.status) {
-		add_file_causes(answer, stack);
-		for (size_t i = 0; i < COUNT_OF(compilers_that_matter); i++) {
-			const struct file *compiler =
-				compiler_unfit(stack, &answer->target, compilers_that_matter[i]);
-
-			if (compiler)
-				add_stack_cause(answer, stack, ANSWER_LIMITED, REASON_COMPILER,
-						compiler)
-					->compiler_knows_gpu =
-					compiler_knows_gpu(compiler, host->sm);
-		}
-	}
-	add_image_causes(answer, stack, judged, arena);
-	vec_sort(&answer->causes, compare_causes);
-	vec_each(cause, &answer->causes) {
-		answer->kind = MAX(answer->kind, cause->kind);
-		cause->target = &answer->target;
-		fixes_for_cause(cause, answer, arena);
-	}
-	if (judged.kind != ANSWER_NONE)
-		answer->oldest_driver = oldest_driver(stack, host, judged.kind);
-}
-
-static int rank_by_link_fault(const struct stack_file *file, void *context)
-{
-	(void)context;
-	return file->link_fault ? (int)file->link_fault->weight : 0;
-}
-
-void answer_without_target(const struct stack *stack, struct answer *ret, struct arena *arena)
-{
-	SCOPED(index_deinit) struct index keys = { 0 };
-
-	*ret = (struct answer){ 0 };
-	vec_each(set, &stack->sets) {
-		const struct stack_file *file = variants_best(*set, rank_by_link_fault, NULL);
-		const struct link_fault *fault = file->link_fault;
-
-		if ((*set)->exclusion || !fault)
-			continue;
-
-		bool is_optional = file->is_optional_library && fault->weight == ANSWER_FAILS;
-		struct file_answer answer = { is_optional ? ANSWER_LIMITED : fault->weight,
-					      is_optional ? EXTENT_OPTIONAL_LIBRARY : EXTENT_MAIN,
-					      load_of(OUTCOME_FAILS, fault->reason, CUDA_OK) };
-		add_to_cause(
-			ret, &keys,
-			(struct cause_file){ file, answer, file_device_code_size(file->file) });
-	}
-	vec_each(cause, &ret->causes) {
-		describe_cause(cause, stack);
-		fixes_for_link_fault(cause->link_fault, &cause->fixes, arena);
-		ret->kind = MAX(ret->kind, cause->kind);
-	}
-	vec_sort(&ret->causes, compare_causes);
+	faults_on(stack, host, &faults);
+	*answer = (struct answer){ faults.answer, host, faults.arrival.target,
+				   faults.arrival.uses_compat };
+	vec_each(fault, &faults.list)
+		add_to_cause(answer, keys, fault);
+	/* A file without device code is in no set, and may still have something to note. */
+	vec_each(file, &stack->files)
+		for (size_t i = 0;
+		     (*file)->exclusion == EXCLUSION_NO_CUDA && i < (*file)->faults.count; i++)
+			add_to_cause(answer, keys, &(*file)->faults.at[i]);
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		index_deinit(&keys[i]);
+	describe_causes(&answer->causes, stack, host ? &answer->target : NULL, arena);
+	describe_causes(&answer->conditions, stack, host ? &answer->target : NULL, arena);
+	describe_causes(&answer->notes, stack, host ? &answer->target : NULL, arena);
+	answer_sort_causes(answer);
+	if (!host)
+		return;
+	if (!faults.arrival.status)
+		measure_code(answer, stack);
+	answer->brand_is_unknown =
+		image_requirements(stack, host, &assignment) == REQUIREMENT_TURNS_ON_BRAND;
+	if (faults.answer != ANSWER_NONE)
+		answer->oldest_driver = oldest_driver(stack, host, faults.answer);
 }
 
 void answer_merge(struct answer *whole, const struct answer *part, bool is_first)
@@ -401,18 +315,35 @@ void answer_merge(struct answer *whole, const struct answer *part, bool is_first
 	whole->brand_is_unknown |= part->brand_is_unknown;
 	vec_each(cause, &part->causes)
 		*vec_push(&whole->causes) = *cause;
+	vec_each(cause, &part->conditions)
+		*vec_push(&whole->conditions) = *cause;
+	vec_each(cause, &part->notes)
+		*vec_push(&whole->notes) = *cause;
 }
 
 void answer_sort_causes(struct answer *answer)
 {
 	vec_sort(&answer->causes, compare_causes);
+	vec_sort(&answer->conditions, compare_causes);
+	vec_sort(&answer->notes, compare_causes);
+}
+
+void merged_answer_deinit(struct answer *answer)
+{
+	vec_deinit(&answer->causes);
+	vec_deinit(&answer->conditions);
+	vec_deinit(&answer->notes);
 }
 
 void answer_deinit(struct answer *answer)
 {
-	vec_each(cause, &answer->causes) {
-		vec_deinit(&cause->files);
-		vec_deinit(&cause->fixes);
+	cause_list *const lists[] = { &answer->causes, &answer->conditions, &answer->notes };
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++) {
+		vec_each(cause, lists[i]) {
+			vec_deinit(&cause->faults);
+			vec_deinit(cause->fixes);
+		}
 	}
-	vec_deinit(&answer->causes);
+	merged_answer_deinit(answer);
 }

@@ -1,7 +1,6 @@
-/* The parts of CUDA that a stack holds, and whether its compilers suit a target. */
-#include "base/path.h"
-#include "stack/internal.h"
-#include "stack/supplier.h"
+#include "stack/components.h"
+
+#include "model/supplier.h"
 
 static const char *const listed_stems[] = { "cudart", "cublas", "cudnn", "nccl" };
 
@@ -29,7 +28,7 @@ static const char *version_of(const struct stack_file *file, struct arena *arena
 	if (file->file->compiler_release)
 		return arena_string(arena, version_label(file->file->compiler_release).text);
 	if (owner && file->library && supplier_is_named(file->library, owner->name) &&
-	    !package_names_equal(owner->name, "cudatoolkit"))
+	    !names_are_alike(owner->name, "cudatoolkit"))
 		return owner->version;
 	return version_in_names(file->file, arena);
 }
@@ -86,10 +85,11 @@ void components_find(struct stack *stack, struct arena *arena)
 
 	vec_each(item, &stack->files) {
 		const struct stack_file *file = *item;
-		const char *title =
-			file->file->linked && !path_has_folder(file->file->path, "stubs") ?
-				title_of(file) :
-				NULL;
+		const char *title = file->file->linked && !file->file->links.is_stub &&
+						    file->exclusion != EXCLUSION_CACHE &&
+						    file->exclusion != EXCLUSION_HIDDEN ?
+					    title_of(file) :
+					    NULL;
 
 		if (!title)
 			continue;

@@ -1,77 +1,28 @@
-/* What a container image makes of its host: its variables, and a libcuda of its own. */
-#include "base/path.h"
+#include "stack/image.h"
+
 #include "cuda/gpu.h"
 #include "predict/verdict.h"
-#include "stack/internal.h"
-#include "stack/libraries.h"
-#include "target/parse.h"
 
-#define TOOLKIT_COMPAT_FOLDER "/usr/local/cuda/compat"
-#define LARGEST_STUB MIB
-
-/* The toolkit's stub is small, and needs no other library. */
-static bool is_stub(const struct file *file)
+/* A report of release 1.1 does not say which files are stubs, but has what shows it for libcuda. */
+static bool is_stub(const struct file *libcuda)
 {
-	return path_has_folder(file->path, "stubs") ||
-	       (file->size <= LARGEST_STUB && !file->links.needs.count && !file->compat.cuda &&
-		!path_has_folder(file->path, "compat"));
-}
-
-static const struct file *libcuda_in(const struct stack *stack, const char *folder, bool by_soname)
-{
-	vec_each(item, &stack->files) {
-		const struct file *file = (*item)->file;
-
-		if (!(*item)->library || !file->linked)
-			continue;
-		/* ldconfig makes the link that a folder of ld.so.conf lacks. */
-		if (file_is_at(file, folder, "libcuda.so.1") ||
-		    (by_soname && same_text(file->links.soname, "libcuda.so.1") &&
-		     file_is_at(file, folder, base_name(file->path))))
-			return file;
-	}
-	return NULL;
-}
-
-/* The container toolkit mounts the host's libcuda into one of these. */
-static bool is_hosts_folder(const char *folder)
-{
-	return ends_with(folder, "-linux-gnu/") || ends_with(folder, "usr/lib64/");
-}
-
-static const struct file *first_libcuda(const struct stack *stack)
-{
-	SCOPED(folder_list_deinit) folder_list folders = { 0 };
-
-	image_library_path(stack, &folders);
-
-	size_t of_variable = folders.count;
-	vec_each(folder, &stack->rootfs->loader_folders)
-		*vec_push(&folders) = rootfs_folder(stack->rootfs, *folder);
-	for (size_t i = 0; i < folders.count; i++) {
-		if (is_hosts_folder(folders.at[i]) && !strstr(folders.at[i], "local/lib/"))
-			return NULL;
-
-		const struct file *found = libcuda_in(stack, folders.at[i], i >= of_variable);
-		if (found)
-			return found;
-	}
-	return NULL;
+	return libcuda->links.facts & FACTS_LOADER ?
+		       libcuda->links.is_stub :
+		       !libcuda->links.needs.count && !libcuda->compat.cuda;
 }
 
 void image_find_libcuda(struct stack *stack)
 {
-	if (!stack->rootfs)
-		return;
+	vec_each(graph, &stack->graphs) {
+		const struct file *first = (*graph)->libcuda;
 
-	const struct file *first = first_libcuda(stack);
-	AUTO(free) char *usual = rootfs_folder(stack->rootfs, TOOLKIT_COMPAT_FOLDER);
-	if (first && is_stub(first)) {
-		stack->stub = first;
-		return;
+		if (first && is_stub(first)) {
+			stack->stub = first;
+		} else if (first || (*graph)->spare_libcuda) {
+			stack->compat_is_forced = first;
+			stack->compat = first ? first : (*graph)->spare_libcuda;
+		}
 	}
-	stack->compat_is_forced = first;
-	stack->compat = first ? first : libcuda_in(stack, usual, true);
 }
 
 /* By its name, libcuda.so.580.65.06, and by its note. */
@@ -175,9 +126,8 @@ struct arrival image_arrival(const struct stack *stack, const struct target *hos
 {
 	struct arrival arrival = { *host };
 
-	if (!stack->rootfs)
-		return arrival;
-	apply_variables(stack, &arrival.target.settings);
+	if (stack->rootfs)
+		apply_variables(stack, &arrival.target.settings);
 	if (stack->stub)
 		arrival.status = CUDA_STUB_LIBRARY;
 	else if (with_compat && stack->compat)

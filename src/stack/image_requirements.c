@@ -3,7 +3,7 @@
  * is a key, a comparison and a value.
  */
 #include "cuda/gpu.h"
-#include "stack/internal.h"
+#include "stack/image.h"
 
 #define PREFIX "NVIDIA_REQUIRE_"
 
@@ -95,9 +95,10 @@ static bool is_true(const char *value)
 	       (same_text(value, "1") || !strcasecmp(value, "t") || !strcasecmp(value, "true"));
 }
 
-enum requirement_result image_requirements(const struct rootfs *rootfs, const struct target *host,
-					   struct label *ret_variable)
+enum requirement_result image_requirements(const struct stack *stack, const struct target *host,
+					   const char **ret_assignment)
 {
+	const struct rootfs *rootfs = stack->rootfs;
 	enum requirement_result all = REQUIREMENT_MET;
 
 	if (!rootfs || is_true(rootfs_variable(rootfs, "NVIDIA_DISABLE_REQUIRE")))
@@ -115,7 +116,7 @@ enum requirement_result image_requirements(const struct rootfs *rootfs, const st
 			 version_parse(value) > host->driver.cuda)
 			one = REQUIREMENT_UNMET;
 		if (one < all)
-			*ret_variable = name;
+			*ret_assignment = *variable;
 		all = MIN(all, one);
 	}
 	return all;

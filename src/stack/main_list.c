@@ -1,8 +1,4 @@
-/*
- * A file's main list is the architecture list that its build meant for everything. Other containers
- * were given lists of their own, as a kernel for Hopper alone is.
- */
-#include "stack/internal.h"
+#include "stack/main_list.h"
 
 #define OVERWHELMING_PERCENT 90
 
@@ -52,9 +48,9 @@ static int compare_claims(const struct list *a, const struct list *b, size_t tot
 	return COMPARE(a->containers, b->containers);
 }
 
-void main_list_find(struct stack_file *file)
+unsigned main_list_find(const struct profile *profile, unsigned *ret_list_of_shape)
 {
-	const struct profile *profile = &file->profile;
+	unsigned count = 0;
 	SCOPED(vec_deinit) VEC(struct list) lists = { 0 };
 	SCOPED(index_deinit) struct index keys = { 0 };
 	SCOPED(text_deinit) struct text key = { 0 };
@@ -72,7 +68,7 @@ void main_list_find(struct stack_file *file)
 		list->sass_archs = sass_archs;
 		list->containers += shape->count;
 		total += shape->count;
-		file->main_list_of[i] = (unsigned)(list - lists.at) + 1;
+		ret_list_of_shape[i] = (unsigned)(list - lists.at) + 1;
 	}
 	vec_each(list, &lists)
 		if (!best || compare_claims(list, best, total) > 0)
@@ -81,7 +77,8 @@ void main_list_find(struct stack_file *file)
 	AUTO(free) unsigned *numbers = memory_zeroed(lists.count + 1, sizeof(*numbers));
 	vec_each(list, &lists)
 		if (best && !compare_claims(list, best, total))
-			numbers[list - lists.at + 1] = ++file->main_list_count;
+			numbers[list - lists.at + 1] = ++count;
 	for (size_t i = 0; i < profile->shapes.count; i++)
-		file->main_list_of[i] = numbers[file->main_list_of[i]];
+		ret_list_of_shape[i] = numbers[ret_list_of_shape[i]];
+	return count;
 }

@@ -1,12 +1,12 @@
 /*
  * A stack is the software that someone runs: files, grouped into sets of variants and into
- * packages. This folder decides, once, what a stack's answer is on a target, why, and what fixes
- * it. Every command, format and library call is a view of that. It borrows a complete inventory,
+ * packages. This folder finds a stack's faults on a target, once, and folds them into its answer.
+ * Every command, format and library call is a view of that list. It borrows a complete inventory,
  * and belongs to one thread.
  */
 #pragma once
 
-#include "model/inventory.h"
+#include "loader/graph.h"
 #include "model/prediction.h"
 #include "target/parse.h"
 
@@ -32,38 +32,25 @@ enum exclusion {
 	EXCLUSION_TOOL,
 	EXCLUSION_DRIVER,
 	EXCLUSION_OTHER_SYSTEM, /* a Windows build, in a package that has Linux builds */
+	EXCLUSION_CACHE,
+	EXCLUSION_HIDDEN, /* Python or the loader takes another copy */
+	EXCLUSION_UNUSED_ARCHIVE, /* a damaged one, which lies in an environment that does not load
+				     it */
 	EXCLUSION_COUNT
 };
 
 extern const char *const answer_names[ANSWER_COUNT];
 extern const char *const exclusion_names[EXCLUSION_COUNT];
 
-/* Something that the dynamic loader will find wrong, whatever the GPU and driver. */
-struct link_fault {
-	enum reason reason;
-	enum answer_kind weight; /* ANSWER_FAILS, ANSWER_LIMITED, or ANSWER_LOADS for a mere note */
-	const struct stack_file *file; /* that has the need */
-	const char *need; /* the library's file name; NULL for a symbol of torch's */
-	const struct nvidia_library *library;
-	const char *symbol; /* the first that is missing */
-	size_t symbol_count;
-	/* The library that lacks it, or the one of another major, or the file that two packages
-	 * own. */
-	const struct file *supplier;
-	bool is_on_library_path; /* that is where the loader finds the supplier */
-	const struct file *hidden; /* the right one, which the variable keeps the loader from */
-	bool abi_differs;
-	bool supplier_is_installed;
-	/* What would be installed to fix it, as the metadata tells. */
-	const struct package *required_by;
-	const char *requirement;
-};
+typedef VEC(struct fault) fault_list;
 
 struct stack_file {
 	const struct file *file;
 	struct profile profile;
 	const struct nvidia_library *library; /* NULL unless it is one of NVIDIA's */
 	struct stack *stack;
+	struct link_graph *graph; /* of its environment */
+	size_t order; /* in the inventory */
 	struct stack_package *package;
 	struct variant_set *set; /* NULL under EXCLUSION_NO_CUDA */
 	const char *
@@ -71,7 +58,9 @@ struct stack_file {
 	enum exclusion exclusion;
 	bool is_optional_library;
 	bool is_linked_in_package; /* another file of its package needs it */
-	const struct link_fault *link_fault; /* its weightiest, unless that is a note */
+	bool is_vital; /* its package cannot be used without it */
+	bool uses_gpu; /* through NVIDIA's libraries or compilers, whatever device code it has */
+	fault_list faults; /* those that no target changes */
 	unsigned *main_list_of; /* for each shape, which of the main lists it has, from 1; else 0 */
 	unsigned main_list_count; /* more than one only where several tie */
 	struct coverage *coverage; /* NULL until it is asked for */
@@ -118,19 +107,21 @@ struct stack {
 	VEC(struct stack_file *) files;
 	VEC(struct variant_set *) sets;
 	VEC(struct stack_package *) packages; /* the largest first */
-	VEC(struct link_fault) link_faults;
+	VEC(struct link_graph *) graphs; /* one for each of its environments */
+	fault_list faults; /* those that lie in no one file, and that no target changes */
 	VEC(struct component) components;
 	VEC(const struct file *) compilers; /* NVRTC and ptxas */
 	/* Of an image: a forward-compatible libcuda that would be loaded, or the toolkit's stub. */
 	const struct file *compat, *stub;
 	bool compat_is_forced;
-	bool lacks_link_facts; /* an old report stands in for some file */
+	unsigned facts; /* that all its files have; an old report lacks some */
 	struct answer *answers; /* for each target */
-	struct answer *without_target; /* only the faults of its links */
+	struct answer *without_target; /* the faults that hold on every machine */
 };
 
 struct stack_options {
 	bool each; /* every argument is a stack of its own */
+	bool together; /* and all of them one installation */
 	bool matches; /* only containers that match a pattern are asked about */
 	bool for_builder; /* fixes are for whoever builds the files, even those of packages */
 	name_list ignores; /* patterns, of paths or of packages' names */
@@ -138,12 +129,16 @@ struct stack_options {
 	struct variables variables; /* that were given, and overrule an image's own */
 };
 
-/* All the stacks of one run. There is one, but for --each and for images. */
+/* All the stacks of one run. There is one, but for --each, for images, and where a folder holds
+ * several Python environments. */
 struct stacks {
 	const struct inventory *inventory;
 	const target_list *targets;
 	struct stack_options options;
 	VEC(struct stack_file) files; /* in the inventory's order */
+	/* Files that a second environment shares, and the system's libraries that are loaded. */
+	VEC(struct stack_file *) other_files;
+	struct environments environments;
 	VEC(struct stack *) each;
 	bool *ignore_was_used;
 	struct answer
@@ -151,11 +146,6 @@ struct stacks {
 	struct answer *without_target;
 	struct arena arena;
 };
-
-void stacks_init(struct stacks *stacks, const struct inventory *inventory,
-		 const target_list *targets, const struct stack_options *options);
-void stacks_deinit(struct stacks *stacks);
-bool stacks_lack_link_facts(const struct stacks *stacks);
 
 /* A file by itself, outside any stack. */
 void stack_file_init(struct stack_file *file, const struct file *from);
@@ -169,16 +159,20 @@ static inline bool stack_file_counts(const struct stack_file *file)
 /* Whether the user has asked about it at all. */
 static inline bool stack_file_is_asked(const struct stack_file *file)
 {
-	return file->exclusion != EXCLUSION_IGNORED && file->exclusion != EXCLUSION_UNMATCHED;
+	return file->exclusion != EXCLUSION_IGNORED && file->exclusion != EXCLUSION_UNMATCHED &&
+	       file->exclusion != EXCLUSION_CACHE;
 }
 
-/* A library that the environment lacks and the system may supply, for a file that matters. */
-static inline bool link_fault_is_note(const struct link_fault *fault)
+/* Whoever runs a gate did not build what an installer, or the system, has put beside their own
+ * files. */
+static inline bool file_is_someone_elses(const struct file *file)
 {
-	return fault->weight == ANSWER_LOADS && fault->file->exclusion <= EXCLUSION_NO_CUDA;
+	return file->place.is_supplier ||
+	       (file->owner && file->owner->is_installed && !file->owner->source_folder);
 }
 
 /* A loose image in a package or directory is for a program to pick from. */
-bool file_is_stray_image(const struct file *file);
-/* The driver that a forward-compatible libcuda amounts to; its `cuda` is 0 if nothing tells. */
-struct driver image_compat_driver(const struct file *compat);
+static inline bool file_is_stray_image(const struct file *file)
+{
+	return file_is_loose_image(file) && file->place.reach != REACH_NAMED;
+}

@@ -1,20 +1,25 @@
 #include "stack/totals.h"
 
 #include "predict/coverage.h"
+#include "predict/verdict.h"
 #include "stack/answer.h"
-#include "stack/variants.h"
 
 static void add_set(struct totals *totals, const struct variant_set *set)
 {
-	totals->device_code_size += set->device_code_size;
+	/* The system's libraries count towards the answer, but were not among what was given. */
+	bool was_given = !set->files.at[0]->file->place.is_supplier;
+
+	totals->device_code_size += was_given ? set->device_code_size : 0;
 	if (set->oldest_toolkit &&
 	    (!totals->oldest_toolkit || set->oldest_toolkit < totals->oldest_toolkit))
 		totals->oldest_toolkit = set->oldest_toolkit;
 	totals->newest_toolkit = MAX(totals->newest_toolkit, set->newest_toolkit);
 	vec_each(file, &set->files) {
-		totals->files_with_code += (*file)->file->containers.count > 0;
+		totals->files_with_code += was_given && (*file)->file->containers.count > 0;
 		totals->files_with_problems += (*file)->file->problems.count > 0;
 	}
+	if (set->exclusion == EXCLUSION_HIDDEN || set->exclusion == EXCLUSION_UNUSED_ARCHIVE)
+		return;
 	if (set->exclusion == EXCLUSION_LOOSE_IMAGE) {
 		totals->stray_images += set->files.count;
 		return;
@@ -95,21 +100,11 @@ void stack_file_visit_picks(const struct stack_file *file,
 	}
 }
 
-static int rank_on_gpu(const struct stack_file *file, void *gpu)
-{
-	const struct coverage *coverage = stack_file_coverage(file);
-	const uint64_t best_first[] = { coverage->native, coverage->jit, coverage->partial,
-					coverage->unknown };
-	int rank = 0;
-
-	while (rank < (int)COUNT_OF(best_first) && !(best_first[rank] & *(const uint64_t *)gpu))
-		rank++;
-	return rank;
-}
-
 const struct stack_file *set_variant_for_gpu(const struct variant_set *set, unsigned row)
 {
-	return variants_best(set, rank_on_gpu, &(uint64_t){ ARCH_BIT(row) });
+	struct target target = target_for_gpu(gpu_sm(row));
+
+	return set_best_on(set, &target);
 }
 
 /* Which floor is asked for: that of one GPU, or one of these. */
@@ -122,17 +117,23 @@ static unsigned floor_in(const struct coverage *coverage, unsigned which)
 	return which == FLOOR_OF_JIT ? coverage->jit_floor : coverage->floor_of[which];
 }
 
-/* No floor means that a file with kernels never loads, and that one without does no harm. */
-static int rank_by_floor(const struct stack_file *file, void *which)
-{
-	unsigned floor = floor_in(stack_file_coverage(file), *(const unsigned *)which);
-
-	return floor || !file->profile.has_kernels ? (int)floor : INT32_MAX;
-}
-
+/* The lowest of the variants'. No floor means that a file with kernels never loads, and that one
+ * without does no harm. */
 static unsigned best_floor(const struct variant_set *set, unsigned which)
 {
-	return floor_in(stack_file_coverage(variants_best(set, rank_by_floor, &which)), which);
+	unsigned best = 0;
+
+	if (set->unread)
+		return floor_in(stack_file_coverage(set->unread), which);
+	vec_each(file, &set->files) {
+		unsigned floor = floor_in(stack_file_coverage(*file), which);
+
+		if (!floor && !(*file)->profile.has_kernels)
+			return 0;
+		if (floor && (!best || floor < best))
+			best = floor;
+	}
+	return best;
 }
 
 struct coverage set_coverage(const struct variant_set *set)
@@ -203,17 +204,10 @@ enum verdict_kind stack_file_verdict(const struct stack_file *file, size_t targe
 	return verdict_on(&file->profile, stack_file_target(file, target), file->scratch).kind;
 }
 
-/* Among variants without kernels, one that does no harm is the best. */
-static int rank_by_verdict(const struct stack_file *file, void *target)
-{
-	enum verdict_kind kind = stack_file_verdict(file, *(const size_t *)target);
-
-	return kind == VERDICT_NONE && !file->set->has_kernels ? -1 : (int)kind;
-}
-
 struct set_verdict set_verdict(const struct variant_set *set, size_t target)
 {
-	const struct stack_file *best = variants_best(set, rank_by_verdict, &target);
+	const struct stack_file *best =
+		set_best_on(set, stack_file_target(set->files.at[0], target));
 
 	return (struct set_verdict){ stack_file_verdict(best, target), set, best };
 }

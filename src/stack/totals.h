@@ -1,7 +1,7 @@
 /*
- * The verdicts and coverage of many files together. They state facts about every file that was
- * asked about, whatever its role; of a set of variants the best stands, and loose images stand only
- * alone.
+ * The verdicts and coverage of many files together, as a projection for output. They state facts
+ * about every file that was asked about, whatever its role; of a set of variants the best stands,
+ * and loose images stand only alone.
  */
 #pragma once
 

@@ -1,7 +1,6 @@
 #include "stack/variants.h"
 
 #include "base/path.h"
-#include "stack/internal.h"
 
 #define STRAY_NAME "(loose images)"
 
@@ -10,28 +9,6 @@ static bool is_unread(const struct stack_file *file)
 {
 	return file->file->problems.count && !file->profile.shapes.count &&
 	       !file->profile.driver_function;
-}
-
-const struct stack_file *variants_best(const struct variant_set *set, variant_rank *rank,
-				       void *context)
-{
-	const struct stack_file *best = set->files.at[0];
-
-	if (set->unread)
-		return set->unread;
-	if (set->files.count == 1)
-		return best;
-
-	int best_rank = rank(best, context);
-	for (size_t i = 1; i < set->files.count; i++) {
-		int other = rank(set->files.at[i], context);
-
-		if (other < best_rank) {
-			best = set->files.at[i];
-			best_rank = other;
-		}
-	}
-	return best;
 }
 
 /* The length of a word like cu12, cuda118, cuda_v12, sm_90a or torch28 at @text, or 0. */
@@ -71,10 +48,7 @@ char *variant_key_of(const char *path)
 /* Where a file's own folders start: after the folder or package that holds it. */
 static const char *own_folders(const char *path, const struct file *file)
 {
-	const char *archive_end = strrchr(path, '!');
-
-	return MAX(path + MIN(file->place.root_size, strlen(path)),
-		   archive_end ? archive_end : path);
+	return path + MIN(MAX(file->place.root_size, file->place.archive_size), strlen(path));
 }
 
 /* @key with '*' for such words in its own folders too; NULL if they have none. */
@@ -95,6 +69,14 @@ static char *key_with_folders(const char *key, const struct file *file)
 	if (!found)
 		text_deinit(&starred);
 	return starred.data;
+}
+
+bool file_has_variant_word(const struct file *file)
+{
+	AUTO(free) char *by_name = variant_key_of(file->path);
+	AUTO(free) char *by_folder = key_with_folders(file->path, file);
+
+	return by_name || by_folder;
 }
 
 struct variant_word variant_word_of(const struct stack_file *file)

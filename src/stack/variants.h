@@ -4,13 +4,9 @@
 
 #include "stack/stack.h"
 
-/* Lower is better. */
-typedef int variant_rank(const struct stack_file *file, void *context);
-
-/* The best of the variants stands for them all, by whatever measure. Of equals, the first. If one
- * could not be read, the best cannot be told, and that one stands for them. */
-const struct stack_file *variants_best(const struct variant_set *set, variant_rank *rank,
-				       void *context);
+/* Sorts the files that are not plain into sets. */
+void variants_group(struct stack *stack, struct arena *arena);
+bool file_has_variant_word(const struct file *file);
 
 /* @path with '*' for a word like cu12 in its last part and the words after it; NULL if it has none.
  * The caller frees it. */

@@ -19,7 +19,7 @@ json_t *store_baseline(const struct check *check)
 
 	vec_each(part, &check->parts) {
 		struct accepted accepted = {
-			.rule = rule_table[part->rule].name,
+			.rule = rule_facts(part->rule).name,
 			.file = part->key,
 			.source = part->source ? base_name(part->source) : NULL,
 			.subject = part->subject,

@@ -101,6 +101,20 @@ void store_path(json_t *object, const char *key, const char *path)
 	store_set_string(object, label_printf("%s_hex", key).text, hex.data);
 }
 
+void store_set_if(json_t *object, const char *key, bool holds)
+{
+	if (holds)
+		store_set_bool(object, key, true);
+}
+
+void store_set_unless_empty(json_t *object, const char *key, json_t *value)
+{
+	if (json_array_size(value) || json_object_size(value) || json_string_length(value))
+		store_set(object, key, value);
+	else
+		json_decref(value);
+}
+
 json_t *store_document(void)
 {
 	return json_pack("{s:i, s:s}", "schema", SCHEMA_VERSION, "fatscan", FATSCAN_RELEASE);

@@ -8,9 +8,6 @@
 
 #define SCHEMA_VERSION 1
 
-/* The key under which a report keeps a file's imports from torch, which name no library. */
-#define IMPORTS_OF_TORCH "torch"
-
 /* Each gives JSON's null for NULL, or for a version or capability of 0. Bytes that are not UTF-8
  * become U+FFFD. */
 json_t *store_string(const char *text);
@@ -32,6 +29,9 @@ void store_set(json_t *object, const char *key, json_t *value);
 	store_set(object, key, json_integer((json_int_t)(number)))
 #define store_set_string(object, key, text) store_set(object, key, store_string(text))
 #define store_set_bool(object, key, value) store_set(object, key, json_boolean(value))
+/* For keys that are absent where they do not apply. */
+void store_set_if(json_t *object, const char *key, bool holds);
+void store_set_unless_empty(json_t *object, const char *key, json_t *value);
 
 /* A document's first keys. */
 json_t *store_document(void);

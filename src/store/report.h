@@ -3,25 +3,18 @@
 #pragma once
 
 #include "scan/result.h"
-#include "store/json.h"
+#include "store/links.h"
 
 #define MAX_REPORT_SIZE (256 * MIB)
 
-/* libtorch exports ten megabytes of names, so a report keeps only those that some file imports. */
-struct report_writer {
-	struct index torch_packages;
-	struct index imported;
-};
-
-void report_writer_init(struct report_writer *writer, const struct inventory *inventory);
-void report_writer_deinit(struct report_writer *writer);
-
 /* Without its containers and problems. */
-json_t *store_file(const struct report_writer *writer, const struct file *file);
+json_t *store_file(const struct links_writer *writer, const struct file *file);
 json_t *store_problems(const struct file *file);
 json_t *store_container(const struct container *container, bool with_kernels);
 json_t *store_package(const struct package *package);
 json_t *store_rootfs(const struct rootfs *rootfs);
+json_t *store_layout_file(const struct layout_file *file);
+json_t *store_system(const struct system *system, bool together);
 
 struct report_reader {
 	json_t *root;

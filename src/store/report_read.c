@@ -4,6 +4,23 @@
 
 #include "store/report.h"
 
+#include "base/path.h"
+
+/* Release 1.1 kept the files that LD_LIBRARY_PATH led to, in the variable's order, and not the
+ * variable. */
+static json_t *systems_of_old_report(const json_t *root)
+{
+	json_t *folders = json_array();
+
+	json_each(file, json_object_get(root, "library_path_files")) {
+		const char *path = json_string_value(json_object_get(file, "path"));
+		AUTO(free) char *folder = path_folder(path ? path : "");
+
+		store_append(folders, store_string(folder));
+	}
+	return json_pack("[{s:o}]", "library_path", folders);
+}
+
 struct error *report_open(const struct source *source, struct report_reader *ret)
 {
 	SCOPED(window_deinit) struct window window = { .source = source };
@@ -18,6 +35,8 @@ struct error *report_open(const struct source *source, struct report_reader *ret
 	if (!json_is_array(json_object_get(root, "files")) || json_object_get(root, "whole"))
 		return error_new(ERROR_UNSUPPORTED,
 				 "it is not a report of files, as \"fatscan --json\" writes one");
+	if (!json_object_get(root, "systems"))
+		store_set(root, "systems", systems_of_old_report(root));
 	*ret = (struct report_reader){ .root = TAKE(root) };
 	return NULL;
 }
@@ -126,45 +145,6 @@ static struct container read_container(struct fields *fields, const json_t *obje
 	return container;
 }
 
-static void read_imports(struct fields *fields, json_t *imports, struct links *links)
-{
-	const char *library;
-	json_t *symbols;
-
-	json_object_foreach(imports, library, symbols) {
-		SCOPED(vec_deinit) name_list names = { 0 };
-		const char *need = same_text(library, IMPORTS_OF_TORCH) ?
-					   NULL :
-					   arena_string(fields->arena, library);
-
-		field_strings(fields, imports, library, &names);
-		vec_each(name, &names)
-			*vec_push(&links->imports) = (struct import){ *name, need };
-	}
-	vec_freeze(&links->imports, fields->arena);
-}
-
-static void read_links(struct fields *fields, const json_t *object, struct links *links)
-{
-	SCOPED(vec_deinit) name_list exports = { 0 };
-
-	*links = (struct links){
-		.known = json_is_object(object),
-		.is_python_module = field_bool(fields, object, "python_module"),
-		.exports_known = json_is_array(json_object_get(object, "exports")),
-		.soname = field_string(fields, object, "soname"),
-		.rpath = field_string(fields, object, "rpath"),
-		.runpath = field_string(fields, object, "runpath"),
-	};
-	field_strings(fields, object, "needs", &links->needs);
-	vec_freeze(&links->needs, fields->arena);
-	read_imports(fields, json_object_get(object, "imports"), links);
-	field_strings(fields, object, "exports", &exports);
-	vec_each(name, &exports)
-		*vec_push(&links->exports) = hash_of(*name, strlen(*name));
-	links_freeze_exports(links, fields->arena);
-}
-
 static void read_compat(struct fields *fields, const json_t *object, struct compat_note *note)
 {
 	SCOPED(vec_deinit) name_list branches = { 0 };
@@ -194,8 +174,20 @@ static void read_facts(struct fields *fields, const json_t *object, struct file 
 		.inferred = field_bool(fields, runtime, "inferred"),
 	};
 	file->compiler_release = field_version(fields, object, "compiler_release");
-	read_links(fields, json_object_get(object, "links"), &file->links);
+	field_links(fields, json_object_get(object, "links"), &file->links);
 	read_compat(fields, json_object_get(object, "forward_compatibility"), &file->compat);
+}
+
+/* Before release 1.2, only the path told of its archives. */
+static size_t read_archive_size(struct fields *fields, const json_t *object, const char *path)
+{
+	const char *mark = strrchr(path, '!');
+
+	if (json_object_get(object, "archive"))
+		return MIN(strlen(field_path(fields, object, "archive")), strlen(path));
+	if (json_object_get(json_object_get(object, "links"), "needed_versions"))
+		return 0;
+	return mark ? (size_t)(mark + 1 - path) : 0;
 }
 
 static void read_place(struct fields *fields, const json_t *object, struct file *file)
@@ -210,6 +202,8 @@ static void read_place(struct fields *fields, const json_t *object, struct file 
 	file->place.reach = field_enum(fields, object, "reach", reach_names, REACH_NAMED);
 	if (json_object_get(object, "layer"))
 		file->place.layer = (unsigned)field_number(fields, object, "layer") + 1;
+	file->place.archive_size = read_archive_size(fields, object, file->path);
+	file->digest = field_string(fields, object, "digest");
 	file->link_target = field_string(fields, object, "link_target");
 	field_strings(fields, object, "aliases", &file->aliases);
 }
@@ -222,13 +216,6 @@ static void read_plain_file(struct fields *fields, const json_t *object, struct 
 	fields->arena = &ret->file->arena;
 	read_place(fields, object, ret->file);
 	read_facts(fields, object, ret->file);
-}
-
-static void read_library_path_file(struct fields *fields, const json_t *object,
-				   struct scan_result *ret)
-{
-	read_plain_file(fields, object, ret);
-	ret->file->place.is_on_library_path = true;
 }
 
 static void read_file(struct fields *fields, const json_t *object, struct scan_result *ret)
@@ -254,6 +241,12 @@ static void read_file(struct fields *fields, const json_t *object, struct scan_r
 	}
 }
 
+static void read_supplier(struct fields *fields, const json_t *object, struct scan_result *ret)
+{
+	(json_object_get(object, "containers") ? read_file : read_plain_file)(fields, object, ret);
+	ret->file->place.is_supplier = true;
+}
+
 static void read_package(struct fields *fields, const json_t *object, struct scan_result *ret)
 {
 	struct package *package = *vec_push(&ret->packages) = package_new("");
@@ -266,6 +259,9 @@ static void read_package(struct fields *fields, const json_t *object, struct sca
 	package->name = field_string(fields, object, "name");
 	package->version = field_string(fields, object, "version");
 	package->size = field_number(fields, object, "size");
+	package->installer = field_string(fields, object, "installer");
+	package->source_folder = field_string(fields, object, "source_folder");
+	field_strings(fields, object, "named_libraries", &package->named_libraries);
 	for (enum claim_kind kind = 0; kind < CLAIM_KIND_COUNT; kind++)
 		json_each(claim, json_object_get(object, claim_kind_names[kind]))
 			package_add_claim(package, kind, json_string_value(claim));
@@ -274,9 +270,51 @@ static void read_package(struct fields *fields, const json_t *object, struct sca
 static void read_installed_package(struct fields *fields, const json_t *object,
 				   struct scan_result *ret)
 {
+	const json_t *sizes = json_object_get(object, "file_sizes"),
+		     *digests = json_object_get(object, "file_digests");
+	SCOPED(vec_deinit) name_list paths = { 0 };
+
 	read_package(fields, object, ret);
 	ret->packages.at[0]->is_installed = true;
-	field_strings(fields, object, "files", &ret->packages.at[0]->files);
+	field_strings(fields, object, "files", &paths);
+	for (size_t i = 0; i < paths.count; i++)
+		package_add_file(ret->packages.at[0],
+				 (struct listed_file){
+					 paths.at[i],
+					 (uint64_t)json_integer_value(json_array_get(sizes, i)),
+					 json_string_value(json_array_get(digests, i)) });
+}
+
+static void read_layout_file(struct fields *fields, const json_t *object, struct scan_result *ret)
+{
+	struct layout_file *file = ret->layout_file = layout_file_new("", LAYOUT_SOURCE);
+
+	fields->arena = &file->arena;
+	file->is_from_report = true;
+	file->path = field_path(fields, object, "path");
+	file->kind = field_enum(fields, object, "kind", layout_kind_names, -1);
+	field_strings(fields, object, "values", &file->values);
+	file->python_home = field_string(fields, object, "python_home");
+	file->python_version = field_string(fields, object, "python_version");
+	file->includes_base = field_bool(fields, object, "includes_base");
+}
+
+static void read_system(struct fields *fields, const json_t *object, struct scan_result *ret)
+{
+	struct system *system = ret->system = system_new();
+
+	fields->arena = &system->arena;
+	system->kind = field_enum(fields, object, "kind", system_kind_names, SYSTEM_UNKNOWN);
+	system->is_one_installation = field_bool(fields, object, "together");
+	system->is_stated = field_bool(fields, object, "stated");
+	if (json_object_get(object, "root"))
+		system->root = field_path(fields, object, "root");
+	field_strings(fields, object, "folders", &system->folders);
+	field_strings(fields, object, "library_path", &system->library_path);
+	json_each(link, json_object_get(object, "folder_links"))
+		*vec_push(&system->folder_links) =
+			(struct folder_link){ field_path(fields, link, "path"),
+					      field_path(fields, link, "target") };
 }
 
 static void read_rootfs(struct fields *fields, const json_t *object, struct scan_result *ret)
@@ -307,7 +345,10 @@ static const struct part {
 } parts[] = {
 	{ "files", "file", read_file },
 	{ "plain_files", "plain file", read_plain_file, true },
-	{ "library_path_files", "file on the library path", read_library_path_file, true },
+	{ "library_path_files", "file on the library path", read_supplier, true },
+	{ "system_files", "file of the system", read_supplier, true },
+	{ "layout_files", "layout file", read_layout_file, true },
+	{ "systems", "system", read_system, true },
 	{ "packages", "package", read_package },
 	{ "installed_packages", "installed package", read_installed_package, true },
 	{ "root_file_systems", "root file system", read_rootfs, true },
@@ -323,7 +364,7 @@ static void record_damage(struct error *error, const struct file *report,
 	}
 	if (!*result->file->path)
 		result->file->path = arena_string(&result->file->arena, report->path);
-	result->file->place.is_on_library_path = false;
+	result->file->place.is_supplier = false;
 	file_add_problem(result->file, error);
 }
 

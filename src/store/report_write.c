@@ -3,43 +3,9 @@
 
 #define MAX_EXAMPLES 100
 
-/* torch's own imports from itself are never judged, and there are tens of thousands. */
-static bool is_worth_keeping(const struct report_writer *writer, const struct file *file,
-			     const struct import *import)
-{
-	return import->library ||
-	       !index_find(&writer->torch_packages, &file->owner, sizeof(void *), NULL);
-}
-
-void report_writer_init(struct report_writer *writer, const struct inventory *inventory)
-{
-	*writer = (struct report_writer){ 0 };
-	vec_each(file, &inventory->files)
-		if ((*file)->owner && same_text(base_name((*file)->path), "libc10.so"))
-			index_add(&writer->torch_packages, &(*file)->owner, sizeof(void *), NULL);
-	index_add_text(&writer->imported, TORCH_CHECK_FAIL_OLD_ABI, NULL);
-	index_add_text(&writer->imported, TORCH_CHECK_FAIL_CXX11_ABI, NULL);
-	vec_each(file, &inventory->files)
-		vec_each(import, &(*file)->links.imports)
-			if (is_worth_keeping(writer, *file, import))
-				index_add_text(&writer->imported, import->symbol, NULL);
-}
-
-void report_writer_deinit(struct report_writer *writer)
-{
-	index_deinit(&writer->torch_packages);
-	index_deinit(&writer->imported);
-}
-
 static json_t *store_arch(struct arch arch)
 {
 	return store_string(arch_label("sm_", arch).text);
-}
-
-static void set_if(json_t *object, const char *key, bool holds)
-{
-	if (holds)
-		store_set_bool(object, key, true);
 }
 
 static json_t *image_json(const struct image *image)
@@ -67,10 +33,10 @@ static json_t *image_json(const struct image *image)
 		store_set(object, "cubin_arch", store_arch((struct arch){ image->elf_sm }));
 	if (image->ptx_target.sm)
 		store_set(object, "ptx_target", store_arch(image->ptx_target));
-	set_if(object, "current_abi", image->current_abi);
-	set_if(object, "arch_specific", image->is_specific);
-	set_if(object, "obfuscated", image->obfuscated);
-	set_if(object, "damaged", image->damaged);
+	store_set_if(object, "current_abi", image->current_abi);
+	store_set_if(object, "arch_specific", image->is_specific);
+	store_set_if(object, "obfuscated", image->obfuscated);
+	store_set_if(object, "damaged", image->damaged);
 	return object;
 }
 
@@ -103,9 +69,9 @@ json_t *store_container(const struct container *container, bool with_kernels)
 	store_set_string(object, "source", container->source);
 	store_set_string(object, "member", container->member);
 	store_set(object, "device_link", store_number_or_null(container->device_link));
-	set_if(object, "bare", container->bare);
-	set_if(object, "managed", container->managed);
-	set_if(object, "damaged", container->damaged);
+	store_set_if(object, "bare", container->bare);
+	store_set_if(object, "managed", container->managed);
+	store_set_if(object, "damaged", container->damaged);
 	each_image(image, container)
 		store_append(images, image_json(image));
 	store_set(object, "images", images);
@@ -131,44 +97,6 @@ static json_t *runtime_json(const struct runtime *runtime)
 	return object;
 }
 
-static json_t *imports_json(const struct report_writer *writer, const struct file *file)
-{
-	json_t *imports = json_object();
-
-	vec_each(import, &file->links.imports) {
-		const char *library = import->library ? import->library : IMPORTS_OF_TORCH;
-
-		if (!is_worth_keeping(writer, file, import))
-			continue;
-		if (!json_object_get(imports, library))
-			store_set(imports, library, json_array());
-		store_append(json_object_get(imports, library), store_string(import->symbol));
-	}
-	return imports;
-}
-
-static json_t *links_json(const struct report_writer *writer, const struct file *file)
-{
-	const struct links *links = &file->links;
-
-	if (!links->known)
-		return json_null();
-
-	json_t *object = json_object(),
-	       *exports = links->exports_known ? json_array() : json_null();
-	for (size_t i = 0; links->exports.count && i < writer->imported.keys.count; i++)
-		if (links_export(links, writer->imported.keys.at[i].bytes))
-			store_append(exports, store_string(writer->imported.keys.at[i].bytes));
-	store_set_string(object, "soname", links->soname);
-	store_set_string(object, "rpath", links->rpath);
-	store_set_string(object, "runpath", links->runpath);
-	store_set(object, "needs", store_strings(&links->needs));
-	store_set(object, "imports", imports_json(writer, file));
-	store_set(object, "exports", exports);
-	store_set_bool(object, "python_module", links->is_python_module);
-	return object;
-}
-
 static json_t *compat_json(const struct compat_note *note)
 {
 	json_t *object = json_object(), *branches = json_array();
@@ -180,7 +108,7 @@ static json_t *compat_json(const struct compat_note *note)
 	return object;
 }
 
-json_t *store_file(const struct report_writer *writer, const struct file *file)
+json_t *store_file(const struct links_writer *writer, const struct file *file)
 {
 	AUTO(free) char *root = memory_printf("%.*s", (int)file->place.root_size, file->path);
 	json_t *object = json_object();
@@ -199,10 +127,17 @@ json_t *store_file(const struct report_writer *writer, const struct file *file)
 		store_set_bool(object, "links_nvrtc", file->links_nvrtc);
 		store_set_bool(object, "links_nvjitlink", file->links_nvjitlink);
 	}
-	store_set(object, "links", links_json(writer, file));
+	store_set(object, "links", store_links(writer, file));
 	/* The rest are absent where they do not apply. */
 	if (file->aliases.count)
 		store_set(object, "aliases", store_strings(&file->aliases));
+	if (file->place.archive_size) {
+		AUTO(free) char *archive =
+			memory_printf("%.*s", (int)file->place.archive_size, file->path);
+
+		store_path(object, "archive", archive);
+	}
+	store_set_unless_empty(object, "digest", store_string(file->digest));
 	if (file->link_target)
 		store_set_string(object, "link_target", file->link_target);
 	if (file->place.layer)
@@ -228,6 +163,20 @@ json_t *store_problems(const struct file *file)
 	return array;
 }
 
+static void set_installed_files(json_t *object, const struct package *package)
+{
+	json_t *paths = json_array(), *sizes = json_array(), *digests = json_array();
+
+	vec_each(listed, &package->files) {
+		store_append(paths, store_string(listed->path));
+		store_append(sizes, store_number_or_null(listed->size));
+		store_append(digests, store_string(listed->digest));
+	}
+	store_set(object, "files", paths);
+	store_set(object, "file_sizes", sizes);
+	store_set(object, "file_digests", digests);
+}
+
 json_t *store_package(const struct package *package)
 {
 	json_t *object = json_object();
@@ -241,8 +190,11 @@ json_t *store_package(const struct package *package)
 	vec_each(claim, &package->claims)
 		store_append(json_object_get(object, claim_kind_names[claim->kind]),
 			     store_string(claim->text));
+	store_set_unless_empty(object, "named_libraries", store_strings(&package->named_libraries));
+	store_set_unless_empty(object, "installer", store_string(package->installer));
+	store_set_unless_empty(object, "source_folder", store_string(package->source_folder));
 	if (package->is_installed)
-		store_set(object, "files", store_strings(&package->files));
+		set_installed_files(object, package);
 	else
 		store_set(object, "size", store_number_or_null(package->size));
 	return object;
@@ -281,5 +233,34 @@ json_t *store_rootfs(const struct rootfs *rootfs)
 	store_set(object, "layers", layers);
 	store_set(object, "folder_links", links);
 	store_set_number(object, "hidden_device_code_size", rootfs->hidden_code_size);
+	return object;
+}
+
+json_t *store_layout_file(const struct layout_file *file)
+{
+	json_t *object = json_object();
+
+	store_path(object, "path", file->path);
+	store_set_string(object, "kind", layout_kind_names[file->kind]);
+	store_set_unless_empty(object, "values", store_strings(&file->values));
+	store_set_unless_empty(object, "python_home", store_string(file->python_home));
+	store_set_unless_empty(object, "python_version", store_string(file->python_version));
+	store_set_if(object, "includes_base", file->includes_base);
+	return object;
+}
+
+json_t *store_system(const struct system *system, bool together)
+{
+	json_t *object = json_object(), *links = json_array();
+
+	vec_each(link, &system->folder_links)
+		store_append(links, pair_json("path", link->path, "target", link->target));
+	store_set_string(object, "kind", system_kind_names[system->kind]);
+	store_set_bool(object, "stated", system->is_stated);
+	store_set_bool(object, "together", together);
+	store_path(object, "root", system->root);
+	store_set(object, "folders", store_strings(&system->folders));
+	store_set(object, "library_path", store_strings(&system->library_path));
+	store_set(object, "folder_links", links);
 	return object;
 }

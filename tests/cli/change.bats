@@ -17,17 +17,16 @@ change() {
 	is "$(change "sm_80" "sm_80 sm_90" .lost_support)" false
 }
 
-@test "diff's last line tells of a library that is gone, which only --strict counts as a loss" {
-	mkdir old new
+@test "a library that is gone is a loss, and no gain, unless another has taken its place" {
 	make_cuda old/liba.so "sm_80 sm_90"
-	make_cuda old/libb.so "sm_80 sm_90"
-	make_cuda old/libc10.so "sm_80 sm_90"
-	cp old/lib[ab].so new
+	make_cuda old/libb.so sm_80
+	put old/liba.so new/liba.so
+	gives 1 fatscan diff old new
+	never_says Gained
+	make_cuda new/libc.so sm_80
 	gives 0 fatscan diff old new
-	says "KEPT no support was lost in what remains, but the new one lacks 1 file with kernels"
+	says "KEPT no support was lost in what remains, but 1 file with kernels gave way"
 	gives 1 fatscan diff --strict old new
-	gives 0 fatscan diff new old
-	never_says "what remains"
 }
 
 @test "diff counts a newer driver and a lost container as losses" {

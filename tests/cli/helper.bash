@@ -39,7 +39,7 @@ says() {
 }
 
 never_says() {
-	[[ $output != *"$1"* ]] || { echo "it says: $1" && false; }
+	[[ $(tr -s ' \n' ' ' <<<"$output") != *"$1"* && $output != *"$1"* ]] || { echo "it says: $1" && false; }
 }
 
 # is ACTUAL EXPECTED

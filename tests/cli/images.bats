@@ -23,7 +23,7 @@ view() {
 	head -c 9000 "$DEMO" | put /dev/stdin one/opt/libcut.so
 	put "$NVCC/libdemo-13.0.so" one/usr/lib/libapp.so
 	put /dev/null two/opt/.wh..wh..opq
-	put "$DEMO" two/usr/lib/libapp.so
+	put "$DEMO" two/usr/lib/libapp.so && add_runtime two/usr/lib
 	make_image app.tar "one two"
 	is "$(view app.tar)" "usr/lib/libapp.so $(stat -c %s "$DEMO")"
 	gives 0 fatscan - --on a100@535 <app.tar
@@ -100,7 +100,7 @@ make_root() {
 	needs mksquashfs
 	make_root
 	echo CUDA_DISABLE_PTX_JIT=1 >root/etc/environment
-	rm root/opt/lib*
+	rm root/opt/lib* && add_runtime root/usr/lib
 	mksquashfs root image.sqsh -quiet -no-progress
 	is "$(answers image.sqsh --on h100@580 --on b200@580)" "loads fails"
 	"$ROOT/tests/cli/wrap-sif" image.sqsh 1 >image.sif
@@ -134,7 +134,7 @@ make_root() {
 
 @test "a layer may stop after its last member's bytes, as umoci insert writes it, and no sooner" {
 	needs umoci
-	put "$DEMO" tree/libdemo.so && echo text >tree/notes
+	make_cuda tree/libdemo.so sm_80 && echo text >tree/notes
 	umoci init --layout oci && umoci new --image oci:app && umoci insert --rootless --image oci:app tree /opt
 	is "$(answers oci --on a100@550 --on p100@550)" "loads fails"
 	make_image app.tar tree
@@ -149,7 +149,7 @@ make_root() {
 }
 
 @test "a compressed file that is no archive is passed over, unless a manifest names it as a layer" {
-	put "$DEMO" one/libdemo.so
+	make_cuda one/libdemo.so sm_80
 	seq 9000 | gzip | put /dev/stdin one/usr/share/man/man1/demo.1.gz
 	seq 9000 | bzip2 | put /dev/stdin one/data.pkl.bz2
 	make_image app.tar one
@@ -164,7 +164,7 @@ make_root() {
 
 @test "an empty compressed layer changes nothing" {
 	needs umoci
-	put "$DEMO" one/libdemo.so
+	make_cuda one/libdemo.so sm_80
 	bsdtar -cf one.tar -C one . && head -c 1024 /dev/zero >empty.tar
 	umoci init --layout layout && umoci new --image layout:t
 	for layer in one empty; do umoci raw add-layer --image layout:t "$layer.tar"; done
@@ -184,7 +184,7 @@ make_root() {
 }
 
 @test "several images are several stacks, and --platform picks among them" {
-	put "$DEMO" one/libdemo.so && put "$NVCC/libaarch64-12.4.so" two/libdemo.so
+	make_cuda one/libdemo.so sm_80 && make_cuda two/libdemo.so sm_70
 	make_image app.tar "one two"
 	mkdir both && bsdtar -xf app.tar -C both
 	jq '.architecture = "arm64"' both/config.json >both/arm.json
@@ -197,7 +197,7 @@ make_root() {
 }
 
 @test "dpkg's records name owners, and links resolve inside the root" {
-	put "$DEMO" one/usr/lib/libdemo.so.1
+	put "$DEMO" one/usr/lib/libdemo.so.1 && add_runtime one/usr/lib
 	printf '%s\n' "Package: libdemo1" "Status: install ok installed" "Version: 1.2-3" | put /dev/stdin one/var/lib/dpkg/status
 	echo /usr/lib/libdemo.so.1 | put /dev/stdin one/var/lib/dpkg/info/libdemo1:amd64.list
 	put /dev/null one/etc/os-release
@@ -212,7 +212,7 @@ make_root() {
 }
 
 @test "cuda-compat makes CUDA 13 load on an old driver, and gives 804 and 803 elsewhere" {
-	put "$NVCC/libdemo-13.0.so" one/app/libdemo.so
+	make_cuda one/app/libdemo.so "toolkit=13.0 sm_80 sm_89"
 	make_compat one/usr/local/cuda-13.0/compat/libcuda.so.580.65.06 13.0 "535, 550, 570, 575"
 	ln -s /usr/local/cuda-13.0 one/usr/local/cuda
 	make_image forced.tar one LD_LIBRARY_PATH=/usr/local/cuda/compat
@@ -244,7 +244,7 @@ make_root() {
 }
 
 @test "NVIDIA_REQUIRE_CUDA is named where it refuses the host, with the way out if the code would load" {
-	put "$DEMO" one/libdemo.so
+	make_cuda one/libdemo.so sm_80
 	make_image app.tar one "$REQUIREMENT"
 	gives 0 fatscan app.tar --on rtx4090@535
 	says LIMITED NVIDIA_REQUIRE_CUDA NVIDIA_DISABLE_REQUIRE
@@ -257,10 +257,10 @@ make_root() {
 	is "$(answers off.tar --on rtx4090@535) $(answers implied.tar --on a100@535 --on a100@570)" "loads limited loads"
 }
 
-@test "an unmet requirement is named beside a failure, and a library that the image lacks is not called the system's" {
+@test "an unmet requirement is named beside a failure, and a library that the image lacks is no condition" {
 	put "$NVCC/libdemo-13.0.so" one/libdemo.so
 	put "$DEMO" one/libother.so
 	make_image app.tar one "$REQUIREMENT"
 	gives 1 fatscan app.tar --on rtx4090@535
-	says "needs a newer driver" "does not meet the image's NVIDIA_REQUIRE_CUDA" "from outside the image: libcudart.so.12"
+	says "libcudart.so.12 (runtime), which is not anywhere" "does not meet the image's NVIDIA_REQUIRE_CUDA"
 }

@@ -11,9 +11,8 @@ CHECK_FAIL_CXX11=_ZN3c106detail14torchCheckFailEPKcS2_jRKNSt7__cxx1112basic_stri
 make_venv() {
 	make_nvidia $SITE/nvidia/cublas/libcublas.so.12 cublasCreate_v2
 	make_nvidia $SITE/nvidia/nvjitlink/libnvJitLink.so.12 __nvJitLinkComplete_12_{1,4}
-	# shellcheck disable=SC2016 # the loader expands it
 	make_cuda $SITE/app/core.so sm_80 "$(calls cublasCreate_v2 __nvJitLinkComplete_12_4)" $SITE/nvidia/*/*.so.12 \
-		-Wl,--enable-new-dtags,-rpath,'$ORIGIN/../nvidia/cublas:$ORIGIN/../nvidia/nvjitlink'
+		"$(runpath @/../nvidia/cublas:@/../nvidia/nvjitlink)"
 	record_wheel $SITE nvidia-cublas-cu12 12.4.5.8 nvidia/cublas
 	record_wheel $SITE nvidia-nvjitlink-cu12 12.4.127 nvidia/nvjitlink
 	record_wheel $SITE app 1.0 app nvidia-cublas-cu12==12.4.5.8 nvidia-nvjitlink-cu12==12.4.127
@@ -34,10 +33,10 @@ make_venv() {
 	gives 1 fatscan venv --on a100@550
 	says "undefined symbol: __nvJitLinkComplete_12_4" "app 1.0" "nvidia-nvjitlink-cu12 12.1.105" "pip install" nvidia-nvjitlink-cu12==12.4.127
 	[[ $(ldd -r $SITE/app/core.so 2>&1) == *"undefined symbol: __nvJitLinkComplete_12_4"* ]]
-	gives 0 fatscan venv
+	gives 1 fatscan venv
 	says FAILS __nvJitLinkComplete_12_4
 	is "$(rules --select symbol-missing venv)" error:symbol-missing
-	fatscan --json venv >saved.json
+	fatscan --json venv >saved.json || (($? == 1))
 	is "$(reasons saved.json --on a100@550)" symbol-missing
 	is "$(answers venv --ignore app --on a100@550)" none
 	[[ $(fatscan --format html venv --on a100@550) == *__nvJitLinkComplete_12_4* ]]
@@ -50,26 +49,25 @@ make_venv() {
 	says LD_LIBRARY_PATH toolkit __nvJitLinkComplete_12_4
 	LD_LIBRARY_PATH=$LD_LIBRARY_PATH:$PWD/toolkit gives 0 fatscan venv --on a100@550
 	STAND_IN_INIT=0 STAND_IN_GPUS=A100=80 LD_LIBRARY_PATH=$LD_LIBRARY_PATH:$PWD/toolkit gives 1 fatscan venv
-	# shellcheck disable=SC2016 # the loader expands it
 	make_cuda $SITE/app/core.so sm_80 "$(calls __nvJitLinkComplete_12_4)" $SITE/nvidia/nvjitlink/*.so.12 \
-		-Wl,--disable-new-dtags,-rpath,'$ORIGIN/../nvidia/nvjitlink'
+		"$(rpath @/../nvidia/nvjitlink)"
 	gives 0 fatscan venv --on a100@550 --env LD_LIBRARY_PATH="$PWD/toolkit"
 }
 
-@test "a required library that is missing is an error beside the others, and a note without them" {
+@test "a required library that is missing is an error beside the others, and a condition without them" {
 	make_venv
-	mkdir stubs && mv $SITE/nvidia/cublas/libcublas.so.12 stubs && mv stubs venv/lib
 	rm -r $SITE/nvidia/cublas $SITE/nvidia_cublas*
 	gives 1 fatscan venv --on a100@550
 	says "libcublas.so.12: cannot open shared object file" nvidia-cublas-cu12==12.4.5.8
 	rm -r $SITE/nvidia*
 	gives 0 fatscan venv --on a100@550
-	says "from the system: libcublas.so.12"
+	says "if the machine has CUDA 12's cuBLAS and nvJitLink" "from the system: libcublas.so.12"
+	gives 1 fatscan venv --on a100@550 --system none
 }
 
 @test "another major of a library is a warning, and cuDNN's parts are needed too" {
 	make_nvidia build/libcudnn.so.8 cudnnCreate
-	make_cuda $SITE/app/core.so sm_80 "$(calls cudnnCreate)" build/libcudnn.so.8
+	make_cuda $SITE/app/core.so sm_80 "$(calls cudnnCreate)" build/libcudnn.so.8 "$(runpath @)"
 	record_wheel $SITE app 1.0 app
 	make_nvidia $SITE/nvidia/cudnn/libcudnn.so.9 cudnnCreate
 	make_nvidia $SITE/nvidia/cudnn/libcudnn_ops.so.9 cudnnOps
@@ -82,9 +80,9 @@ make_venv() {
 
 @test "NCCL's imports are checked without a version, and weak imports never are" {
 	make_cuda $SITE/nvidia/nccl/libnccl.so.2 "" "$(defines ncclInit)"
-	make_cuda $SITE/app/core.so sm_80 "$(calls ncclInit PyList_New) __attribute__((weak)) $(calls ncclCommRegister)" $SITE/nvidia/nccl/*.2
+	make_cuda $SITE/app/core.so sm_80 "$(calls ncclInit PyList_New) __attribute__((weak)) $(calls ncclCommRegister)" $SITE/nvidia/nccl/*.2 "$(runpath @/../nvidia/nccl)"
 	is "$(answers venv --on a100)" loads
-	make_cuda $SITE/app/core.so sm_80 "$(calls ncclInit ncclCommRegister)" $SITE/nvidia/nccl/*.2
+	make_cuda $SITE/app/core.so sm_80 "$(calls ncclInit ncclCommRegister)" $SITE/nvidia/nccl/*.2 "$(runpath @/../nvidia/nccl)"
 	gives 1 fatscan venv --on a100
 	says "undefined symbol: ncclCommRegister"
 }
@@ -174,7 +172,7 @@ make_venv() {
 
 @test "a package fails with a library that it needs" {
 	make_venv
-	make_cuda $SITE/top/top.so sm_80 "" $SITE/app/core.so
+	make_cuda $SITE/top/top.so sm_80 "" $SITE/app/core.so "$(runpath @/../app)"
 	record_wheel $SITE top 1.0 top
 	make_nvidia $SITE/nvidia/nvjitlink/libnvJitLink.so.12 __nvJitLinkComplete_12_1
 	is "$(query '[.summary.packages[] | select(.answers[0].answer == "fails").name] | sort' venv --on a100@550)" '["app","top"]'

@@ -101,3 +101,17 @@ make_compat() {
 	END
 	ln -s "$(basename "$1")" "$(dirname "$1")/libcuda.so.1"
 }
+
+# add_runtime FOLDER: a stand-in for CUDA 12's runtime, which the libraries of testdata need.
+add_runtime() {
+	make_cuda "$1/libcudart.so.12" ""
+}
+
+# runpath FOLDERS, rpath FOLDERS: the linker's flag, in which "@" stands for $ORIGIN.
+runpath() {
+	echo "-Wl,--enable-new-dtags,-rpath,${1//@/\$ORIGIN}"
+}
+
+rpath() {
+	echo "-Wl,--disable-new-dtags,-rpath,${1//@/\$ORIGIN}"
+}

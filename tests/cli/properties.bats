@@ -13,7 +13,10 @@ pick() {
 make_random_stack() {
 	local package name words
 	RANDOM=$1
-	rm -rf venv
+	rm -rf venv app.tar
+	[[ -d build ]] || make_nvidia build/libnvJitLink.so.12 link_1 link_4
+	pick link_1 link_4 link_4 && make_nvidia $SITE/jit/libnvJitLink.so.12 "$picked"
+	record_wheel $SITE jit 1.0 jit
 	for package in one two; do
 		for _ in 1 2; do
 			pick 11.8 12.0 12.4 12.9 13.0 && words="toolkit=$picked"
@@ -23,7 +26,8 @@ make_random_stack() {
 				words+=" $picked |"
 			done
 			pick core.so extra.so libmain.so libq_cuda118.so libq_cuda124.so libcusparseLt.so.0 libcublas.so.12 && name=$picked
-			make_cuda "$SITE/$package/$name" "${words% |}"
+			pick "" "" "" "" "" "$(runpath @/../jit)" "$(runpath @/../jit)" "$(runpath @)"
+			make_cuda "$SITE/$package/$name" "${words% |}" "${picked:+$(calls link_4)}" ${picked:+build/libnvJitLink.so.12 "$picked"}
 		done
 		record_wheel $SITE $package 1.0 $package
 	done
@@ -51,9 +55,20 @@ make_random_stack() {
 		is "$(awk -F '\t' 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i } NR == 2 { print $at["stack_answer"] }' <<<"$output")" "$answer"
 		gives "$expected" fatscan list -q venv --on "$target"
 		diff <(echo "$answer $expected" && cat report.json) <(library-client "$target" venv)
-		is "$(query .summary report.json --on "$target")" "$(jq -c .summary report.json)"
-		[[ $answer != fails ]] || gives 1 fatscan check -q venv --on "$target"
+		# A command has the whole paths of the machine that it is printed on.
+		is "$(query '.summary | del(..|.fixes?)' report.json --on "$target")" "$(jq -c '.summary | del(..|.fixes?)' report.json)"
+		gives "$expected" fatscan check -q venv --on "$target"
 		gives 0 fatscan diff -q --strict venv report.json
+		make_image app.tar venv
+		in_image=$(answers venv --system none --on "$target")
+		fatscan --json app.tar >image.json || (($? == 1))
+		is "$(answers app.tar --on "$target") $(answers image.json --on "$target")" "$in_image $in_image"
+		gives "$([[ $in_image == fails ]] && echo 1 || echo 0)" fatscan check -q app.tar --on "$target"
+		# Whatever fails on every machine has lost all that a healthy stack serves.
+		if [[ $(query '.summary.link_causes[0].answer' venv) == fails ]]; then
+			make_cuda healthy/libok.so compute_50
+			is "$(query '.lost_support, (.new_causes | length > 0)' diff healthy venv)" "true true"
+		fi
 	done
 	[[ $seen == *loads* && $seen == *limited* && $seen == *fails* ]]
 }
@@ -64,7 +79,7 @@ make_random_stack() {
 		make_random_stack "$seed"
 		while read -r driver path reason; do
 			echo "seed $seed, $target: $reason in $path, driver $driver"
-			is "$(query "[.summary.answers[0].causes[] | select(.paths | index(\"$path\")) |
+			is "$(query "[.summary.answers[0].causes[] | select(.link == null) | select(.paths | index(\"$path\")) |
 				select(.reason == \"$reason\" or .answer == \"fails\" and .reason != \"no-image\")] | length" venv --on "$gpu@$driver")" 0
 			tried=$((tried + 1))
 		done < <(fatscan --json venv --on "$target" | jq -r '.summary.answers[0].causes[] | . as $cause | .fixes[] |

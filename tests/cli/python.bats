@@ -11,6 +11,8 @@ make_environment() {
 	install -D "$BUILD/fatscan" "$site/fatscan/bin/fatscan"
 	cp "$BUILD/libfatscan.so.1" "$site/fatscan"
 	put "$DEMO" "$site/demo/libdemo.so"
+	add_runtime "$site/demo"
+	patchelf --set-rpath \$ORIGIN "$site/demo/libdemo.so"
 	record_wheel "$site" demo 1.0 demo
 }
 

@@ -5,8 +5,6 @@ load helper
 
 STORED=$ROOT/testdata/stored
 
-
-
 @test "a report, machine file and baseline of each release still open, whole" {
 	for folder in "$STORED"/*; do
 		fatscan --json --machine "$folder/machine.json" "$folder/report.json" >again.json || (($? == 1))
@@ -33,8 +31,25 @@ STORED=$ROOT/testdata/stored
 }
 
 @test "a program that was built against each release's header gives the same output" {
-	for folder in "$STORED"/*; do
+	for source in "$STORED"/*/program.c; do
+		folder=$(dirname "$source")
 		cc -I"$folder" -o program "$folder/program.c" -L"$BUILD" -lfatscan
 		(cd "$ROOT" && LD_LIBRARY_PATH=$BUILD "$OLDPWD/program" testdata/nvcc/lib{demo,gap}-12.4.so) | diff "$folder/program.out" -
+	done
+}
+
+@test "a report of 1.1 keeps its links and its image, and names what it lacks" {
+	report=$STORED/1.1/report.json
+	causes='[.summary.stacks[].answers[] | [.answer, .causes[0].reason]]'
+	is "$(query "$causes" "$report" --machine "$report")" "$(jq -c "$causes" "$report")"
+	is "$(query '.summary | .links_known, (.skipped | index("library-out-of-reach") != null)' "$report")" "true true"
+	gives 1 fatscan "$report" --on a100@535
+	says "from an earlier fatscan" "symbol versions" __nvJitLinkComplete_12_4
+}
+
+@test "the settings of each release are still read whole" {
+	for settings in "$STORED"/*/fatscan.yaml; do
+		is "$(query '.settings' check --config "$settings" "$GAP")" "$settings"
+		is "$(query '.arch_list.entries | length > 0' check --config "$settings" "$GAP")" true
 	done
 }

@@ -168,7 +168,7 @@ load helper
 }
 
 @test "a saved report is judged as its input is" {
-	fatscan --json "$NVCC" >saved.json
+	fatscan --json "$NVCC" --on t4 >saved.json || (($? == 1))
 	for target in t4@470 a100@535 h100@580 rtx5090 orin@cuda12.6; do
 		is "$(query '.files, .summary' saved.json --on $target | sha256sum)" "$(query '.files, .summary' "$NVCC" --on $target | sha256sum)"
 	done

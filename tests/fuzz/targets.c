@@ -11,6 +11,7 @@
 #include "input/metadata.h"
 #include "scan/assemble.h"
 #include "scan/file.h"
+#include "stack/build.h"
 #include "store/machine.h"
 #include "target/machine_text.h"
 

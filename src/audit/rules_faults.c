@@ -1,0 +1,66 @@
+/* The stacks' own faults, as findings. They have been decided already, and are only filtered here.
+ */
+#include "audit/rules.h"
+
+static struct finding finding_of_fault(struct check *check, enum rule rule,
+				       const struct cause *cause, const struct fault *fault)
+{
+	if (fault->file)
+		return finding_of_file(check, rule,
+				       fault->subject ? fault->subject : fault->file->file);
+	if (fault->subject || fault->need)
+		return finding_at(check, rule, fault->subject ? fault->subject->path : fault->text);
+	return finding_at(check, rule, cause->stack->name ? cause->stack->name : "");
+}
+
+/* A fault that no target changes is reported once, however many of them meet it. */
+static void report_cause(struct check *check, enum rule rule, const struct answer *answer,
+			 const struct cause *cause, struct index *seen)
+{
+	vec_each(fault, &cause->faults) {
+		struct finding finding = finding_of_fault(check, rule, cause, fault);
+		bool is_of_target = answer->host && fault_depends_on_target(fault);
+		struct label target =
+			is_of_target ? target_as_subject(answer->host) : (struct label){ 0 };
+
+		finding.severity = fault->weight == ANSWER_FAILS || check->options->strict ?
+					   SEVERITY_ERROR :
+					   SEVERITY_WARNING;
+		finding.subject = is_of_target || !fault->need ? target.text : fault->need;
+		finding.cause = cause;
+		finding.answer = answer;
+
+		AUTO(free) char *key =
+			memory_printf("%d %s\n%s", finding.severity, finding.path, finding.subject);
+
+		if (index_add_text(seen, key, NULL))
+			check_report(check, &finding);
+	}
+}
+
+/* A builder can spare their users these two conditions. */
+static bool is_builders_condition(const struct fault *fault)
+{
+	return (fault->kind == FAULT_EXECUTABLE_STACK ||
+		(fault->kind == FAULT_LIBRARY_OUT_OF_REACH && fault->subject->owner)) &&
+	       !file_is_someone_elses(fault->subject);
+}
+
+void rule_faults(struct check *check, enum rule rule)
+{
+	const struct stacks *stacks = check->stacks;
+	enum fault_kind kind = rule_facts(rule).fault;
+	SCOPED(index_deinit) struct index seen = { 0 };
+
+	for (size_t i = 0; i < MAX(stacks->targets->count, 1); i++) {
+		const struct answer *answer =
+			stacks->targets->count ? &stacks->answers[i] : stacks->without_target;
+
+		vec_each(cause, &answer->causes)
+			if (cause->fault->kind == kind)
+				report_cause(check, rule, answer, cause, &seen);
+		vec_each(cause, &answer->conditions)
+			if (cause->fault->kind == kind && is_builders_condition(cause->fault))
+				report_cause(check, rule, answer, cause, &seen);
+	}
+}

@@ -1,0 +1,12 @@
+/* The files that tell how a Python environment is laid out. They are known by their paths. */
+#pragma once
+
+#include "base/reader.h"
+#include "model/layout_file.h"
+
+/* Larger source is generated, and a larger .pth file holds a model's weights. */
+#define MAX_LAYOUT_FILE_SIZE (4 * MIB)
+
+bool layout_is_file(const char *path, struct reader head, uint64_t size);
+/* NULL if it says nothing of interest. */
+struct layout_file *layout_read(const char *path, struct reader bytes);

@@ -1,0 +1,66 @@
+#include "loader/graph.h"
+
+const char *const found_by_names[FOUND_BY_COUNT] = {
+	NULL, "given", "path", "rpath", "library-path", "runpath", "system", "beside", "package",
+};
+
+bool file_is_judged(const struct file *file)
+{
+	const struct nvidia_library *own = file_library_name(file).library;
+
+	if (!file->linked || file->problems.count || file->links.is_stub ||
+	    (own && own->role == ROLE_DRIVER))
+		return false;
+	vec_each(need, &file->links.needs)
+		if (library_name_parse(*need).library || library_is_torch(*need))
+			return true;
+	return file->containers.count || own || library_is_torch(base_name(file->path));
+}
+
+const struct loaded_file *link_graph_load_of(const struct link_graph *graph,
+					     const struct file *file)
+{
+	size_t number;
+
+	return index_find(&graph->files, &file, sizeof(void *), &number) ?
+		       graph->standing.at[number] :
+		       NULL;
+}
+
+static void visit(const struct link_graph *graph, const struct loaded_file *loaded,
+		  loaded_list *ret)
+{
+	if (loaded->visit == graph->visits)
+		return;
+	((struct loaded_file *)loaded)->visit = graph->visits;
+	*vec_push(ret) = loaded;
+}
+
+void link_graph_reach(struct link_graph *graph, const struct loaded_file *from,
+		      bool with_opened_later, loaded_list *ret)
+{
+	size_t next = ret->count;
+
+	graph->visits++;
+	for (visit(graph, from, ret); next < ret->count; next++) {
+		const struct loaded_file *loaded = ret->at[next];
+
+		vec_each(link, &loaded->links)
+			if (link->supplier && (with_opened_later || !link->is_opened_later))
+				visit(graph, link->supplier, ret);
+	}
+}
+
+void link_graph_deinit(struct link_graph *graph)
+{
+	vec_each(loaded, &graph->loaded) {
+		vec_deinit(&(*loaded)->links);
+		vec_deinit(&(*loaded)->unresolved);
+		vec_deinit(&(*loaded)->search_path);
+	}
+	vec_deinit(&graph->loaded);
+	vec_deinit(&graph->standing);
+	vec_deinit(&graph->gone);
+	index_deinit(&graph->files);
+	arena_deinit(&graph->arena);
+}

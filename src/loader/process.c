@@ -1,0 +1,255 @@
+#include "loader/process.h"
+
+#include "loader/symbols.h"
+
+/* What every machine that runs Python has: the libraries of manylinux (PEP 600), and Python itself.
+ */
+static bool is_on_every_machine(const char *need)
+{
+	static const char *const starts[] = {
+		"libc.so",	"libm.so",	 "libmvec.so",	"libdl.so",
+		"librt.so",	"libpthread.so", "libutil.so",	"libresolv.so",
+		"libnsl.so.1",	"libanl.so",	 "libgcc_s.so", "libstdc++.so",
+		"libatomic.so", "libz.so.1",	 "ld-linux",	"ld64.so",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(starts); i++)
+		if (starts_with(need, starts[i]))
+			return true;
+	return false;
+}
+
+static bool find_in(const struct process *process, const void *key, size_t size,
+		    const struct loaded_file **ret)
+{
+	size_t number;
+
+	for (size_t i = 0; i <= process->earlier.count; i++) {
+		const struct process *holder =
+			i < process->earlier.count ? process->earlier.at[i] : process;
+
+		if (index_find(&holder->names, key, size, &number)) {
+			*ret = holder->by_name.at[number];
+			return true;
+		}
+	}
+	return false;
+}
+
+/* A package may hold builds for several processors, of which no process has two. */
+static char *name_key(const char *name, const struct file *user)
+{
+	AUTO(free) char *key = library_key(name, user);
+
+	return memory_printf("%s/%s", user->machine ? user->machine : "", key);
+}
+
+static bool find_name(const struct process *process, const char *name, const struct file *user,
+		      const struct loaded_file **ret)
+{
+	AUTO(free) char *key = name_key(name, user);
+
+	return find_in(process, key, strlen(key), ret);
+}
+
+const struct loaded_file *process_find(const struct process *process, const char *name,
+				       const struct file *user)
+{
+	const struct loaded_file *found = NULL;
+
+	find_name(process, name, user, &found);
+	return found;
+}
+
+bool process_has(const struct process *process, const struct loaded_file *loaded)
+{
+	const struct loaded_file *found = NULL;
+
+	return find_in(process, &loaded->file, sizeof(void *), &found) && found == loaded;
+}
+
+static void add_name(struct process *process, const char *name, const struct file *user,
+		     const struct loaded_file *loaded)
+{
+	AUTO(free) char *key = name_key(name, user);
+
+	if (index_add_text(&process->names, key, NULL))
+		*vec_push(&process->by_name) = loaded;
+}
+
+/* A library in a plain folder is loaded by a program that we do not see, which may bring its needs.
+ */
+static enum system_kind system_for(const struct opener *opener, const struct file *root)
+{
+	const struct environment *environment = opener->graph->environment;
+	bool is_python = environment->kind == ENVIRONMENT_PYTHON && !environment->is_partial;
+	bool is_program = root->links.is_program && environment->kind != ENVIRONMENT_PACKAGE;
+
+	if ((root->format == FORMAT_PE && environment->system->kind == SYSTEM_ROOT) ||
+	    (!is_python && !is_program && !environment->system->is_stated) ||
+	    (!is_python && !is_program && !opener->has_torch && file_needs_torch(root)))
+		return SYSTEM_UNKNOWN;
+	return environment->system->kind;
+}
+
+static struct loaded_file *add_loaded(const struct opener *opener, struct found found,
+				      const struct loaded_file *loader)
+{
+	struct link_graph *graph = opener->graph;
+	struct loaded_file *loaded = *vec_push(&graph->loaded) =
+		arena_zeroed(&graph->arena, 1, sizeof(*loaded));
+	const struct file *file = found.file;
+
+	*loaded = (struct loaded_file){ file,
+					found.folder,
+					found.by,
+					loader,
+					loader ? loader->root : loaded,
+					opener->importer,
+					loader ? loader->system : system_for(opener, file) };
+	*index_item(&opener->process->names, &opener->process->by_name, &file, sizeof(void *)) =
+		loaded;
+	if (file->links.soname || file->format == FORMAT_PE)
+		add_name(opener->process,
+			 file->links.soname ? file->links.soname : base_name(file->path), file,
+			 loaded);
+	return loaded;
+}
+
+static bool is_drivers(const char *name)
+{
+	const struct nvidia_library *library = library_name_parse(name).library;
+
+	return library && library->role == ROLE_DRIVER;
+}
+
+/* A system whose own C library is not in sight was not given whole, so nothing shows that it lacks
+ * these. */
+static bool is_granted(const struct opener *opener, struct loaded_file *from, const char *need)
+{
+	if (is_drivers(need) || starts_with(need, "libpython"))
+		return true;
+	if (from->file->format == FORMAT_PE)
+		return !library_name_parse(need).library && !library_is_torch(need);
+	return is_on_every_machine(need) && (from->system != SYSTEM_ROOT ||
+					     !search_for(opener->searcher, from, "libc.so.6").file);
+}
+
+static struct link resolve(const struct opener *opener, struct loaded_file *from, const char *need)
+{
+	struct link link = { need, from };
+	bool is_named = false, is_opened = false;
+
+	if (find_name(opener->process, need, from->file, &link.supplier)) {
+		link.was_loaded = link.supplier;
+		link.is_granted = !link.supplier;
+		return link;
+	}
+
+	struct found found = search_for(opener->searcher, from, need);
+	const struct environment_file *copy =
+		is_drivers(need) ? NULL :
+				   opener->code.find_copy(opener->code.context, from, need,
+							  &is_named, &is_opened);
+	link.tried = found.tried;
+	if (!found.file && copy && is_opened)
+		found = (struct found){ copy->file,
+					searcher_folder_of(opener->searcher, copy->path),
+					FOUND_BY_PACKAGE };
+	if (!found.file) {
+		link.is_granted = is_granted(opener, from, need);
+		link.out_of_reach = copy && !link.is_granted ? copy->file : NULL;
+		if (link.is_granted)
+			add_name(opener->process, need, from->file, NULL);
+		return link;
+	}
+	if (!find_in(opener->process, &found.file, sizeof(void *), &link.supplier)) {
+		/* What a package opens by its path inherits no search path. */
+		struct loaded_file *supplier = add_loaded(opener, found, from);
+
+		if (found.by == FOUND_BY_PACKAGE)
+			supplier->loader = NULL;
+		if (copy && copy->file != found.file) {
+			supplier->rival = copy->file;
+			supplier->rival_is_named = is_named;
+		}
+		link.supplier = supplier;
+	}
+	add_name(opener->process, need, from->file, link.supplier);
+	return link;
+}
+
+/* Resolves the needs of all that was loaded from number @first on, breadth first, and then binds
+ * it. */
+static void load_the_rest(const struct opener *opener, size_t first)
+{
+	struct link_graph *graph = opener->graph;
+	SCOPED(vec_deinit) loaded_list scope = { 0 };
+
+	if (first == graph->loaded.count)
+		return;
+	for (size_t i = first; i < graph->loaded.count; i++) {
+		struct loaded_file *loaded = graph->loaded.at[i];
+
+		if (is_drivers(base_name(loaded->file->path)))
+			continue;
+		vec_each(need, &loaded->file->links.needs) {
+			struct link link = resolve(opener, loaded, *need);
+
+			*vec_push(&loaded->links) = link;
+		}
+	}
+	link_graph_reach(graph, graph->loaded.at[first], false, &scope);
+
+	/* An extension may count on all of torch, whichever of its files it names. */
+	const struct loaded_file *torch =
+		process_find(opener->process, "libtorch_python.so", graph->loaded.at[first]->file);
+	if (torch && torch->visit != graph->visits &&
+	    file_needs_torch(graph->loaded.at[first]->file))
+		link_graph_reach(graph, torch, false, &scope);
+	for (size_t i = first; i < graph->loaded.count; i++)
+		symbols_bind(graph->loaded.at[i], &scope);
+}
+
+const struct loaded_file *process_open(const struct opener *opener,
+				       const struct environment_file *file, enum found_by found_by)
+{
+	size_t first = opener->graph->loaded.count;
+	const struct loaded_file *loaded = NULL;
+
+	if (find_in(opener->process, &file->file, sizeof(void *), &loaded))
+		return loaded;
+	loaded = add_loaded(opener,
+			    (struct found){ file->file,
+					    searcher_folder_of(opener->searcher, file->path),
+					    found_by },
+			    NULL);
+	load_the_rest(opener, first);
+	return loaded;
+}
+
+void process_open_later(const struct opener *opener, struct loaded_file *caller,
+			const name_list *names)
+{
+	size_t first = opener->graph->loaded.count;
+	struct link best = { 0 };
+
+	vec_each(name, names) {
+		struct link link = resolve(opener, caller, *name);
+
+		if (!best.need || link.supplier || (link.out_of_reach && !best.out_of_reach))
+			best = link;
+		if (best.supplier)
+			break;
+	}
+	best.is_opened_later = true;
+	*vec_push(&caller->links) = best;
+	load_the_rest(opener, first);
+}
+
+void process_deinit(struct process *process)
+{
+	index_deinit(&process->names);
+	vec_deinit(&process->by_name);
+	vec_deinit(&process->earlier);
+}

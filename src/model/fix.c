@@ -1,0 +1,25 @@
+#include "model/fix.h"
+
+const char *const fix_kind_names[FIX_KIND_COUNT] = {
+	[FIX_DRIVER] = "driver",
+	[FIX_BUILD_FOR_GPU] = "build-for-gpu",
+	[FIX_BUILD_FOR_DRIVER] = "build-for-driver",
+	[FIX_BUILD_FOR_CPU] = "build-for-cpu",
+	[FIX_BUILD_FOR_TORCH] = "build-for-torch",
+	[FIX_BUILD_FOR_LIBRARY] = "build-for-library",
+	[FIX_BUILD_WITHOUT_EXECUTABLE_STACK] = "build-without-executable-stack",
+	[FIX_BUILD_WITHOUT_NVCC] = "build-without-nvcc",
+	[FIX_BUILD_WITHOUT_ZSTD] = "build-without-zstd",
+	[FIX_BUILD_WITHOUT_CONCAT] = "build-without-concat",
+	[FIX_BUILD_WITH_DEVICE_LINK] = "build-with-device-link",
+	[FIX_REPACK] = "repack",
+	[FIX_COMPILER] = "compiler",
+	[FIX_INSTALL] = "install",
+	[FIX_REINSTALL] = "reinstall",
+	[FIX_UNSET] = "unset-variable",
+	[FIX_SET] = "set-variable",
+	[FIX_LEAVE_OFF_PATH] = "leave-off-path",
+	[FIX_ADD_TO_PATH] = "add-to-path",
+	[FIX_IMPORT_FIRST] = "import-first",
+	[FIX_NVIDIA_RUNTIME] = "nvidia-runtime",
+};

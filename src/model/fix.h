@@ -1,0 +1,42 @@
+/* What would end a failure, as plain data. */
+#pragma once
+
+#include "cuda/arch.h"
+
+enum fix_kind {
+	FIX_DRIVER, /* from `first` to `last` */
+	FIX_BUILD_FOR_GPU, /* `arch`, with a toolkit from `first` to `last` */
+	FIX_BUILD_FOR_DRIVER, /* with a toolkit from `first` to `last` */
+	FIX_BUILD_FOR_CPU, /* `subject` */
+	FIX_BUILD_FOR_TORCH,
+	FIX_BUILD_FOR_LIBRARY, /* `subject`, as in "cuDNN 9" */
+	FIX_BUILD_WITHOUT_EXECUTABLE_STACK,
+	FIX_BUILD_WITHOUT_NVCC,
+	FIX_BUILD_WITHOUT_ZSTD,
+	FIX_BUILD_WITHOUT_CONCAT,
+	FIX_BUILD_WITH_DEVICE_LINK,
+	FIX_REPACK,
+	FIX_COMPILER, /* `subject`, of a release from `first` to `last` */
+	FIX_INSTALL, /* `subject`, by `command` */
+	FIX_REINSTALL, /* `subject`, in place of any `dropped`; or one of two, if it is NULL */
+	FIX_UNSET, /* the variable `subject` */
+	FIX_SET, /* `subject`, which is NAME=VALUE */
+	FIX_LEAVE_OFF_PATH, /* the folder `subject` */
+	FIX_ADD_TO_PATH, /* the folder `subject`, by `command` */
+	FIX_IMPORT_FIRST, /* the package `subject` */
+	FIX_NVIDIA_RUNTIME,
+	FIX_KIND_COUNT
+};
+
+extern const char *const fix_kind_names[FIX_KIND_COUNT];
+
+struct fix {
+	enum fix_kind kind;
+	unsigned first, last; /* CUDA versions; 0 leaves that end open */
+	struct arch arch;
+	const char *subject, *dropped;
+	const char *command; /* quoted for a shell; NULL if the metadata does not tell */
+	bool is_for_builder; /* otherwise it is for whoever installed the file */
+};
+
+typedef VEC(struct fix) fix_list;

@@ -1,0 +1,17 @@
+/* The conditions under which a wheel's requirement holds (PEP 508). */
+#pragma once
+
+#include "base/text.h"
+
+/* What an environment runs on. Anything that is not known is NULL or empty. */
+struct platform {
+	struct label python; /* "3.12" */
+	const char *machine; /* as a file has it: "x86-64" */
+	bool is_windows;
+};
+
+enum truth { TRUTH_NO, TRUTH_UNKNOWN, TRUTH_YES };
+
+/* @extra is the one that was asked for: "" for none, and NULL for whichever the marker names. A
+ * NULL marker holds. */
+enum truth marker_holds(const char *marker, const struct platform *platform, const char *extra);

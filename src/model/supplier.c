@@ -1,0 +1,67 @@
+#include "model/supplier.h"
+
+/* "nvidia-cublas" or "nvidia-cublas-cu12". @ret_major is 0 for the first. */
+static bool is_wheel_of(const struct nvidia_library *library, const char *name, unsigned *ret_major)
+{
+	struct label plain = requirement_parse(name).name;
+	const char *at = plain.text;
+
+	*ret_major = 0;
+	if (!library->wheel || !skip_prefix(&at, "nvidia-") || !skip_prefix(&at, library->wheel))
+		return false;
+	return !*at || (skip_prefix(&at, "-cu") && skip_number(&at, ret_major) && !*at);
+}
+
+/* Before CUDA 12, one conda package held all that the toolkit has. */
+static bool is_conda_package_of(const struct nvidia_library *library, const char *name)
+{
+	return names_are_alike(name, library->conda) ||
+	       (names_are_alike(name, "cudatoolkit") && library->sonames[0]);
+}
+
+bool supplier_is_named(const struct nvidia_library *library, const char *package_name)
+{
+	unsigned major;
+
+	return package_name && (is_wheel_of(library, package_name, &major) ||
+				is_conda_package_of(library, package_name));
+}
+
+/* cuda-toolkit's extras are named after the library's first file, or after its wheel. */
+static bool has_extra_for(const struct requirement *requirement,
+			  const struct nvidia_library *library)
+{
+	return library->wheel &&
+	       (requirement_has_extra(requirement, library_short_name(library).text) ||
+		requirement_has_extra(requirement, library->wheel) ||
+		requirement_has_extra(requirement, "all"));
+}
+
+bool requirement_supplies(const struct requirement *requirement, const struct library_name *need)
+{
+	const char *versions =
+		requirement->versions.text + strspn(requirement->versions.text, "=~");
+	unsigned needed_major = library_cuda_major(need), major = 0;
+
+	if (same_text(requirement->name.text, "cuda-toolkit") &&
+	    has_extra_for(requirement, need->library))
+		skip_number(&versions, &major);
+	else if (!is_wheel_of(need->library, requirement->name.text, &major))
+		return is_conda_package_of(need->library, requirement->name.text);
+	return !major || !needed_major || major == needed_major;
+}
+
+const char *package_requires_library(const struct package *package, const struct library_name *need,
+				     const struct platform *platform)
+{
+	if (!package)
+		return NULL;
+	vec_each(claim, &package->claims) {
+		struct requirement requirement = requirement_parse(claim->text);
+
+		if (claim->kind == CLAIM_REQUIRES && requirement_supplies(&requirement, need) &&
+		    (!platform || requirement_holds(&requirement, platform) == TRUTH_YES))
+			return claim->text;
+	}
+	return NULL;
+}

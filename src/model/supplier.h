@@ -1,0 +1,16 @@
+/* Which package supplies one of NVIDIA's libraries, and which requirements ask for it. */
+#pragma once
+
+#include "cuda/library.h"
+#include "model/package.h"
+#include "model/requirement.h"
+
+/* Whether a package of this name supplies the library, in any CUDA major. */
+bool supplier_is_named(const struct nvidia_library *library, const char *package_name);
+/* Whether the requirement installs what supplies @need: directly, or as an extra of cuda-toolkit.
+ */
+bool requirement_supplies(const struct requirement *requirement, const struct library_name *need);
+/* The first of the package's requirements that does so; NULL if none does. Without a platform, one
+ * under any marker or extra will do. */
+const char *package_requires_library(const struct package *package, const struct library_name *need,
+				     const struct platform *platform);

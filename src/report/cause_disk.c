@@ -1,0 +1,36 @@
+/* What is on disk is not what was installed. */
+#include "report/cause.h"
+
+void say_overwritten(const struct explainer *explainer)
+{
+	const struct fault *fault = explainer->fault;
+
+	text_printf(
+		explainer->text,
+		"%s cannot use the GPU: %s, which has no GPU code, was installed over it, and has replaced %s.",
+		name_of_package(fault->package).text, name_of_package(fault->other_package).text,
+		fault->need);
+}
+
+void say_library_clash(const struct explainer *explainer)
+{
+	const struct fault *fault = explainer->fault;
+
+	text_printf(explainer->text, "%s and %s both install %s, so %s.",
+		    name_of_package(fault->package).text,
+		    name_of_package(fault->other_package).text, fault->need,
+		    fault->subject->owner_is_in_doubt ?
+			    "one has overwritten the other's file" :
+			    "the second has overwritten the first's file");
+}
+
+void say_gone_file(const struct explainer *explainer)
+{
+	const struct fault *fault = explainer->fault;
+
+	text_printf(explainer->text, "%s installed %s, which is gone.",
+		    name_of_package(fault->package).text,
+		    explainer->naming->is_verbose ? fault->text : fault->need);
+	if (fault->weight == ANSWER_FAILS)
+		text_printf(explainer->text, " That was its only library.");
+}

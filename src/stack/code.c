@@ -1,0 +1,284 @@
+#include "stack/code.h"
+
+#include "predict/verdict.h"
+
+const char *const extent_names[EXTENT_COUNT] = { "main", "kernels", "optional-module",
+						 "optional-library", "stack" };
+
+/* One file on one target, while its answer is worked out. */
+struct weighing {
+	const struct stack_file *file;
+	const struct profile *profile;
+	const struct load *loads;
+	unsigned sm;
+	struct code_answer *answer;
+};
+
+static void decide(const struct weighing *weighing, enum answer_kind kind, enum extent extent,
+		   size_t shape)
+{
+	weighing->answer->kind = kind;
+	weighing->answer->extent = extent;
+	weighing->answer->load = weighing->loads[shape];
+	weighing->answer->container = weighing->profile->shapes.at[shape].example;
+}
+
+/* Whether most containers of a main list load. Where several lists tie, any will do. */
+static bool main_list_loads(const struct weighing *weighing, size_t *ret_failing_shape)
+{
+	const struct stack_file *file = weighing->file;
+	AUTO(free) ptrdiff_t *margins = memory_zeroed(file->main_list_count + 1, sizeof(*margins));
+	bool loads = !file->main_list_count;
+
+	for (size_t i = weighing->profile->shapes.count; i--;) {
+		ptrdiff_t count = (ptrdiff_t)weighing->profile->shapes.at[i].count;
+		enum outcome outcome = weighing->loads[i].outcome;
+
+		if (!file->main_list_of[i])
+			continue;
+		margins[file->main_list_of[i]] += outcome == OUTCOME_FAILS ? -count : count;
+		weighing->answer->is_native |= outcome == OUTCOME_NATIVE;
+		if (outcome == OUTCOME_FAILS)
+			*ret_failing_shape = i;
+	}
+	for (unsigned list = 1; list <= file->main_list_count; list++)
+		loads |= margins[list] >= 0;
+	weighing->answer->is_native &= loads;
+	return loads;
+}
+
+static bool is_embedded_with_kernels(const struct shape *shape)
+{
+	return shape->example->origin == ORIGIN_EMBEDDED &&
+	       shape->example->has_kernels == KERNELS_PRESENT && !shape->example->unmatched;
+}
+
+/* A program picks among its embedded containers, so they matter only if it has nothing to pick. */
+static bool no_embedded_loads(const struct profile *profile, const struct load *loads)
+{
+	for (size_t i = 0; i < profile->shapes.count; i++)
+		if (is_embedded_with_kernels(&profile->shapes.at[i]) &&
+		    loads[i].outcome != OUTCOME_FAILS)
+			return false;
+	return true;
+}
+
+/* Code for one GPU's features, or for one generation, was not meant for others. But sm_120a on 12.1
+ * was. */
+static bool is_for_other_gpus(const struct container *container, struct load load, unsigned sm)
+{
+	bool all_have_suffixes = true, are_of_one_major = true;
+	unsigned major = 0;
+
+	if (load_is_refused(load))
+		return false;
+	container = load_container_of(load, container);
+	each_image(image, container) {
+		if (image->kind != IMAGE_SASS && image->kind != IMAGE_PTX)
+			continue;
+		if (image->arch.suffix == 'a' && image->arch.sm / 10 == sm / 10 &&
+		    image->arch.sm < sm)
+			return false;
+		all_have_suffixes &= image->arch.suffix != 0;
+		are_of_one_major &= !major || major == image->arch.sm / 10;
+		major = image->arch.sm / 10;
+	}
+	return all_have_suffixes || are_of_one_major;
+}
+
+/* The commonest failing shape that was meant for this GPU, among the counted or the embedded; or
+ * -1. */
+static ptrdiff_t find_shape(const struct weighing *weighing, bool embedded, bool only_refused)
+{
+	ptrdiff_t found = -1;
+
+	for (size_t i = 0; i < weighing->profile->shapes.count; i++) {
+		const struct shape *shape = &weighing->profile->shapes.at[i];
+		struct load load = weighing->loads[i];
+
+		if (load.outcome != OUTCOME_FAILS ||
+		    !(embedded ? is_embedded_with_kernels(shape) : shape->counts))
+			continue;
+		if (only_refused ? !load_is_refused(load) :
+				   is_for_other_gpus(shape->example, load, weighing->sm))
+			continue;
+		if (found < 0 || shape->count > weighing->profile->shapes.at[found].count)
+			found = (ptrdiff_t)i;
+	}
+	return found;
+}
+
+static bool embedded_outnumber_counted(const struct weighing *weighing)
+{
+	size_t embedded = 0;
+
+	vec_each(shape, &weighing->profile->shapes)
+		embedded += is_embedded_with_kernels(shape) ? shape->count : 0;
+	return embedded > verdict_counted(&weighing->answer->verdict);
+}
+
+/* For a file whose main list loads, and which is not one of NVIDIA's. */
+static void weigh_the_rest(const struct weighing *weighing)
+{
+	bool embedded_matter = no_embedded_loads(weighing->profile, weighing->loads);
+	ptrdiff_t shape = find_shape(weighing, false, true);
+
+	/* Code that is meant for this GPU will be called, whatever share of the file it is. */
+	if (shape < 0 && embedded_matter && embedded_outnumber_counted(weighing))
+		shape = find_shape(weighing, true, true);
+	if (shape >= 0) {
+		decide(weighing, ANSWER_FAILS, EXTENT_KERNELS, (size_t)shape);
+		return;
+	}
+	shape = find_shape(weighing, false, false);
+	if (shape < 0 && embedded_matter)
+		shape = find_shape(weighing, true, false);
+	if (shape >= 0)
+		decide(weighing, ANSWER_LIMITED, EXTENT_KERNELS, (size_t)shape);
+}
+
+/* Whatever its package does. */
+static struct code_answer own_answer(const struct stack_file *file, const struct target *target)
+{
+	static const enum answer_kind by_verdict[VERDICT_COUNT] = {
+		[VERDICT_NATIVE] = ANSWER_LOADS,  [VERDICT_JIT] = ANSWER_LOADS,
+		[VERDICT_PARTIAL] = ANSWER_LOADS, [VERDICT_UNKNOWN] = ANSWER_UNKNOWN,
+		[VERDICT_FAILS] = ANSWER_FAILS,	  [VERDICT_NONE] = ANSWER_NONE,
+	};
+	struct verdict verdict = verdict_on(&file->profile, target, file->scratch);
+	struct code_answer answer = { by_verdict[verdict.kind], EXTENT_MAIN,   verdict.cause,
+				      verdict.culprit,		verdict.scope, .verdict = verdict };
+	const struct weighing weighing = { file, &file->profile, file->scratch, target->sm,
+					   &answer };
+	size_t failing_shape = 0;
+
+	if (answer.kind != ANSWER_LOADS || file->profile.by_embedded) {
+		answer.is_native = verdict.kind == VERDICT_NATIVE;
+		return answer;
+	}
+	if (!main_list_loads(&weighing, &failing_shape))
+		decide(&weighing, ANSWER_FAILS, EXTENT_MAIN, failing_shape);
+	/* NVIDIA's libraries pick their kernels by GPU: on any one, most of cuBLASLt does not load.
+	 */
+	else if (!file->library)
+		weigh_the_rest(&weighing);
+	return answer;
+}
+
+unsigned stack_file_lowest_gpu(const struct stack_file *file)
+{
+	for (unsigned row = 0; row < arch_count; row++) {
+		struct target target = target_for_gpu(arch_table[row].sm);
+
+		if (gpus_discrete() & ARCH_BIT(row) &&
+		    own_answer(file, &target).kind == ANSWER_LOADS)
+			return target.sm;
+	}
+	return 0;
+}
+
+bool shape_is_blamed(const struct stack_file *file, size_t shape, const struct code_answer *answer,
+		     const struct load *loads, unsigned sm)
+{
+	const struct shape *facts = &file->profile.shapes.at[shape];
+	bool blames_embedded = answer->container && answer->container->origin == ORIGIN_EMBEDDED;
+
+	if (answer->kind < ANSWER_LIMITED || loads[shape].outcome != OUTCOME_FAILS ||
+	    !(blames_embedded ? is_embedded_with_kernels(facts) : facts->counts))
+		return false;
+	if (answer->extent != EXTENT_KERNELS)
+		return true;
+	return answer->kind == ANSWER_FAILS ? load_is_refused(loads[shape]) :
+					      !is_for_other_gpus(facts->example, loads[shape], sm);
+}
+
+/* A list with code for one GPU's features, or one that starts above this GPU, was chosen with care.
+ */
+static bool looks_deliberate(const struct container *container, unsigned sm)
+{
+	bool starts_above = true;
+
+	each_image(image, container) {
+		if (image->arch.suffix)
+			return true;
+		starts_above &= image->arch.sm > sm;
+	}
+	return starts_above && container->image_count;
+}
+
+static bool is_module(const struct file *file)
+{
+	return file->links.is_python_module || !starts_with(base_name(file->path), "lib");
+}
+
+static bool same_machine(const struct target *a, const struct target *b)
+{
+	return a->sm == b->sm && a->driver.cuda == b->driver.cuda &&
+	       same_text(a->driver.number, b->driver.number) && a->observed == b->observed &&
+	       a->settings.force_jit == b->settings.force_jit &&
+	       a->settings.disable_jit == b->settings.disable_jit &&
+	       a->settings.loading == b->settings.loading;
+}
+
+/* Whether something that is imported, or linked, has SASS for the target: then the package was
+ * built for it. */
+static bool has_native_core(struct stack_package *package, const struct target *target)
+{
+	if (package->core_asked_on && same_machine(package->core_asked_on, target))
+		return package->has_native_core;
+	if (!package->core_asked_on)
+		package->core_asked_on = memory_zeroed(1, sizeof(*target));
+	*package->core_asked_on = *target;
+	package->has_native_core = false;
+	vec_each(set, &package->sets) {
+		vec_each(item, &(*set)->files) {
+			const struct stack_file *file = *item;
+
+			if (!stack_file_counts(file) || !file->file->linked ||
+			    !(is_module(file->file) || file->is_linked_in_package))
+				continue;
+
+			struct code_answer answer = own_answer(file, target);
+			if (answer.is_native)
+				return package->has_native_core = true;
+		}
+	}
+	return false;
+}
+
+/* vLLM's modules for Hopper, on an A100: Python code imports them only where they can run. */
+static bool is_optional_module(const struct stack_file *file, const struct code_answer *answer,
+			       const struct target *target)
+{
+	if (!file->package || !file->package->package || file->is_optional_library ||
+	    file->stack->options->matches || !(file->file->links.facts & FACTS_LINKS) ||
+	    file->is_linked_in_package || answer->load.reason != REASON_NO_IMAGE ||
+	    !answer->container)
+		return false;
+	/* An image for this GPU that is refused would still fail, though the main list had none. */
+	if (answer->verdict.gaps[GAP_NEEDS_DRIVER] && !file->profile.by_embedded)
+		return false;
+
+	bool deliberate =
+		looks_deliberate(load_container_of(answer->load, answer->container), target->sm);
+	for (size_t i = 0; i < file->profile.shapes.count; i++)
+		if (file->main_list_of[i] && !file->profile.by_embedded)
+			deliberate =
+				looks_deliberate(file->profile.shapes.at[i].example, target->sm) ||
+				(deliberate && !file->profile.shapes.at[i].example->image_count);
+	return deliberate && has_native_core(file->package, target);
+}
+
+struct code_answer code_answer_on(const struct stack_file *file, const struct target *target)
+{
+	struct code_answer answer = own_answer(file, target);
+
+	if (answer.kind == ANSWER_FAILS && is_optional_module(file, &answer, target))
+		answer = (struct code_answer){ ANSWER_LIMITED, EXTENT_OPTIONAL_MODULE, answer.load,
+					       answer.container, .verdict = answer.verdict };
+	if (answer.kind == ANSWER_FAILS && file->is_optional_library) {
+		answer.kind = ANSWER_LIMITED;
+		answer.extent = EXTENT_OPTIONAL_LIBRARY;
+	}
+	return answer;
+}

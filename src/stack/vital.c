@@ -1,0 +1,227 @@
+#include "stack/vital.h"
+
+#include "model/supplier.h"
+#include "stack/variants.h"
+
+/* What the builds of one module share: their package, and their path without its numbers. */
+static char *module_key(const struct stack_file *file)
+{
+	AUTO(free) char *variants = variant_key_of(file->file->path);
+	struct text text = { 0 };
+
+	text_printf(&text, "%p %p ", (const void *)file->graph,
+		    file->file->owner ? (const void *)file->file->owner : file);
+	for (const char *at = variants ? variants : file->file->path; *at; at++)
+		if (!is_digit(*at))
+			text_add(&text, at, 1);
+	return text.data;
+}
+
+static bool is_candidate(const struct stack_file *file)
+{
+	return !file->file->place.is_supplier && file_is_judged(file->file) &&
+	       link_graph_load_of(file->graph, file->file);
+}
+
+struct package_facts {
+	const struct stack_file *main; /* of its judged files */
+	uint64_t code_size, largest_size;
+	VEC(const struct stack_file *) modules;
+};
+
+static const struct nvidia_library *first_library_needed(const struct file *file,
+							 const char **ret_need)
+{
+	vec_each(need, &file->links.needs) {
+		const struct nvidia_library *library = library_name_parse(*need).library;
+
+		*ret_need = *need;
+		if (library && library->role <= ROLE_COMPILER)
+			return library;
+	}
+	return NULL;
+}
+
+/* Libraries such as UCX and hwloc have a plug-in for CUDA, and do without it. */
+static bool is_what_package_is_for(const struct package_facts *package)
+{
+	const struct file *file = package->main->file;
+	const char *need = NULL;
+
+	/* What no package owns, and has no device code, is such a plug-in unless it is run or
+	 * imported. */
+	if (!file->owner && !package->code_size && file->place.reach != REACH_NAMED &&
+	    !file->links.is_program && !file->links.is_python_module && !file_needs_torch(file))
+		return false;
+	if (package->code_size || file->links_nvrtc || file_needs_torch(file) ||
+	    library_is_torch(base_name(file->path)) || file->size >= package->largest_size)
+		return true;
+	if (!first_library_needed(file, &need))
+		return false;
+
+	struct library_name name = library_name_parse(need);
+	return package_requires_library(file->owner, &name,
+					&package->main->graph->environment->platform);
+}
+
+static void note_file(struct package_facts *package, const struct stack_file *file)
+{
+	uint64_t code_size = file->profile.has_kernels ? file_device_code_size(file->file) : 0;
+
+	if (file->file->linked)
+		package->largest_size = MAX(package->largest_size, file->file->size);
+	if (file->file->links.is_python_module && link_graph_load_of(file->graph, file->file))
+		*vec_push(&package->modules) = file;
+	if (!is_candidate(file))
+		return;
+	if (!package->main || code_size > package->code_size ||
+	    (code_size == package->code_size && file->file->size > package->main->file->size)) {
+		package->main = file;
+		package->code_size = code_size;
+	}
+}
+
+/* Adds the files that every Python module on the way to the main file loads: torch's
+ * libtorch_python. */
+static void add_files_on_the_way(const struct package_facts *package, struct index *ret)
+{
+	SCOPED(index_deinit) struct index files = { 0 };
+	SCOPED(vec_deinit) VEC(size_t) counts = { 0 };
+	size_t ways = 0;
+
+	vec_each(module, &package->modules) {
+		SCOPED(vec_deinit) loaded_list reached = { 0 };
+		bool reaches_main = false;
+
+		link_graph_reach((*module)->graph,
+				 link_graph_load_of((*module)->graph, (*module)->file), false,
+				 &reached);
+		vec_each(loaded, &reached)
+			reaches_main |= (*loaded)->file == package->main->file;
+		ways += reaches_main;
+		for (size_t i = 0; reaches_main && i < reached.count; i++)
+			if (reached.at[i]->file->owner == package->main->file->owner)
+				++*index_item(&files, &counts, &reached.at[i]->file,
+					      sizeof(void *));
+	}
+	for (size_t i = 0; i < counts.count; i++)
+		if (counts.at[i] == ways)
+			index_add(ret, files.keys.at[i].bytes, sizeof(void *), NULL);
+}
+
+static void find_files_linked_in_package(struct stack *stack)
+{
+	SCOPED(index_deinit) struct index linked = { 0 };
+
+	vec_each(graph, &stack->graphs)
+		vec_each(loaded, &(*graph)->loaded)
+			vec_each(link, &(*loaded)->links) {
+				const struct file *library =
+					link->supplier ? link->supplier->file : link->out_of_reach;
+
+				if (library && library->owner &&
+				    library->owner == (*loaded)->file->owner)
+					index_add(&linked, &library, sizeof(void *), NULL);
+			}
+	vec_each(file, &stack->files)
+		(*file)->is_linked_in_package =
+			index_find(&linked, &(*file)->file, sizeof(void *), NULL);
+}
+
+void vital_files_find(struct stack *stack)
+{
+	SCOPED(vec_deinit) VEC(struct package_facts) packages = { 0 };
+	SCOPED(index_deinit) struct index owners = { 0 };
+	SCOPED(index_deinit) struct index vital = { 0 };
+	bool has_others = false;
+
+	vec_each(item, &stack->files) {
+		const struct stack_file *file = *item;
+		const void *key[] = { file->graph,
+				      file->file->owner ? (const void *)file->file->owner : file };
+
+		note_file(index_item(&owners, &packages, key, sizeof(key)), file);
+		has_others |= !file->library && is_candidate(file);
+	}
+	vec_each(package, &packages) {
+		const struct nvidia_library *library =
+			package->main ? package->main->library : NULL;
+
+		/* NVIDIA's libraries matter through the files that load them. */
+		if (package->main && (library ? !has_others && library->role <= ROLE_COMPILER :
+						is_what_package_is_for(package))) {
+			AUTO(free) char *key = module_key(package->main);
+
+			index_add_text(&vital, key, NULL);
+			add_files_on_the_way(package, &vital);
+		}
+		vec_deinit(&package->modules);
+	}
+	vec_each(item, &stack->files) {
+		struct stack_file *file = *item;
+		AUTO(free) char *key = is_candidate(file) ? module_key(file) : NULL;
+		const char *need;
+
+		file->is_vital = key && (index_find_text(&vital, key, NULL) ||
+					 index_find(&vital, &file->file, sizeof(void *), NULL));
+		file->uses_gpu = file->is_vital && !file->library &&
+				 !file->file->containers.count &&
+				 first_library_needed(file->file, &need);
+	}
+	find_files_linked_in_package(stack);
+}
+
+enum answer_kind weight_through(const struct stack_file *file, const struct fault *fault)
+{
+	const struct nvidia_library *library =
+		fault->need ? library_name_parse(fault->need).library : NULL;
+	bool is_own = fault->subject->owner == file->file->owner;
+
+	/* One module for another torch shows that the whole package was built for it. */
+	if (file->is_vital || (fault->kind == FAULT_TORCH_MISMATCH && is_own))
+		return fault->weight;
+	if (file->library || fault->weight < ANSWER_LIMITED)
+		return WEIGHT_NOTE;
+	/* A side module still limits its package if what it lacks should have been there. */
+	bool is_required = fault->requirement && fault->required_by == file->file->owner;
+	bool strands_kernels = file->profile.has_kernels && library && library->role == ROLE_CORE;
+	return fault->unresolved || is_required || strands_kernels ? ANSWER_LIMITED : WEIGHT_NOTE;
+}
+
+static enum answer_kind heaviest(const struct stack_file *file)
+{
+	enum answer_kind weight = WEIGHT_NOTE;
+
+	vec_each(fault, &file->faults)
+		weight = MAX(weight, fault->weight);
+	return weight;
+}
+
+static void excuse(struct stack_file *file)
+{
+	vec_each(fault, &file->faults)
+		fault->weight = WEIGHT_NOTE;
+}
+
+void spare_builds_excuse(struct stack *stack)
+{
+	SCOPED(vec_deinit) VEC(struct stack_file *) best_builds = { 0 };
+	SCOPED(index_deinit) struct index modules = { 0 };
+
+	vec_each(item, &stack->files) {
+		struct stack_file *file = *item;
+
+		/* Among variants with device code, the best depends on the target too. */
+		if (!is_candidate(file) || !(file->is_vital || file->file->containers.count) ||
+		    (file->file->containers.count && file_has_variant_word(file->file)))
+			continue;
+
+		AUTO(free) char *key = module_key(file);
+		struct stack_file **best = index_text_item(&modules, &best_builds, key);
+		bool is_better = !*best || heaviest(file) <= heaviest(*best);
+		if (*best)
+			excuse(is_better ? *best : file);
+		if (is_better)
+			*best = file;
+	}
+}

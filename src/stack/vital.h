@@ -1,0 +1,16 @@
+/*
+ * How much a broken link matters. A package fails through the file with most of its device code,
+ * through what that file loads, or when every build of that file has a fault. A library that only a
+ * side module needs is a note.
+ */
+#pragma once
+
+#include "stack/fault.h"
+
+/* Sets each file's `is_vital`, `uses_gpu` and `is_linked_in_package`. */
+void vital_files_find(struct stack *stack);
+/* What a fault of the links weighs, where it is this file that meets it. */
+enum answer_kind weight_through(const struct stack_file *file, const struct fault *fault);
+/* Of several builds of one module, as for FFmpeg 4 to 8, the package picks one that loads. The
+ * others' faults become notes. */
+void spare_builds_excuse(struct stack *stack);
