@@ -11,6 +11,12 @@ struct label target_as_subject(const struct target *target)
 			    version_label(target->driver.cuda).text);
 }
 
+/* A user may never reach them, but a gate cannot count on that. */
+static bool strands_refused_code(const struct code_answer *answer)
+{
+	return answer->extent == EXTENT_KERNELS && load_is_refused(answer->load);
+}
+
 /* RULE_COUNT if all is well. Damage, links and the processor have rules of their own. */
 static enum rule rule_for_load(const struct check *check, const struct stack_file *file,
 			       const struct code_answer *answer)
@@ -30,7 +36,8 @@ static enum rule rule_for_load(const struct check *check, const struct stack_fil
 		return RULE_LOAD_FAILS;
 	if (verdict->kind == VERDICT_PARTIAL && check_runs_rule(check->options, RULE_LOAD_PARTIAL))
 		return RULE_LOAD_PARTIAL;
-	return answer->kind == ANSWER_FAILS ? RULE_LOAD_FAILS : RULE_COUNT;
+	return answer->kind == ANSWER_FAILS || strands_refused_code(answer) ? RULE_LOAD_FAILS :
+									      RULE_COUNT;
 }
 
 /* An override's list says which GPUs its containers are for. */
@@ -80,7 +87,7 @@ void rule_load(struct check *check, const struct stack_file *file, enum rule rul
 		finding.subject = subject.text;
 		finding.target = target;
 		if (file_is_someone_elses(file->file) && answer.kind == ANSWER_LIMITED &&
-		    !check->options->strict)
+		    !strands_refused_code(&answer) && !check->options->strict)
 			finding.severity = SEVERITY_WARNING;
 		if (rule == RULE_LOAD_PARTIAL)
 			finding.containers = stranded;

@@ -132,6 +132,29 @@ unsigned library_cuda_major(const struct library_name *name)
 	return found;
 }
 
+bool library_is_essential(const struct nvidia_library *library)
+{
+	return library && (starts_with(library->patterns, "cudart") ||
+			   starts_with(library->patterns, "cublas") ||
+			   starts_with(library->patterns, "cudnn"));
+}
+
+unsigned library_major_under(const struct nvidia_library *library, unsigned cuda_major)
+{
+	size_t row = cuda_major - FIRST_SONAME_CUDA;
+
+	return row < COUNT_OF(library->sonames) ? library->sonames[row] : 0;
+}
+
+struct label library_file_name(const char *stem, unsigned major, bool windows)
+{
+	bool is_runtime_11 = same_text(stem, "cudart") && major == 11;
+
+	if (windows)
+		return label_printf("%.60s64_%u%s.dll", stem, major, is_runtime_11 ? "0" : "");
+	return label_printf("lib%.60s.so.%u%s", stem, major, is_runtime_11 ? ".0" : "");
+}
+
 bool library_is_libcuda(const char *file_name)
 {
 	return same_text(file_name, "libcuda.so") || starts_with(file_name, "libcuda.so.");
@@ -192,11 +215,13 @@ struct label library_short_name(const struct nvidia_library *library)
 	return label_in_lower_case(first_stem(library));
 }
 
-const char *library_opened_later(const struct library_name *name)
+const char *library_opened_later(const struct library_name *name, bool windows)
 {
 	if (!same_text(name->stem.text, "cudnn"))
 		return NULL;
 	if (name->major == 8)
-		return "libcudnn_ops_infer.so.8";
-	return name->major == 9 ? "libcudnn_ops.so.9" : NULL;
+		return windows ? "cudnn_ops_infer64_8.dll" : "libcudnn_ops_infer.so.8";
+	if (name->major == 9)
+		return windows ? "cudnn_ops64_9.dll" : "libcudnn_ops.so.9";
+	return NULL;
 }

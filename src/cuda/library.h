@@ -40,7 +40,14 @@ struct library_name library_name_parse(const char *file_name);
 unsigned library_cuda_major(const struct library_name *name);
 /* cuDNN 8 and 9 are a thin front that opens its parts by dlopen: the name of one of those, or NULL.
  */
-const char *library_opened_later(const struct library_name *name);
+const char *library_opened_later(const struct library_name *name, bool windows);
+/* Whether a program that opens it can do nothing on a GPU without it: the runtime, cuBLAS and
+ * cuDNN. */
+bool library_is_essential(const struct nvidia_library *library);
+/* Its major under a CUDA major, or 0 if it has numbers of its own. */
+unsigned library_major_under(const struct nvidia_library *library, unsigned cuda_major);
+/* "libcublas.so.12" or "cublas64_12.dll" */
+struct label library_file_name(const char *stem, unsigned major, bool windows);
 /* Whether the name is that of libcuda itself. */
 bool library_is_libcuda(const char *file_name);
 /* The compilers that programs run on their users' machines. */

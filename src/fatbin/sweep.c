@@ -16,23 +16,31 @@
 #define MARGIN 64
 /* Small reads that a stretch may spend on things that prove not to be device code. */
 #define WASTE_BUDGET 200000
+#define MAX_NAMED_LIBRARIES 64
 
 enum anchor { ANCHOR_CONTAINER, ANCHOR_CUBIN, ANCHOR_ZSTD, ANCHOR_PTX, ANCHOR_FIRST_MARKER };
 
-static const char *const patterns[MAX_ANCHORS] = {
-	CONTAINER_MAGIC, "\177EL", ZSTD_MAGIC, ".ve", "tUn", "a.s", "_v2", "t_h",
+/* The last is how a library's name ends, and depends on the file's system. */
+static const char *const patterns[MAX_ANCHORS - 1] = {
+	CONTAINER_MAGIC, "\177EL", ZSTD_MAGIC, ".ve", "cud", "_v2", "_DB",
 };
 
 static const struct {
 	const char *text;
 	size_t anchor_at; /* where one of the patterns lies in it */
 	enum marker marker;
+	bool is_whole; /* string, and not only part of one */
 } marker_strings[] = {
-	{ "cudaErrorCudartUnloading", 14, MARKER_RUNTIME_ERRORS },
-	{ "libcuda.so.1", 6, MARKER_LIBCUDA },
+	{ "cudaErrorCudartUnloading", 0, MARKER_RUNTIME_ERRORS },
+	{ "libcuda.so.1", 3, MARKER_LIBCUDA },
 	{ "cuGetProcAddress_v2", 16, MARKER_RUNTIME_12 },
 	{ "cuCtxSynchronize_v2", 16, MARKER_RUNTIME_13 },
-	{ "nvcudart_hybrid64.dll", 7, MARKER_HYBRID_RUNTIME },
+	{ "nvcudart_hybrid64.dll", 2, MARKER_HYBRID_RUNTIME },
+	{ "cudaGetDeviceCount", 0, MARKER_RUNTIME_ENTRY, true },
+	{ "cublasCreate_v2", 12, MARKER_CUBLAS_ENTRY, true },
+	{ "cudnnCreate", 0, MARKER_CUDNN_ENTRY, true },
+	{ "CUBLAS_LOGDEST_DBG", 14, MARKER_CUBLAS_ITSELF },
+
 };
 
 struct hit {
@@ -45,6 +53,7 @@ struct stretch {
 	uint64_t offset, end; /* hits start within it, and may end beyond */
 	VEC(struct hit) hits;
 	unsigned markers;
+	name_list libraries;
 	int64_t budget;
 	struct arena arena;
 	struct error *error;
@@ -57,13 +66,52 @@ struct search {
 	atomic_size_t hit_count;
 };
 
+/* Tables of symbols hold the same names, and mean something else by them. */
+static bool is_of_constants(const struct stretch *stretch)
+{
+	return same_text(stretch->range->section, ".rodata") ||
+	       same_text(stretch->range->section, ".rdata");
+}
+
+static bool is_name_letter(int c)
+{
+	return is_alnum(c) || c == '_' || c == '.';
+}
+
+/* A string that is nothing but the name of one of NVIDIA's libraries, or a path to it. */
+static void note_library(struct stretch *stretch, struct reader bytes, size_t at)
+{
+	size_t start = at, end = at;
+
+	while (start && at - start < MARGIN / 2 && is_name_letter(reader_u8(bytes, start - 1)))
+		start--;
+	while (end - at < MARGIN / 2 && is_name_letter(reader_u8(bytes, end)))
+		end++;
+	if (reader_u8(bytes, end) ||
+	    (start && reader_u8(bytes, start - 1) && reader_u8(bytes, start - 1) != '/'))
+		return;
+
+	struct label name = label_printf("%.*s", (int)(end - start), bytes.data + start);
+
+	if (stretch->libraries.count < MAX_NAMED_LIBRARIES &&
+	    library_name_parse(name.text).library &&
+	    name_index(stretch->libraries.at, stretch->libraries.count, name.text) < 0)
+		*vec_push(&stretch->libraries) = arena_string(&stretch->arena, name.text);
+}
+
 static void note_markers(struct stretch *stretch, struct reader bytes, size_t at)
 {
+	if (reader_u8(bytes, at) == '.' && is_of_constants(stretch))
+		note_library(stretch, bytes, at);
 	for (size_t i = 0; i < COUNT_OF(marker_strings); i++) {
 		const char *text = marker_strings[i].text;
+		size_t start = at - marker_strings[i].anchor_at;
 
-		if (at >= marker_strings[i].anchor_at &&
-		    reader_has(bytes, at - marker_strings[i].anchor_at, text, strlen(text)))
+		if (at < marker_strings[i].anchor_at ||
+		    !reader_has(bytes, start, text, strlen(text) + marker_strings[i].is_whole))
+			continue;
+		if (!marker_strings[i].is_whole ||
+		    (is_of_constants(stretch) && (!start || !reader_u8(bytes, start - 1))))
 			stretch->markers |= marker_strings[i].marker;
 	}
 }
@@ -174,16 +222,26 @@ static void add_hits(struct file *file, struct window *window, const struct stre
 	}
 }
 
-unsigned sweep(struct file *file, const struct sweep_range *ranges, size_t count,
-	       struct workers *workers)
+static void add_strings(struct file *file, const struct stretch *stretch, struct strings_seen *seen)
+{
+	seen->markers |= stretch->markers;
+	vec_each(name, &stretch->libraries)
+		if (seen->libraries.count < MAX_NAMED_LIBRARIES &&
+		    name_index(seen->libraries.at, seen->libraries.count, *name) < 0)
+			*vec_push(&seen->libraries) = arena_string(&file->arena, *name);
+}
+
+void sweep(struct file *file, const struct sweep_range *ranges, size_t count,
+	   struct workers *workers, struct strings_seen *seen)
 {
 	SCOPED(window_deinit) struct window window = { .source = file->source };
 	struct search search = { .source = file->source };
-	unsigned markers = 0;
+
 	uint64_t covered = 0;
 
-	for (unsigned i = 0; i < MAX_ANCHORS; i++)
+	for (unsigned i = 0; i < COUNT_OF(patterns); i++)
 		anchors_add(&search.anchors, i, patterns[i]);
+	anchors_add(&search.anchors, COUNT_OF(patterns), file->format == FORMAT_PE ? ".dl" : ".so");
 	for (const struct sweep_range *range = ranges; count && range < ranges + count; range++)
 		for (uint64_t offset = range->offset; offset < range->end; offset += STRETCH)
 			*vec_push(&search.stretches) = (struct stretch){
@@ -201,10 +259,11 @@ unsigned sweep(struct file *file, const struct sweep_range *ranges, size_t count
 		if (!file_is_full(file)) {
 			add_hits(file, &window, stretch, &covered);
 			file_add_problem(file, TAKE(stretch->error));
-			markers |= stretch->markers;
+			add_strings(file, stretch, seen);
 		}
 		error_free(stretch->error);
 		vec_deinit(&stretch->hits);
+		vec_deinit(&stretch->libraries);
 		arena_deinit(&stretch->arena);
 	}
 	if (passed_over && !file_is_full(file))
@@ -213,5 +272,4 @@ unsigned sweep(struct file *file, const struct sweep_range *ranges, size_t count
 					"more than %d starts of device code; the rest are not read",
 					MAX_IMAGES_PER_FILE));
 	vec_deinit(&search.stretches);
-	return markers;
 }

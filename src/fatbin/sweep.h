@@ -1,7 +1,8 @@
 /*
  * Searches data for device code that no section announces: containers, cubins, cubins in zstd
  * frames, and PTX text. Every hit is validated, and nothing inside one is searched. The same pass
- * notes the strings that betray a CUDA runtime linked into the file (rule 23).
+ * notes the strings that betray a CUDA runtime linked into the file (rule 23), and the libraries
+ * that it opens as it runs.
  */
 #pragma once
 
@@ -19,9 +20,20 @@ enum marker {
 	MARKER_RUNTIME_12 = 4,
 	MARKER_RUNTIME_13 = 8,
 	MARKER_HYBRID_RUNTIME = 16,
+	/* The name of a library's first function, as dlsym() would be given it. */
+	MARKER_RUNTIME_ENTRY = 32,
+	MARKER_CUBLAS_ENTRY = 64,
+	MARKER_CUDNN_ENTRY = 128,
+	MARKER_CUBLAS_ITSELF = 256, /* its own text, so it is linked in */
 };
 
-/* Adds what it finds to @file as embedded containers, and gives the markers seen. @ranges are
- * sorted and disjoint. */
-unsigned sweep(struct file *file, const struct sweep_range *ranges, size_t count,
-	       struct workers *workers);
+struct strings_seen {
+	unsigned markers;
+	name_list libraries; /* of NVIDIA's, by their files' names; the names are in the file's
+				arena */
+};
+
+/* Adds what it finds to @file as embedded containers, and to @seen. @ranges are sorted and
+ * disjoint. */
+void sweep(struct file *file, const struct sweep_range *ranges, size_t count,
+	   struct workers *workers, struct strings_seen *seen);

@@ -3,6 +3,7 @@
 #include "fix/command.h"
 #include "fix/fix.h"
 #include "fix/kinds.h"
+#include "model/supplier.h"
 #include "predict/drivers.h"
 #include "predict/verdict.h"
 #include "stack/image.h"
@@ -218,14 +219,42 @@ static bool ends_kind(const struct target *host, const void *context)
 void fix_compiler(const struct fixer *fixer)
 {
 	const struct cause *cause = fixer->cause;
-	const struct file *compiler =
-		cause->fault->supplier ? cause->fault->supplier : cause->fault->subject;
+	const struct file *compiler = cause->fault->subject;
 	struct fix fix = { FIX_COMPILER,
 			   .subject = compiler_names[compiler_of(base_name(compiler->path))] };
 
 	add_driver(cause->fixes, drivers_nearest(fixer->answer->host, false, ends_kind, cause));
 	if (toolkits_for(cause->target, &fix))
 		add_fix(fixer, fix);
+}
+
+/* NVRTC's wheels and conda packages are numbered as their CUDA release is. */
+void fix_runtime_ptx(const struct fixer *fixer)
+{
+	const struct cause *cause = fixer->cause;
+	const struct package *owner = cause->fault->supplier->owner;
+	unsigned newest = cause->target->driver.cuda;
+	struct fix fix = { FIX_COMPILER, .subject = compiler_names[COMPILER_NVRTC] };
+
+	if (toolkits_for(cause->target, &fix) && fix.first <= newest &&
+	    version_major(newest) == version_major(cause->fault->supplier->compiler_release)) {
+		bool is_conda = owner && owner->format == PACKAGE_CONDA;
+		const char *release =
+			owner && owner->name ?
+				arena_printf(fixer->arena, is_conda ? "%s=%s" : "%s==%s.*",
+					     is_conda ? "cuda-version" : owner->name,
+					     version_label(newest).text) :
+				NULL;
+
+		fix.first = fix.last = newest;
+		if (release && supplier_is_named(file_library_name(cause->fault->supplier).library,
+						 owner->name))
+			fix.command = command_install(
+				(struct installer){ cause->fault->environment, owner },
+				INSTALL_PLAIN, &(name_list){ &release, 1 }, fixer->arena);
+		add_fix(fixer, fix);
+	}
+	add_driver(cause->fixes, drivers_nearest(fixer->answer->host, false, ends_kind, cause));
 }
 
 void fix_image_requirement(const struct fixer *fixer)

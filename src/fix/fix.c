@@ -10,6 +10,7 @@ static fix_finder *const finders[FAULT_KIND_COUNT] = {
 	[FAULT_STUB_LIBRARY] = fix_stub_library,
 	[FAULT_OVERWRITTEN] = fix_overwritten,
 	[FAULT_FILE_GONE] = fix_gone_file,
+	[FAULT_PROCESSOR_ONLY] = fix_processor_only,
 	[FAULT_TORCH_MISMATCH] = fix_torch_mismatch,
 	[FAULT_LIBRARY_OUT_OF_REACH] = fix_out_of_reach,
 	[FAULT_LIBRARY_MAJOR] = fix_library_major,
@@ -17,7 +18,9 @@ static fix_finder *const finders[FAULT_KIND_COUNT] = {
 	[FAULT_SYMBOL_MISSING] = fix_symbol_missing,
 	[FAULT_EXECUTABLE_STACK] = fix_executable_stack,
 	[FAULT_LIBRARY_CLASH] = fix_library_clash,
+	[FAULT_OLD_CUDNN] = fix_old_cudnn,
 	[FAULT_CODE] = fix_code,
+	[FAULT_RUNTIME_PTX] = fix_runtime_ptx,
 	[FAULT_COMPILER] = fix_compiler,
 };
 

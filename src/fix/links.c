@@ -269,3 +269,16 @@ void fix_executable_stack(const struct fixer *fixer)
 	add_fix(fixer, (struct fix){ FIX_BUILD_WITHOUT_EXECUTABLE_STACK,
 				     .is_for_builder = is_builders(fixer->cause->fault->file) });
 }
+
+void fix_processor_only(const struct fixer *fixer)
+{
+	add_fix(fixer,
+		(struct fix){ FIX_BUILD_WITH_CUDA, .subject = fixer->cause->fault->package->name });
+}
+
+void fix_old_cudnn(const struct fixer *fixer)
+{
+	const struct fault *fault = fixer->cause->fault;
+
+	add_install_of(fixer, fault->required_by, specification_of(fault, fixer->arena));
+}

@@ -14,7 +14,8 @@ bool file_is_judged(const struct file *file)
 	vec_each(need, &file->links.needs)
 		if (library_name_parse(*need).library || library_is_torch(*need))
 			return true;
-	return file->containers.count || own || library_is_torch(base_name(file->path));
+	return file->containers.count || file->links.opens.count || own ||
+	       library_is_torch(base_name(file->path));
 }
 
 const struct loaded_file *link_graph_load_of(const struct link_graph *graph,

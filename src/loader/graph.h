@@ -99,7 +99,8 @@ struct link_graph {
 	struct arena arena;
 };
 
-/* Whether a file's links are judged: it has device code, or needs NVIDIA's libraries or libtorch.
+/* Whether a file's links are judged: it has device code, or needs or opens NVIDIA's libraries or
+ * libtorch.
  */
 bool file_is_judged(const struct file *file);
 

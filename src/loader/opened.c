@@ -1,10 +1,98 @@
 #include "loader/opened.h"
 
+#include "model/package_version.h"
+#include "model/supplier.h"
+
+#define OLDEST_CUDNN 8
+#define NEWEST_CUDNN 9
+
+/* The CUDA major that a package asks for, under any extra: "nvidia-cublas-cu12", or a version of
+ * the runtime. */
+static unsigned required_major(const struct package *package, const struct nvidia_library *library)
+{
+	const char *text =
+		package_requires_library(package, &(struct library_name){ library }, NULL);
+	struct requirement requirement = requirement_parse(text ? text : "");
+	const char *suffix = strrchr(requirement.name.text, '-');
+	unsigned cuda = 0;
+
+	if (library->sonames[0] && suffix && skip_prefix(&suffix, "-cu") &&
+	    skip_number(&suffix, &cuda))
+		return library_major_under(library, cuda);
+	return version_major(package_version_minor_release(
+		specifiers_lower_bound(requirement.versions.text).text));
+}
+
+static unsigned toolkit_major(const struct file *file)
+{
+	vec_each(container, &file->containers)
+		each_image(image, container)
+			if (image->toolkit)
+				return version_major(image->toolkit);
+	return 0;
+}
+
+static void add_name(name_list *names, const struct library_name *name, unsigned major,
+		     const struct file *user, struct arena *arena)
+{
+	if (major)
+		*vec_push(names) = arena_string(
+			arena,
+			library_file_name(name->stem.text, major, user->format == FORMAT_PE).text);
+}
+
+/* The major of the package's requirement, else of the toolkit that built it. Where neither tells,
+ * any will do. */
+static void guess_names(const struct loaded_file *loaded, const struct library_name *name,
+			struct arena *arena, name_list *ret)
+{
+	const struct file *file = loaded->file;
+	unsigned toolkit =
+		toolkit_major(file) ? toolkit_major(file) : toolkit_major(loaded->root->file);
+
+	add_name(ret, name, required_major(file->owner, name->library), file, arena);
+	if (!ret->count)
+		add_name(ret, name, library_major_under(name->library, toolkit), file, arena);
+	if (ret->count)
+		return;
+	for (size_t i = COUNT_OF(name->library->sonames); i--;)
+		add_name(ret, name, name->library->sonames[i], file, arena);
+	for (unsigned major = NEWEST_CUDNN; !name->library->sonames[0] && major >= OLDEST_CUDNN;
+	     major--)
+		add_name(ret, name, major, file, arena);
+}
+
+/* If several majors are named, any will do; the newest is tried first. */
+static void open_library(const struct opener *opener, struct loaded_file *loaded,
+			 const struct library_name *first)
+{
+	const name_list *opens = &loaded->file->links.opens;
+	SCOPED(vec_deinit) name_list names = { 0 };
+
+	for (size_t i = opens->count; i--;) {
+		struct library_name name = library_name_parse(opens->at[i]);
+
+		if (name.library == first->library && name.major)
+			*vec_push(&names) = opens->at[i];
+	}
+	if (!names.count && library_is_essential(first->library))
+		guess_names(loaded, first, &opener->graph->arena, &names);
+	if (names.count)
+		process_open_later(opener, loaded, &names);
+}
+
 void opened_resolve(const struct opener *opener, struct loaded_file *loaded)
 {
 	struct library_name own = file_library_name(loaded->file);
-	const char *part = loaded->file->format == FORMAT_ELF ? library_opened_later(&own) : NULL;
+	const char *part = library_opened_later(&own, loaded->file->format == FORMAT_PE);
+	SCOPED(index_deinit) struct index seen = { 0 };
 
 	if (part)
 		process_open_later(opener, loaded, &(name_list){ &part, 1 });
+	vec_each(opened, &loaded->file->links.opens) {
+		struct library_name name = library_name_parse(*opened);
+
+		if (name.library && index_add(&seen, &name.library, sizeof(void *), NULL))
+			open_library(opener, loaded, &name);
+	}
 }

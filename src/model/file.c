@@ -238,7 +238,7 @@ static void forget_loader_facts(struct links *links)
 			links->imports.at[kept++] =
 				(struct import){ import->symbol, import->library };
 	links->imports.count = kept;
-	links->version_needs.count = 0;
+	links->version_needs.count = links->opens.count = 0;
 }
 
 void file_keep_facts(struct file *file, unsigned facts)

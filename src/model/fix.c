@@ -7,6 +7,7 @@ const char *const fix_kind_names[FIX_KIND_COUNT] = {
 	[FIX_BUILD_FOR_CPU] = "build-for-cpu",
 	[FIX_BUILD_FOR_TORCH] = "build-for-torch",
 	[FIX_BUILD_FOR_LIBRARY] = "build-for-library",
+	[FIX_BUILD_WITH_CUDA] = "build-with-cuda",
 	[FIX_BUILD_WITHOUT_EXECUTABLE_STACK] = "build-without-executable-stack",
 	[FIX_BUILD_WITHOUT_NVCC] = "build-without-nvcc",
 	[FIX_BUILD_WITHOUT_ZSTD] = "build-without-zstd",

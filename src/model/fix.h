@@ -10,6 +10,7 @@ enum fix_kind {
 	FIX_BUILD_FOR_CPU, /* `subject` */
 	FIX_BUILD_FOR_TORCH,
 	FIX_BUILD_FOR_LIBRARY, /* `subject`, as in "cuDNN 9" */
+	FIX_BUILD_WITH_CUDA, /* of the package `subject` */
 	FIX_BUILD_WITHOUT_EXECUTABLE_STACK,
 	FIX_BUILD_WITHOUT_NVCC,
 	FIX_BUILD_WITHOUT_ZSTD,

@@ -36,6 +36,8 @@ struct links {
 	bool exports_known;
 	const char *soname, *rpath, *runpath;
 	name_list needs;
+	name_list opens; /* NVIDIA's libraries that it opens as it runs; a name without a major
+			    leaves that open */
 	VEC(struct version_need) version_needs;
 	name_list versions; /* that it defines */
 	VEC(struct import) imports;

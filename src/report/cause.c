@@ -10,6 +10,7 @@ static fault_sentence *const sentences[FAULT_KIND_COUNT] = {
 	[FAULT_STUB_LIBRARY] = say_stub_library,
 	[FAULT_OVERWRITTEN] = say_overwritten,
 	[FAULT_FILE_GONE] = say_gone_file,
+	[FAULT_PROCESSOR_ONLY] = say_processor_only,
 	[FAULT_TORCH_MISMATCH] = say_torch_mismatch,
 	[FAULT_LIBRARY_OUT_OF_REACH] = say_out_of_reach,
 	[FAULT_LIBRARY_MAJOR] = say_library_major,
@@ -18,7 +19,9 @@ static fault_sentence *const sentences[FAULT_KIND_COUNT] = {
 	[FAULT_EXECUTABLE_STACK] = say_executable_stack,
 	[FAULT_OLD_GLIBC] = say_old_glibc,
 	[FAULT_LIBRARY_CLASH] = say_library_clash,
+	[FAULT_OLD_CUDNN] = say_old_cudnn,
 	[FAULT_CODE] = say_failing_code,
+	[FAULT_RUNTIME_PTX] = say_runtime_ptx,
 	[FAULT_COMPILER] = say_unfit_compiler,
 };
 

@@ -1,4 +1,4 @@
-/* What is on disk is not what was installed. */
+/* What is on disk is not what was installed, or not what was meant. */
 #include "report/cause.h"
 
 void say_overwritten(const struct explainer *explainer)
@@ -33,4 +33,15 @@ void say_gone_file(const struct explainer *explainer)
 		    explainer->naming->is_verbose ? fault->text : fault->need);
 	if (fault->weight == ANSWER_FAILS)
 		text_printf(explainer->text, " That was its only library.");
+}
+
+void say_processor_only(const struct explainer *explainer)
+{
+	const struct fault *fault = explainer->fault;
+
+	text_printf(explainer->text,
+		    "%s cannot use the GPU: it is a build for the processor alone, without CUDA.",
+		    name_of_package(fault->package).text);
+	if (fault->subject && library_is_torch(base_name(fault->subject->path)))
+		explainer->ret->error = "Torch not compiled with CUDA enabled";
 }

@@ -271,3 +271,14 @@ void say_old_glibc(const struct explainer *explainer)
 	explainer->ret->error = arena_printf(&explainer->ret->arena, "version `%s' not found",
 					     explainer->fault->text);
 }
+
+void say_old_cudnn(const struct explainer *explainer)
+{
+	const struct fault *fault = explainer->fault;
+
+	text_printf(
+		explainer->text,
+		"%s was built for a newer cuDNN than %s, and refuses an older one. It asks for %s.",
+		name_of_package(fault->package).text, name_of_package(fault->supplier->owner).text,
+		words_requirement(fault->requirement).text);
+}

@@ -98,3 +98,18 @@ struct label words_variable(const struct fault *fault)
 {
 	return label_printf("%.*s", (int)MIN(strcspn(fault->text, "="), 90), fault->text);
 }
+
+void say_runtime_ptx(const struct explainer *explainer)
+{
+	const struct fault *fault = explainer->fault;
+	const struct file *compiler = fault->supplier;
+
+	text_printf(
+		explainer->text,
+		"%s compiles its kernels as it runs, and this driver is too old for what comes out. The compiler, NVRTC (%s), is from CUDA %s; the driver takes up to %s.",
+		name_of_owner(explainer->naming, fault->subject).text,
+		name_of_owner(explainer->naming, compiler).text,
+		version_label(compiler->compiler_release).text,
+		version_label(explainer->cause->target->driver.cuda).text);
+	explanation_set_status(explainer->ret, fault->status, 0);
+}

@@ -212,6 +212,10 @@ static void add_fix(const struct fixing *fixing, const struct fix *fix)
 				    "PATH" :
 				    "LD_LIBRARY_PATH");
 		break;
+	case FIX_BUILD_WITH_CUDA:
+		text_printf(text, "install a build of %s for CUDA",
+			    fix->subject ? fix->subject : "it");
+		break;
 	case FIX_IMPORT_FIRST:
 		text_printf(text, "import %s first", fix->subject);
 		break;

@@ -27,6 +27,14 @@ static int compare_rows(const void *a, const void *b)
 	return x->worst != y->worst ? COMPARE(y->worst, x->worst) : COMPARE(x->order, y->order);
 }
 
+static bool uses_gpu(const struct stack_package *package)
+{
+	vec_each(set, &package->sets)
+		if ((*set)->files.at[0]->uses_gpu)
+			return true;
+	return false;
+}
+
 static void collect_rows(const struct stack *stack, size_t target_count, bool with_left_out,
 			 row_list *ret)
 {
@@ -36,8 +44,9 @@ static void collect_rows(const struct stack *stack, size_t target_count, bool wi
 		for (size_t i = 0; i < target_count; i++)
 			row.worst = MAX(row.worst, (*package)->answers[i]);
 		/* A file that only uses the driver is news only where it fails. */
-		if (with_left_out || ((*package)->counts &&
-				      ((*package)->device_code_size || row.worst > ANSWER_LOADS)))
+		if (with_left_out ||
+		    ((*package)->counts && ((*package)->device_code_size ||
+					    row.worst > ANSWER_LOADS || uses_gpu(*package))))
 			*vec_push(ret) = row;
 	}
 	vec_sort(ret, compare_rows);

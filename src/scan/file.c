@@ -29,14 +29,13 @@ static int compare_containers(const void *a, const void *b)
 		       ((const struct container *)b)->offset);
 }
 
-/* Gives the markers that the sweep saw. */
 static bool is_large_code(const struct region *region)
 {
 	return region->kind == REGION_CODE && region->end - region->offset > SMALL_CODE;
 }
 
-/* Gives the markers that it saw. */
-static unsigned sweep_regions(const struct scan *scan, const struct host *host, bool large_code)
+static void sweep_regions(const struct scan *scan, const struct host *host, bool large_code,
+			  struct strings_seen *seen)
 {
 	SCOPED(vec_deinit) VEC(struct sweep_range) ranges = { 0 };
 
@@ -44,7 +43,7 @@ static unsigned sweep_regions(const struct scan *scan, const struct host *host, 
 		if (region->kind >= REGION_DATA && is_large_code(region) == large_code)
 			*vec_push(&ranges) =
 				(struct sweep_range){ region->offset, region->end, region->name };
-	return sweep(scan->file, ranges.at, ranges.count, scan->workers);
+	sweep(scan->file, ranges.at, ranges.count, scan->workers, seen);
 }
 
 static bool needs_libcuda(const struct host *host)
@@ -55,12 +54,11 @@ static bool needs_libcuda(const struct host *host)
 	return false;
 }
 
-/* Gives the markers that the sweep saw. */
-static unsigned read_regions(const struct scan *scan, const struct host *host)
+static void read_regions(const struct scan *scan, const struct host *host,
+			 struct strings_seen *seen)
 {
 	SCOPED(window_deinit) struct window window = { .source = scan->file->source };
 	struct file *file = scan->file;
-	unsigned markers = 0;
 
 	vec_each(region, &host->regions) {
 		struct container like = {
@@ -80,13 +78,12 @@ static unsigned read_regions(const struct scan *scan, const struct host *host)
 					"it has no section table, so only the sweep can find its device code"));
 	}
 	if (!scan->options->no_sweep) {
-		markers = sweep_regions(scan, host, false);
+		sweep_regions(scan, host, false, seen);
 		if (scan->options->depth == DEPTH_BYTES ||
 		    (!file->containers.count && needs_libcuda(host)))
-			sweep_regions(scan, host, true);
+			sweep_regions(scan, host, true, seen);
 	}
 	vec_sort(&file->containers, compare_containers);
-	return markers;
 }
 
 static const struct region *region_at(const struct host *host, uint64_t offset)
@@ -189,14 +186,18 @@ static void scan_host(const struct scan *scan, enum content content)
 		return;
 	}
 
-	unsigned markers = read_regions(scan, &host);
+	struct strings_seen seen = { 0 };
+
+	read_regions(scan, &host, &seen);
 	follow_wrappers(file, &host);
 	if (!scan->ends_in_archive && !scan->options->no_sweep)
 		file_add_problem(file, appended_check(file, host.appended));
 	inspect(scan, host.managed_variables);
 	origins_assign(file, &host);
-	runtime_identify(file, &host.linkage, markers, !scan->options->no_sweep);
+	runtime_identify(file, &host.linkage, seen.markers, !scan->options->no_sweep);
 	links_read(file, &host);
+	links_note_opened(file, &seen);
+	vec_deinit(&seen.libraries);
 }
 
 static void scan_loose(const struct scan *scan, enum content content)

@@ -211,3 +211,58 @@ void links_read(struct file *file, const struct host *host)
 					"its note on forward compatibility"));
 	file_add_problem(file, find_stub_notice(file));
 }
+
+static const struct {
+	const char *word;
+	enum marker entry, itself;
+} entry_functions[] = {
+	{ "cudart", MARKER_RUNTIME_ENTRY, MARKER_RUNTIME_ERRORS },
+	{ "cublas", MARKER_CUBLAS_ENTRY, MARKER_CUBLAS_ITSELF },
+	/* cuDNN has no such text, but a static one takes a static cuBLAS along. */
+	{ "cudnn", MARKER_CUDNN_ENTRY, MARKER_CUBLAS_ITSELF },
+};
+
+static bool lists_library(const name_list *names, const struct nvidia_library *library)
+{
+	vec_each(name, names)
+		if (library_name_parse(*name).library == library)
+			return true;
+	return false;
+}
+
+/* What is linked, whether shared or static, need not be opened. */
+static bool has_already(const struct file *file, unsigned markers,
+			const struct nvidia_library *library)
+{
+	for (size_t i = 0; i < COUNT_OF(entry_functions); i++)
+		if (markers & entry_functions[i].itself &&
+		    library_of_word(entry_functions[i].word) == library)
+			return true;
+	return library->role == ROLE_DRIVER || lists_library(&file->links.needs, library);
+}
+
+void links_note_opened(struct file *file, const struct strings_seen *seen)
+{
+	struct links *links = &file->links;
+
+	/* The C runtime of Windows gives every file LoadLibrary(). NVIDIA's own libraries do
+	 * without what they open. */
+	if (!file->linked || !(links->imports_dlopen || file->format == FORMAT_PE) ||
+	    file_library_name(file).library || file->compiler_release)
+		return;
+	vec_each(name, &seen->libraries)
+		if (!has_already(file, seen->markers, library_name_parse(*name).library))
+			*vec_push(&links->opens) = *name;
+	for (size_t i = 0; i < COUNT_OF(entry_functions); i++) {
+		const struct nvidia_library *library = library_of_word(entry_functions[i].word);
+
+		if (seen->markers & entry_functions[i].entry &&
+		    !has_already(file, seen->markers, library) &&
+		    !lists_library(&links->opens, library))
+			*vec_push(&links->opens) = arena_printf(
+				&file->arena, file->format == FORMAT_PE ? "%s.dll" : "lib%s.so",
+				entry_functions[i].word);
+	}
+	vec_sort(&links->opens, names_compare);
+	vec_freeze(&links->opens, &file->arena);
+}

@@ -151,7 +151,8 @@ static const void *shared_root(const struct fault *fault)
 	if (fault->kind == FAULT_PROCESSOR || fault->kind == FAULT_OLD_GLIBC ||
 	    reason == REASON_GPU_DROPPED || reason == REASON_GPU_TOO_NEW)
 		return NULL;
-	if (fault->kind == FAULT_CODE || fault->kind == FAULT_FILE_GONE)
+	if (fault->kind == FAULT_CODE || fault->kind == FAULT_FILE_GONE ||
+	    fault->kind == FAULT_PROCESSOR_ONLY)
 		return fault->package;
 	if (fault->kind == FAULT_SYMBOL_MISSING)
 		return fault->supplier;

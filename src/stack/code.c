@@ -117,17 +117,35 @@ static bool embedded_outnumber_counted(const struct weighing *weighing)
 	return embedded > verdict_counted(&weighing->answer->verdict);
 }
 
+/* Had loading been eager, the whole file would have failed. As it is, only the user's model decides
+ * whether they are reached. */
+static bool refuses_only_a_few(const struct weighing *weighing)
+{
+	size_t refused = 0;
+
+	for (size_t i = 0; i < weighing->profile->shapes.count; i++) {
+		const struct shape *shape = &weighing->profile->shapes.at[i];
+
+		if (!shape->counts || !load_is_refused(weighing->loads[i]))
+			continue;
+		if (weighing->file->main_list_of[i])
+			return false;
+		refused += shape->count;
+	}
+	return refused && 2 * refused < verdict_counted(&weighing->answer->verdict);
+}
+
 /* For a file whose main list loads, and which is not one of NVIDIA's. */
 static void weigh_the_rest(const struct weighing *weighing)
 {
 	bool embedded_matter = no_embedded_loads(weighing->profile, weighing->loads);
 	ptrdiff_t shape = find_shape(weighing, false, true);
 
-	/* Code that is meant for this GPU will be called, whatever share of the file it is. */
 	if (shape < 0 && embedded_matter && embedded_outnumber_counted(weighing))
 		shape = find_shape(weighing, true, true);
 	if (shape >= 0) {
-		decide(weighing, ANSWER_FAILS, EXTENT_KERNELS, (size_t)shape);
+		decide(weighing, refuses_only_a_few(weighing) ? ANSWER_LIMITED : ANSWER_FAILS,
+		       EXTENT_KERNELS, (size_t)shape);
 		return;
 	}
 	shape = find_shape(weighing, false, false);
@@ -188,8 +206,8 @@ bool shape_is_blamed(const struct stack_file *file, size_t shape, const struct c
 		return false;
 	if (answer->extent != EXTENT_KERNELS)
 		return true;
-	return answer->kind == ANSWER_FAILS ? load_is_refused(loads[shape]) :
-					      !is_for_other_gpus(facts->example, loads[shape], sm);
+	return load_is_refused(answer->load) ? load_is_refused(loads[shape]) :
+					       !is_for_other_gpus(facts->example, loads[shape], sm);
 }
 
 /* A list with code for one GPU's features, or one that starts above this GPU, was chosen with care.

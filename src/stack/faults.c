@@ -14,6 +14,7 @@ const struct fault_facts fault_table[FAULT_KIND_COUNT] = {
 	[FAULT_STUB_LIBRARY] = { "stub-library", ANSWER_FAILS, FACTS_LOADER, find_linked_stub, .of_stack = find_stub_libcuda },
 	[FAULT_OVERWRITTEN] = { "overwritten", ANSWER_FAILS, FACTS_LOADER, .of_environment = find_overwritten },
 	[FAULT_FILE_GONE] = { "file-gone", ANSWER_FAILS, FACTS_LOADER, .of_environment = find_gone_file },
+	[FAULT_PROCESSOR_ONLY] = { "processor-only", ANSWER_FAILS, FACTS_LINKS, .of_environment = find_processor_only },
 	[FAULT_TORCH_MISMATCH] = { "torch-mismatch", ANSWER_FAILS, FACTS_LINKS, find_torch_mismatch },
 	[FAULT_LIBRARY_OUT_OF_REACH] = { "library-out-of-reach", ANSWER_FAILS, FACTS_LOADER, find_library_out_of_reach },
 	[FAULT_LIBRARY_MAJOR] = { "library-major", ANSWER_FAILS, FACTS_LINKS, find_library_major },
@@ -22,7 +23,9 @@ const struct fault_facts fault_table[FAULT_KIND_COUNT] = {
 	[FAULT_EXECUTABLE_STACK] = { "executable-stack", ANSWER_FAILS, FACTS_LOADER, find_executable_stack },
 	[FAULT_OLD_GLIBC] = { "old-glibc", WEIGHT_CONDITION, FACTS_LOADER, find_old_glibc },
 	[FAULT_LIBRARY_CLASH] = { "library-clash", ANSWER_LIMITED, FACTS_LINKS, .of_environment = find_library_clash },
+	[FAULT_OLD_CUDNN] = { "old-cudnn", ANSWER_LIMITED, FACTS_LINKS, find_old_cudnn },
 	[FAULT_CODE] = { NULL, ANSWER_FAILS, .of_file = find_failing_code },
+	[FAULT_RUNTIME_PTX] = { "runtime-ptx", ANSWER_FAILS, FACTS_LINKS, .of_file = find_runtime_ptx },
 	[FAULT_COMPILER] = { "runtime-compiler", ANSWER_LIMITED, .of_stack = find_unfit_compiler },
 };
 /* clang-format on */
@@ -140,6 +143,7 @@ void faults_find_in_links(struct stack *stack)
 	vec_each(own, &suppliers)
 		suppliers_deinit(own);
 	spare_builds_excuse(stack);
+	late_wants_soften(stack);
 }
 
 void faults_find_in_environments(struct stack *stack)

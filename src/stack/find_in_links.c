@@ -1,5 +1,6 @@
 /* The faults that the dynamic loader meets. What an unknown system could mend is only a condition.
  */
+#include "model/package_version.h"
 #include "model/supplier.h"
 #include "stack/finders.h"
 #include "stack/suppliers.h"
@@ -121,7 +122,8 @@ static bool should_be_installed(const struct broken_link *broken, const struct l
 	const struct environment *environment = environment_of(broken);
 	const struct package *owner = broken->file->file->owner;
 
-	return need->library && environment->kind == ENVIRONMENT_PYTHON &&
+	return need->library && !broken->link->is_opened_later &&
+	       environment->kind == ENVIRONMENT_PYTHON &&
 	       package_requires_library(owner, need, &environment->platform) &&
 	       suppliers_meet_some_requirement(broken->suppliers, owner);
 }
@@ -222,4 +224,29 @@ bool find_old_glibc(const struct broken_link *broken, struct fault *fault)
 		if (starts_with(need->version, "GLIBC_2.") && strverscmp(need->version, newest) > 0)
 			fault->text = newest = need->version;
 	return fault->text;
+}
+
+/* TensorFlow and torch refuse a cuDNN of an older minor than they were built with, which their
+ * metadata names. */
+bool find_old_cudnn(const struct broken_link *broken, struct fault *fault)
+{
+	const struct file *cudnn = broken->from->file;
+	struct library_name name = file_library_name(cudnn);
+
+	if (broken->link || broken->unresolved || !same_text(name.stem.text, "cudnn") ||
+	    !cudnn->owner || !supplier_is_named(name.library, cudnn->owner->name))
+		return false;
+	fault->requirement = package_requires_library(fault->package, &name, NULL);
+	if (!fault->requirement)
+		return false;
+
+	unsigned wanted = package_version_minor_release(
+		specifiers_lower_bound(requirement_parse(fault->requirement).versions.text).text);
+	unsigned there = package_version_minor_release(cudnn->owner->version);
+
+	fault->required_by = fault->package;
+	fault->supplier = cudnn;
+	fault->subject = broken->file->file;
+	fault->need = base_name(cudnn->path);
+	return there && version_major(there) == version_major(wanted) && there < wanted;
 }

@@ -90,3 +90,24 @@ void find_unfit_compiler(const struct stack *stack, const struct target *host,
 		*vec_push(ret) = like;
 	}
 }
+
+/* A driver runs the SASS of any NVRTC of its major, but reads no PTX that is newer than itself. */
+bool find_runtime_ptx(const struct stack_file *file, const struct target *target,
+		      struct fault *fault)
+{
+	const struct loaded_file *loaded =
+		file->makes_only_ptx ? link_graph_load_of(file->graph, file->file) : NULL;
+
+	for (size_t i = 0; loaded && i < loaded->links.count; i++) {
+		const struct link *link = &loaded->links.at[i];
+
+		if (link->supplier && compiler_of(link->need) == COMPILER_NVRTC)
+			fault->supplier = link->supplier->file;
+	}
+	fault->subject = file->file;
+	fault->status = CUDA_UNSUPPORTED_PTX;
+	if (!file->is_vital)
+		fault->weight = ANSWER_LIMITED;
+	return fault->supplier && !target->architecture_only && !target->driver.newer_than_tables &&
+	       fault->supplier->compiler_release > target->driver.cuda;
+}

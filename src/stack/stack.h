@@ -60,6 +60,7 @@ struct stack_file {
 	bool is_linked_in_package; /* another file of its package needs it */
 	bool is_vital; /* its package cannot be used without it */
 	bool uses_gpu; /* through NVIDIA's libraries or compilers, whatever device code it has */
+	bool makes_only_ptx; /* with NVRTC, and nothing in its package makes SASS */
 	fault_list faults; /* those that no target changes */
 	unsigned *main_list_of; /* for each shape, which of the main lists it has, from 1; else 0 */
 	unsigned main_list_count; /* more than one only where several tie */

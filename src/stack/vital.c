@@ -27,7 +27,10 @@ struct package_facts {
 	const struct stack_file *main; /* of its judged files */
 	uint64_t code_size, largest_size;
 	VEC(const struct stack_file *) modules;
+	bool may_make_sass; /* with NVRTC */
 };
+
+typedef VEC(struct package_facts) package_facts_list;
 
 static const struct nvidia_library *first_library_needed(const struct file *file,
 							 const char **ret_need)
@@ -38,6 +41,11 @@ static const struct nvidia_library *first_library_needed(const struct file *file
 		*ret_need = *need;
 		if (library && library->role <= ROLE_COMPILER)
 			return library;
+	}
+	vec_each(opened, &file->links.opens) {
+		*ret_need = *opened;
+		if (library_is_essential(library_name_parse(*opened).library))
+			return library_name_parse(*opened).library;
 	}
 	return NULL;
 }
@@ -54,7 +62,9 @@ static bool is_what_package_is_for(const struct package_facts *package)
 	    !file->links.is_program && !file->links.is_python_module && !file_needs_torch(file))
 		return false;
 	if (package->code_size || file->links_nvrtc || file_needs_torch(file) ||
-	    library_is_torch(base_name(file->path)) || file->size >= package->largest_size)
+	    library_is_torch(base_name(file->path)))
+		return true;
+	if (file->size >= package->largest_size && !file->links.opens.count)
 		return true;
 	if (!first_library_needed(file, &need))
 		return false;
@@ -62,6 +72,28 @@ static bool is_what_package_is_for(const struct package_facts *package)
 	struct library_name name = library_name_parse(need);
 	return package_requires_library(file->owner, &name,
 					&package->main->graph->environment->platform);
+}
+
+/* ptxas is how Triton makes its kernels. */
+static bool is_run_time_compiler(const struct file *file)
+{
+	return file->compiler_release && file->owner &&
+	       compiler_of(base_name(file->path)) == COMPILER_PTXAS;
+}
+
+static bool source_names_nvrtc(const struct package *package)
+{
+	return package && name_index(package->named_libraries.at, package->named_libraries.count,
+				     "nvrtc") >= 0;
+}
+
+static struct package_facts *facts_for(struct index *owners, package_facts_list *packages,
+				       const struct stack_file *file)
+{
+	const void *key[] = { file->graph,
+			      file->file->owner ? (const void *)file->file->owner : file };
+
+	return index_item(owners, packages, key, sizeof(key));
 }
 
 static void note_file(struct package_facts *package, const struct stack_file *file)
@@ -72,6 +104,9 @@ static void note_file(struct package_facts *package, const struct stack_file *fi
 		package->largest_size = MAX(package->largest_size, file->file->size);
 	if (file->file->links.is_python_module && link_graph_load_of(file->graph, file->file))
 		*vec_push(&package->modules) = file;
+	package->may_make_sass |= links_import(&file->file->links, "nvrtcGetCUBIN");
+	vec_each(name, &file->file->links.opens)
+		package->may_make_sass |= compiler_of(*name) == COMPILER_NVRTC;
 	if (!is_candidate(file))
 		return;
 	if (!package->main || code_size > package->code_size ||
@@ -130,17 +165,14 @@ static void find_files_linked_in_package(struct stack *stack)
 
 void vital_files_find(struct stack *stack)
 {
-	SCOPED(vec_deinit) VEC(struct package_facts) packages = { 0 };
+	SCOPED(vec_deinit) package_facts_list packages = { 0 };
 	SCOPED(index_deinit) struct index owners = { 0 };
 	SCOPED(index_deinit) struct index vital = { 0 };
 	bool has_others = false;
 
 	vec_each(item, &stack->files) {
 		const struct stack_file *file = *item;
-		const void *key[] = { file->graph,
-				      file->file->owner ? (const void *)file->file->owner : file };
-
-		note_file(index_item(&owners, &packages, key, sizeof(key)), file);
+		note_file(facts_for(&owners, &packages, file), file);
 		has_others |= !file->library && is_candidate(file);
 	}
 	vec_each(package, &packages) {
@@ -164,9 +196,15 @@ void vital_files_find(struct stack *stack)
 
 		file->is_vital = key && (index_find_text(&vital, key, NULL) ||
 					 index_find(&vital, &file->file, sizeof(void *), NULL));
-		file->uses_gpu = file->is_vital && !file->library &&
-				 !file->file->containers.count &&
-				 first_library_needed(file->file, &need);
+		file->makes_only_ptx =
+			key && !file->library && links_import(&file->file->links, "nvrtcGetPTX") &&
+			!links_import(&file->file->links, "nvrtcGetCUBIN") &&
+			(file->is_vital || !(facts_for(&owners, &packages, file)->may_make_sass ||
+					     source_names_nvrtc(file->file->owner)));
+		file->uses_gpu =
+			file->makes_only_ptx || is_run_time_compiler(file->file) ||
+			(file->is_vital && !file->library && !file->file->containers.count &&
+			 first_library_needed(file->file, &need));
 	}
 	find_files_linked_in_package(stack);
 }
@@ -177,6 +215,10 @@ enum answer_kind weight_through(const struct stack_file *file, const struct faul
 		fault->need ? library_name_parse(fault->need).library : NULL;
 	bool is_own = fault->subject->owner == file->file->owner;
 
+	/* Whatever else a program opens, it has been written to do without. */
+	if (fault->link && fault->link->is_opened_later &&
+	    !(library_is_essential(library) && file->is_vital))
+		return WEIGHT_NOTE;
 	/* One module for another torch shows that the whole package was built for it. */
 	if (file->is_vital || (fault->kind == FAULT_TORCH_MISMATCH && is_own))
 		return fault->weight;
@@ -224,4 +266,29 @@ void spare_builds_excuse(struct stack *stack)
 		if (is_better)
 			*best = file;
 	}
+}
+
+bool file_can_use_gpu(const struct stack_file *file)
+{
+	return file->is_vital && !file->library && (file->profile.has_kernels || file->uses_gpu) &&
+	       heaviest(file) < ANSWER_FAILS;
+}
+
+void late_wants_soften(struct stack *stack)
+{
+	SCOPED(index_deinit) struct index failing = { 0 };
+	SCOPED(index_deinit) struct index working = { 0 };
+
+	vec_each(file, &stack->files)
+		if (heaviest(*file) == ANSWER_FAILS)
+			index_add(&failing, &(*file)->file->owner, sizeof(void *), NULL);
+	vec_each(file, &stack->files)
+		if (file_can_use_gpu(*file) &&
+		    !index_find(&failing, &(*file)->file->owner, sizeof(void *), NULL))
+			index_add(&working, &(*file)->graph, sizeof(void *), NULL);
+	vec_each(file, &stack->files)
+		vec_each(fault, &(*file)->faults)
+			if (fault->link && fault->link->is_opened_later &&
+			    index_find(&working, &(*file)->graph, sizeof(void *), NULL))
+				fault->weight = MIN(fault->weight, ANSWER_LIMITED);
 }

@@ -144,6 +144,7 @@ static void set_loader_facts(json_t *object, const struct links *links)
 		append_under(needed, need->library, need->version);
 	store_set(object, "needed_versions", needed);
 	store_set_unless_empty(object, "versions", store_strings(&links->versions));
+	store_set_unless_empty(object, "opens", store_strings(&links->opens));
 	store_set_if(object, "program", links->is_program);
 	store_set_if(object, "binds_lazily", links->binds_lazily);
 	store_set_if(object, "executable_stack", links->needs_executable_stack);
@@ -267,6 +268,8 @@ void field_links(struct fields *fields, const json_t *object, struct links *ret)
 	vec_freeze(&ret->needs, fields->arena);
 	field_strings(fields, object, "versions", &ret->versions);
 	vec_freeze(&ret->versions, fields->arena);
+	field_strings(fields, object, "opens", &ret->opens);
+	vec_freeze(&ret->opens, fields->arena);
 	read_version_needs(fields, needed, ret);
 	read_imports(fields, object, ret);
 	read_exports(fields, object, ret);
