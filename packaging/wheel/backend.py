@@ -18,6 +18,8 @@ from pathlib import Path
 SUMMARY = "Predict which GPUs and drivers will load a CUDA binary"
 PROGRAM = "fatscan/bin/fatscan"
 LIBRARY = "fatscan/libfatscan.so.1"
+# Only lock files and --fetch import them.
+REQUIREMENTS = ("packaging>=25", "pip", "PyYAML", 'tomli; python_version < "3.11"')
 
 
 def _version() -> str:
@@ -27,9 +29,10 @@ def _version() -> str:
 
 def _metadata() -> str:
     readme = Path("README.md").read_text(encoding="utf-8")
+    requirements = "".join(f"Requires-Dist: {requirement}\n" for requirement in REQUIREMENTS)
     return (
         f"Metadata-Version: 2.1\nName: fatscan\nVersion: {_version()}\nSummary: {SUMMARY}\n"
-        "Requires-Python: >=3.9\nClassifier: Typing :: Typed\n"
+        f"Requires-Python: >=3.9\n{requirements}Classifier: Typing :: Typed\n"
         f"Description-Content-Type: text/markdown\n\n{readme}"
     )
 
@@ -67,7 +70,7 @@ def build_wheel(
         members[f"{stem}.data/data/share/man/man{page.suffix[1]}/{page.name}"] = page.read_bytes()
     if licenses := os.environ.get("FATSCAN_LICENSES"):
         members |= _files_under(Path(licenses), f"{info}/licenses")
-    members[f"{info}/entry_points.txt"] = b"[console_scripts]\nfatscan = fatscan._tool:main\n"
+    members[f"{info}/entry_points.txt"] = b"[console_scripts]\nfatscan = fatscan._front:main\n"
     members[f"{info}/METADATA"] = _metadata().encode()
     members[f"{info}/WHEEL"] = wheel.encode()
     record = "".join(_record_line(name, data) for name, data in members.items())

@@ -2,7 +2,7 @@
 
 import os
 
-from . import _tool
+from . import _front, _tool
 
 os.environ["FATSCAN_DEFAULT_PATH"] = os.pathsep.join(_tool.environment_paths())
-_tool.main()
+_front.main()

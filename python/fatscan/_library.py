@@ -62,7 +62,7 @@ class _Job:
 
 def run(command: str, paths: Iterable[StrPath], options: Mapping[str, Option]) -> Reply:
     job = _Job(command)
-    for operand in operands(paths):
+    for operand in operands(command, paths):
         job.call(_library.fatscan_job_add, operand)
     for name, value in settings(options):
         job.call(_library.fatscan_job_set, name, value)

@@ -157,4 +157,10 @@ class Diff(Document):
     files: list[Change]
 
 
+class Versions(Document):
+    targets: list[Target]
+    newest: Optional[Record]
+    command: Optional[str]
+
+
 _CLASSES = Record.__subclasses__()

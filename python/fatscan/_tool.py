@@ -3,24 +3,15 @@
 from __future__ import annotations
 
 import os
-import signal
 import subprocess
 import sys
 import sysconfig
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NoReturn
 
-from ._request import Option, Reply, StrPath, UsageError, operands, reply, settings
+from ._request import PROGRAM, Option, Reply, StrPath, UsageError, operands, reply, settings
 
-PROGRAM = Path(__file__).with_name("bin") / "fatscan"
 EXIT_USAGE = 2
-
-
-def main() -> NoReturn:
-    # Python ignores SIGPIPE, and the program would inherit that.
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    os.execv(PROGRAM, ["fatscan", *sys.argv[1:]])
 
 
 def environment_paths() -> list[str]:
@@ -43,16 +34,21 @@ def environment_paths() -> list[str]:
 
 
 def _python_path() -> list[str]:
-    return [os.path.abspath(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
+    return [
+        os.path.abspath(entry)
+        for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep)
+        if entry
+    ]
 
 
-def scan(paths: Iterable[StrPath], options: Mapping[str, Option]) -> Reply:
-    """Scan for this machine. That asks the driver, which the library never does."""
+def run(command: str, words: Iterable[StrPath], options: Mapping[str, Option]) -> Reply:
+    """A command for this machine. That asks the driver, which the library never does."""
     flags = [
         b"--" + name + (b"" if value is None else b"=" + value) for name, value in settings(options)
     ]
+    start = [str(PROGRAM)] if command == "scan" else [str(PROGRAM), command]
     ran = subprocess.run(
-        [PROGRAM, *flags, "--", *operands(paths)], capture_output=True, check=False
+        [*start, *flags, "--", *operands(command, words)], capture_output=True, check=False
     )
     messages = [line.removeprefix(b"fatscan: ") for line in ran.stderr.splitlines()]
     if ran.returncode == EXIT_USAGE:

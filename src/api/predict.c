@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "api/records.h"
-#include "fix/fix.h"
+#include "fix/verdict.h"
 #include "stack/build.h"
 #include "stack/totals.h"
 

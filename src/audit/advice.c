@@ -67,6 +67,29 @@ static bool may_be_spare(const arch_entries *archs, struct arch_entry entry)
 	return false;
 }
 
+/* A program picks a variant by its own lights, such as torch's CUDA, so the others cannot make up
+ * for one. */
+static bool some_variant_loses(const struct stacks *before, const struct stacks *after)
+{
+	for (size_t i = 0; i < before->files.count; i++) {
+		if (!before->files.at[i].variant_key)
+			continue;
+
+		const struct coverage *old = stack_file_coverage(&before->files.at[i]),
+				      *new = stack_file_coverage(&after->files.at[i]);
+		uint64_t possible = stack_file_possible_gpus(&before->files.at[i]);
+
+		if (((old->native & ~new->native) | (old->jit & ~(new->native | new->jit)) |
+		     (old->partial & ~coverage_served(new))) &
+		    possible)
+			return true;
+		each_gpu(row, coverage_served(old) & possible)
+			if (new->floor_of[row] > old->floor_of[row])
+				return true;
+	}
+	return false;
+}
+
 /* Each is tried together with those before it, so that all of the advice can be followed at once.
  */
 static void try_dropping(const struct stacks *stacks, const struct rebuildable *sum,
@@ -88,7 +111,8 @@ static void try_dropping(const struct stacks *stacks, const struct rebuildable *
 			arch_entries_add(&trial, *other);
 		arch_entries_add(&trial, entry);
 		drop_init(&drop, stacks, &trial, true);
-		if (diff_lost_support(&drop.diff) || diff_is_undecided(&drop.diff))
+		if (diff_lost_support(&drop.diff) || diff_is_undecided(&drop.diff) ||
+		    some_variant_loses(stacks, &drop.stacks))
 			continue;
 		arch_entries_add(&spare, entry);
 		offer(ret,
@@ -110,7 +134,7 @@ static int compare_advice(const void *a, const void *b)
 				    arch_compare(x->entry.arch, y->entry.arch);
 }
 
-void advice_find(const struct stacks *stacks, advice_list *ret)
+void advice_find(const struct stacks *stacks, unsigned min_driver, advice_list *ret)
 {
 	struct rebuildable sum = { .zstd = { ADVICE_ZSTD }, .duplicates = { ADVICE_DUPLICATES } };
 	SCOPED(totals_deinit) struct totals totals;
@@ -120,7 +144,10 @@ void advice_find(const struct stacks *stacks, advice_list *ret)
 		if (!file->library && !file->file->takes_no_room)
 			add_file(&sum, file->file);
 	sum.zstd.driver = totals_coverage(&totals, NULL).floor < CUDA_ZSTD ? CUDA_ZSTD : 0;
-	offer(ret, sum.zstd, &sum);
+	vec_each(target, stacks->targets)
+		min_driver = MIN(min_driver, target->driver.cuda);
+	if (min_driver >= CUDA_ZSTD || !sum.zstd.driver)
+		offer(ret, sum.zstd, &sum);
 	offer(ret, sum.duplicates, &sum);
 	try_dropping(stacks, &sum, ret);
 	vec_sort(ret, compare_advice);

@@ -35,10 +35,13 @@ bool check_runs_rule(const struct check_options *options, enum rule rule)
 		return options->consistent;
 	case NEEDS_MAX_SIZE:
 		return options->max_size;
+	case NEEDS_REQUIRED_FILES:
+		return options->required_files.count;
 	case NEEDS_SELECTING:
 		return options->selected;
 	case NEEDS_ANY_QUESTION:
-		return has_list(options) || options->has_targets || options->min_driver;
+		return has_list(options) || options->has_targets || options->min_driver ||
+		       !options->selected;
 	default:
 		return true;
 	}
@@ -322,7 +325,9 @@ void check_init(struct check *check, const struct check_options *options, struct
 
 static bool is_undecided(const struct finding *finding)
 {
-	return !finding->waived_by && rule_facts(finding->rule).need == RUNS_ALWAYS;
+	return !finding->waived_by &&
+	       (rule_facts(finding->rule).need == RUNS_ALWAYS ||
+		(finding->cause && finding->cause->fault->weight == ANSWER_UNKNOWN));
 }
 
 bool check_fails_on(const struct check *check, const struct finding *finding)

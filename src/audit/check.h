@@ -14,6 +14,7 @@ struct check_options {
 	bool exact, per_file, strict, accept_jit, consistent;
 	bool has_targets, writes_baseline;
 	const struct driver *min_driver; /* or NULL */
+	name_list required_files; /* globs */
 	uint64_t max_size; /* or 0 */
 	uint64_t selected; /* a bit for each rule; 0 for all */
 	bool fails_on_warning, warns_only;

@@ -180,6 +180,8 @@ static struct side *list_sides(struct diff *diff, const struct stacks *stacks, s
 				.coverage = totals_coverage(&totals, NULL),
 				.possible_gpus = gpus_all() };
 	diff->has_problems |= totals.files_with_problems > 0;
+	vec_each(package, &stacks->inventory->packages)
+		diff->has_unread_pins |= (*package)->is_unread;
 	vec_each(set, &totals.sets) {
 		*vec_push(ret) = side_of_set(diff, *set);
 		whole->possible_gpus &= ret->at[ret->count - 1]->possible_gpus;
@@ -421,7 +423,7 @@ bool diff_is_undecided(const struct diff *diff)
 	vec_each(change, &diff->files)
 		if (change->shift.unknown)
 			return true;
-	return diff->has_problems;
+	return diff->has_problems || (diff->has_unread_pins && !diff_lost_support(diff));
 }
 
 void diff_deinit(struct diff *diff)

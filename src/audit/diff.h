@@ -64,7 +64,7 @@ struct diff {
 	const struct stacks *later;
 	cause_list new_causes; /* of those, which hold on every machine */
 	growth_list by_arch, by_source; /* only what grew, and the most first */
-	bool has_problems;
+	bool has_problems, has_unread_pins;
 	bool is_strict; /* a demotion to JIT and a replaced file are losses too */
 	VEC(struct side *) sides;
 	struct arena arena;

@@ -3,6 +3,7 @@
 #include "audit/contents.h"
 #include "audit/path_key.h"
 #include "audit/rules.h"
+#include "audit/toolkit.h"
 #include "base/path.h"
 
 /* Fewer names than this are clearer written out than as a pattern. */
@@ -236,11 +237,62 @@ static bool passes_on(const struct stacks *stacks, unsigned cuda)
 	struct driver driver = driver_from_cuda(cuda);
 	struct target example;
 
-	vec_each(file, &stacks->files)
-		if (file->set && !file_is_stray_image(file->file) &&
-		    gpus_failing_on(file, &driver, &example))
-			return false;
+	vec_each(file, &stacks->files) {
+		uint64_t failing = file->set && !file_is_stray_image(file->file) ?
+					   gpus_failing_on(file, &driver, &example) :
+					   0;
+
+		each_gpu(row, failing) {
+			struct target target = target_for_gpu(gpu_sm(row));
+
+			target.driver = driver;
+			if (!variant_stands_in(set_best_on(file->set, &target), file, &target))
+				return false;
+		}
+	}
 	return true;
+}
+
+/* min-driver says nothing of JIT, nor of a GPU that came after that driver. */
+static void propose_targets(struct proposal *proposal, const struct stacks *stacks)
+{
+	SCOPED(totals_deinit) struct totals totals;
+	struct coverage listed = arch_entries_coverage(&proposal->archs, 0);
+
+	totals_init(&totals, stacks);
+
+	struct coverage whole = totals_coverage(&totals, NULL);
+
+	each_gpu(row, coverage_served(&whole) & coverage_served(&listed) & gpus_discrete() &
+			      ~ARCH_BIT(ARCH_LATER)) {
+		if (whole.floor_of[row] > proposal->min_driver ||
+		    (whole.jit | whole.partial) & ARCH_BIT(row))
+			*vec_push(&proposal->targets) = arena_printf(
+				&proposal->arena, "%s@cuda%s", cc_label(gpu_sm(row)).text,
+				version_label(whole.floor_of[row]).text);
+	}
+}
+
+/* Any one of a set's variants will do. */
+static void propose_required_files(struct proposal *proposal, const struct stacks *stacks)
+{
+	SCOPED(index_deinit) struct index seen = { 0 };
+
+	vec_each(file, &stacks->files) {
+		if (!file->profile.has_kernels || file_is_stray_image(file->file) || file->library)
+			continue;
+
+		size_t start = MAX((size_t)(file_inner_path(file->file) - file->file->path),
+				   file->file->place.archive_size);
+		AUTO(free) char *glob = path_key_as_glob(file->file->path + start);
+		AUTO(free) char *of_variants = variant_key_of(glob);
+
+		if (index_add_text(&seen, of_variants ? of_variants : glob, NULL))
+			*vec_push(&proposal->required_files) =
+				arena_string(&proposal->arena, of_variants ? of_variants : glob);
+	}
+	if (proposal->required_files.count == 1)
+		proposal->required_files.count = 0;
 }
 
 static unsigned oldest_passing_driver(const struct stacks *stacks)
@@ -305,6 +357,8 @@ void proposal_init(struct proposal *proposal, const struct stacks *stacks)
 		vec_deinit(&surveyed->units);
 		index_deinit(&surveyed->sources);
 	}
+	propose_targets(proposal, stacks);
+	propose_required_files(proposal, stacks);
 	vec_deinit(&survey.files);
 	index_deinit(&survey.globs);
 }
@@ -317,5 +371,7 @@ void proposal_deinit(struct proposal *proposal)
 	}
 	vec_deinit(&proposal->overrides);
 	vec_deinit(&proposal->archs);
+	vec_deinit(&proposal->targets);
+	vec_deinit(&proposal->required_files);
 	arena_deinit(&proposal->arena);
 }

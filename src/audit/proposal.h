@@ -13,6 +13,9 @@ struct proposed_override {
 struct proposal {
 	arch_entries archs; /* none if no kernels were found */
 	unsigned min_driver; /* a CUDA version, or 0 */
+	name_list targets; /* "9.0@cuda12.8": the GPUs that need a later driver than that, each with
+			      its oldest */
+	name_list required_files; /* globs; none if there is only one file */
 	VEC(struct proposed_override) overrides;
 	struct arena arena;
 };

@@ -19,6 +19,7 @@ static const struct rule_facts rule_table[RULE_FIRST_FAULT] = {
 	[RULE_JIT_DRIVER] = { "jit-driver", SEVERITY_NOTE, NEEDS_NOTHING, rule_jit_driver, ANY_VARIANT, BUILDERS },
 	[RULE_CONSISTENT] = { "consistent", SEVERITY_ERROR, NEEDS_CONSISTENT, NULL, rule_consistent },
 	[RULE_MAX_SIZE] = { "max-size", SEVERITY_ERROR, NEEDS_MAX_SIZE, NULL, rule_max_size },
+	[RULE_FILE_REQUIRED] = { "file-required", SEVERITY_ERROR, NEEDS_REQUIRED_FILES, NULL, rule_file_required },
 	[RULE_NO_DEVICE_CODE] = { "no-device-code", SEVERITY_ERROR, NEEDS_ANY_QUESTION, NULL, rule_no_device_code },
 	[RULE_DEVICE_LINK_MISSING] = { "device-link-missing", SEVERITY_ERROR, NEEDS_NOTHING, rule_device_link_missing },
 	[RULE_PTX_WITHOUT_KERNELS] = { "ptx-without-kernels", SEVERITY_ERROR, NEEDS_NOTHING, rule_ptx_without_kernels, ANY_VARIANT, BUILDERS },

@@ -17,6 +17,7 @@ enum rule {
 	RULE_JIT_DRIVER,
 	RULE_CONSISTENT,
 	RULE_MAX_SIZE,
+	RULE_FILE_REQUIRED,
 	RULE_NO_DEVICE_CODE,
 	RULE_DEVICE_LINK_MISSING,
 	RULE_PTX_WITHOUT_KERNELS,
@@ -58,6 +59,7 @@ enum rule_need {
 	NEEDS_MIN_DRIVER,
 	NEEDS_CONSISTENT,
 	NEEDS_MAX_SIZE,
+	NEEDS_REQUIRED_FILES,
 	NEEDS_SELECTING,
 	/* --select does not turn these two off: a gate must not pass on what it has not seen. */
 	NEEDS_ANY_QUESTION,

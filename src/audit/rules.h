@@ -8,8 +8,8 @@ file_rule rule_list, rule_embedded_arch, rule_stub_kernel, rule_load, rule_min_d
 	rule_debug_code, rule_default_arch, rule_default_arch_source, rule_no_ptx,
 	rule_variant_name, rule_package_driver, rule_package_toolkit, rule_package_arch,
 	rule_package_driver_library, rule_package_rpath, rule_unreadable, rule_undecided;
-whole_rule rule_consistent, rule_max_size, rule_no_device_code, rule_package_needs,
-	rule_package_majors, rule_faults;
+whole_rule rule_consistent, rule_max_size, rule_file_required, rule_no_device_code,
+	rule_package_needs, rule_package_majors, rule_faults;
 
 /* A finding starts as one of these, with its rule's severity. */
 struct finding finding_in(struct check *check, enum rule rule, const struct stack_file *file);
@@ -43,6 +43,9 @@ void stub_kernels_find(const struct check_options *options, const struct file_ov
  * there. */
 uint64_t gpus_failing_on(const struct stack_file *file, const struct driver *driver,
 			 struct target *ret_example);
+/* Whether @best, the best of @file's set on the target, is another variant, which loads. */
+bool variant_stands_in(const struct stack_file *best, const struct stack_file *file,
+		       const struct target *target);
 /* The newest driver changes with our tables, and a baseline must outlast that. */
 struct label target_as_subject(const struct target *target);
 /* "7.5 8.0 later" */

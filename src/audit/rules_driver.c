@@ -133,6 +133,12 @@ uint64_t gpus_failing_on(const struct stack_file *file, const struct driver *dri
 	return failing;
 }
 
+bool variant_stands_in(const struct stack_file *best, const struct stack_file *file,
+		       const struct target *target)
+{
+	return best != file && code_answer_on(best, target).kind < ANSWER_UNKNOWN;
+}
+
 /* Whether, for each of these GPUs, another variant loads on the oldest driver. One that could not
  * be read may, and has a finding of its own. */
 static bool variants_make_good(struct check *check, const struct stack_file *file, uint64_t gpus)
@@ -146,7 +152,7 @@ static bool variants_make_good(struct check *check, const struct stack_file *fil
 
 		const struct stack_file *best = check_best_variant(check, file->set, &target);
 
-		if (best == file || code_answer_on(best, &target).kind >= ANSWER_UNKNOWN)
+		if (!variant_stands_in(best, file, &target))
 			return false;
 	}
 	return true;

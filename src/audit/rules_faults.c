@@ -8,7 +8,7 @@ static struct finding finding_of_fault(struct check *check, enum rule rule,
 	if (fault->file)
 		return finding_of_file(check, rule,
 				       fault->subject ? fault->subject : fault->file->file);
-	if (fault->subject || fault->need)
+	if (fault->subject || fault->package)
 		return finding_at(check, rule, fault->subject ? fault->subject->path : fault->text);
 	return finding_at(check, rule, cause->stack->name ? cause->stack->name : "");
 }

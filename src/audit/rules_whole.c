@@ -1,6 +1,7 @@
 /* Rules about the files together. */
 #include "audit/path_key.h"
 #include "audit/rules.h"
+#include "base/path.h"
 
 void gpus_as_subject(uint64_t gpus, struct text *ret)
 {
@@ -81,6 +82,38 @@ void rule_max_size(struct check *check, enum rule rule)
 		weigh(check, rule, "", 0);
 }
 
+void rule_file_required(struct check *check, enum rule rule)
+{
+	vec_each(glob, &check->options->required_files) {
+		bool is_there = false;
+
+		for (size_t i = 0; !is_there && i < check->stacks->files.count; i++) {
+			const struct stack_file *file = &check->stacks->files.at[i];
+
+			is_there = (file->profile.has_kernels || file->file->problems.count) &&
+				   path_matches(*glob, file->file->path);
+		}
+		if (is_there)
+			continue;
+
+		struct finding finding = finding_at(check, rule, "");
+
+		finding.subject = *glob;
+		check_report(check, &finding);
+	}
+}
+
+/* A list asks about kernels. Without one, a package that compiles its own as it runs is as good. */
+static bool has_something_to_check(const struct check *check)
+{
+	vec_each(file, &check->stacks->files)
+		if (!check->options->archs && (file->uses_gpu || (file->file->containers.count &&
+								  !check->options->has_targets &&
+								  !check->options->min_driver)))
+			return true;
+	return check->totals.has_kernels;
+}
+
 void rule_no_device_code(struct check *check, enum rule rule)
 {
 	SCOPED(index_deinit) struct index with_code = { 0 };
@@ -98,7 +131,7 @@ void rule_no_device_code(struct check *check, enum rule rule)
 		finding.severity = SEVERITY_WARNING;
 		check_report(check, &finding);
 	}
-	if (!check->totals.has_kernels && !check_is_undecided(check)) {
+	if (!has_something_to_check(check) && !check_is_undecided(check)) {
 		struct finding finding = finding_at(check, rule, "");
 
 		check_report(check, &finding);

@@ -70,8 +70,9 @@ struct advice {
 
 typedef VEC(struct advice) advice_list;
 
-/* The largest saving first. Nobody but NVIDIA can rebuild NVIDIA's libraries, so they get none. */
-void advice_find(const struct stacks *stacks, advice_list *ret);
+/* The largest saving first. Nobody but NVIDIA can rebuild NVIDIA's libraries, so they get none.
+ * None needs a newer driver than the targets', or than that of CUDA @min_driver. */
+void advice_find(const struct stacks *stacks, unsigned min_driver, advice_list *ret);
 
 /* For the files of this folder. */
 void kernel_sizes_measure(struct file *file, bool in_every_image, struct workers *workers);

@@ -59,7 +59,8 @@ bool finding_suits_baseline(const struct finding *finding)
 {
 	return finding->severity != SEVERITY_NOTE &&
 	       rule_facts(finding->rule).need < NEEDS_ANY_QUESTION &&
-	       finding->rule != RULE_MAX_SIZE;
+	       finding->rule != RULE_MAX_SIZE &&
+	       !(finding->cause && finding->cause->fault->weight == ANSWER_UNKNOWN);
 }
 
 const char *waivers_match(struct waivers *waivers, const struct finding *finding)

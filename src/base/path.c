@@ -83,6 +83,7 @@ bool path_has_folder(const char *path, const char *name)
 
 bool path_matches(const char *glob, const char *path)
 {
+	skip_prefix(&glob, "./");
 	bool is_literal = !strpbrk(glob, GLOB_LETTERS);
 
 	for (const char *at = path; *glob; at++) {

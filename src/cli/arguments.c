@@ -56,7 +56,7 @@ static const struct {
 	enum option_id id;
 } abbreviations[] = {
 	{ "ma", OPTION_MACHINE }, { "dr", OPTION_DROP },    { "con", OPTION_CONSISTENT },
-	{ "i", OPTION_IGNORE },	  { "to", OPTION_TOOLKIT },
+	{ "i", OPTION_IGNORE },	  { "to", OPTION_TOOLKIT }, { "pi", OPTION_PID },
 };
 
 static int option_of_letter(int letter)

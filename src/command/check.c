@@ -110,6 +110,7 @@ static struct error *read_question(struct job *job, struct question *question)
 				      SEVERITY_ERROR) == SEVERITY_WARNING,
 		.warns_only = option_given(given, OPTION_WARN_ONLY),
 		.settings_path = given->settings_path,
+		.required_files = given->values[OPTION_REQUIRE],
 	};
 	if (option_given(given, OPTION_ARCH)) {
 		TRY(error_in_option(job_arch_list(job,

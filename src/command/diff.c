@@ -33,6 +33,18 @@ static void build_stacks(struct job *job, struct release_read *side)
 	job_warn_of_unread(job, &side->stacks);
 }
 
+/* A machine that is certainly worse off decides it, whatever else is unknown. */
+static void compare_on_machines(struct job *job, const struct stacks *before,
+				const struct stacks *after)
+{
+	SCOPED(machines_diff_deinit) struct machines_diff diff;
+
+	machines_diff_init(&diff, before, after);
+	if (diff.worse_count || diff.unknown_count)
+		job_raise(job, diff.worse_count ? EXIT_FINDING : EXIT_UNDECIDED);
+	job_write(job, &(struct results){ .machines_diff = &diff });
+}
+
 struct error *command_diff(struct job *job)
 {
 	const name_list *paths = &job->options.operands;
@@ -44,6 +56,9 @@ struct error *command_diff(struct job *job)
 		return error_new(
 			ERROR_USAGE,
 			"name the old release and the new: two files, packages, images, directories or saved reports");
+	TRY(job_find_targets(job, false));
+	if (!job->targets.count && option_given(&job->options, OPTION_MACHINE))
+		return error_new(ERROR_UNREADABLE, "there is no machine to compare them on");
 	TRY(read_side(job, paths->at[0], &before));
 	TRY(read_side(job, paths->at[1], &after));
 
@@ -57,6 +72,10 @@ struct error *command_diff(struct job *job)
 					      "links and driver functions");
 	build_stacks(job, &before);
 	build_stacks(job, &after);
+	if (job->targets.count) {
+		compare_on_machines(job, &before.stacks, &after.stacks);
+		return NULL;
+	}
 	diff_init(&diff, &before.stacks, &after.stacks, option_given(&job->options, OPTION_STRICT));
 	if (diff_lost_support(&diff))
 		job_raise(job, EXIT_FINDING);

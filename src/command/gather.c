@@ -16,7 +16,7 @@ static enum depth depth_for(const struct options *options)
 	/* Only what parsed cleanly to its last byte may be handed to a driver. */
 	if (option_given(options, OPTION_DEEP) || option_given(options, OPTION_VERIFY))
 		return DEPTH_BYTES;
-	if (document == DOCUMENT_LIST ||
+	if (document == DOCUMENT_LIST || document == DOCUMENT_CATALOG ||
 	    (document == DOCUMENT_SUMMARY && output_table[options->format].states_every_image))
 		return DEPTH_IMAGES;
 	return DEPTH_VERDICT;
@@ -34,7 +34,8 @@ struct scan_options job_scan_options(const struct job *job)
 		   running. */
 		.no_lookahead = option_given(options, OPTION_VERIFY),
 		.nest = { .platform = option_value(options, OPTION_PLATFORM),
-			  .checks_digests = option_given(options, OPTION_DEEP) },
+			  .prefers_arm = same_text(platform_of_targets(&job->targets, NULL).machine,
+						   cpu_names[CPU_AARCH64]) },
 	};
 }
 
@@ -62,6 +63,7 @@ static void use_bytes(struct file *file, struct workers *workers, void *context)
 {
 	const struct gathering *gathering = context;
 
+	file_keep_text(file);
 	if (gathering->reader.read && !file->place.is_supplier)
 		gathering->reader.read(file, workers, gathering->reader.context);
 }
@@ -108,6 +110,14 @@ static struct error *scan_imported_folders(struct job *job, const struct root_li
 	}
 }
 
+static bool has_text(const struct inventory *inventory)
+{
+	vec_each(file, &inventory->files)
+		if ((*file)->text)
+			return true;
+	return false;
+}
+
 struct error *job_gather(struct job *job, const struct root_list *roots, struct byte_reader reader,
 			 struct inventory *ret)
 {
@@ -125,12 +135,12 @@ struct error *job_gather(struct job *job, const struct root_list *roots, struct 
 		*vec_push(&ret->arguments) = root->path;
 	TRY(scan_into(job, roots, &options, ret));
 	TRY(scan_imported_folders(job, roots, &options, ret));
+	if (job->options.command != COMMAND_CATALOG &&
+	    (ret->packages.count || has_text(ret) || option_given(&job->options, OPTION_CATALOG)))
+		TRY(job_open_catalog(job));
+	job_read_texts(job, ret);
 	inventory_finish(ret);
 	options.reads_suppliers_code = true;
 	TRY(job_add_system(job, &options, ret));
-	if (ret->reports_passed_over)
-		job_warn(job,
-			 "passed over %s; only those that are named are read, as in DIR/*.json",
-			 words_counted(ret->reports_passed_over, "saved report").text);
 	return NULL;
 }

@@ -8,7 +8,8 @@
 struct error *job_prepare(struct job *job)
 {
 	TRY(options_check(&job->options));
-	if (job->options.command != COMMAND_CHECK || option_given(&job->options, OPTION_INIT))
+	if ((job->options.command != COMMAND_CHECK && job->options.command != COMMAND_SIZE) ||
+	    option_given(&job->options, OPTION_INIT))
 		return NULL;
 	TRY(settings_read(&job->options, &job->config));
 	return options_check(&job->options);
@@ -16,7 +17,12 @@ struct error *job_prepare(struct job *job)
 
 struct error *job_run(struct job *job)
 {
+	if (option_given(&job->options, OPTION_FETCH))
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"this build has no network code; --fetch is in fatscan's Python package (pip install fatscan)");
 	job->page.format = job->options.format;
+	job->page.leaves_nothing_out = job->options.values[OPTION_VERBOSE].count > 1;
 	job->page.verbose = option_given(&job->options, OPTION_VERBOSE);
 	return command_table[job->options.command].run(job);
 }
@@ -87,8 +93,18 @@ bool job_is_together(const struct job *job, const struct inventory *inventory)
 	       is_such_a_report;
 }
 
-void job_judge(struct job *job, const struct inventory *inventory, const target_list *targets,
-	       struct stacks *ret)
+struct error *job_open_catalog(struct job *job)
+{
+	if (job->catalog.date)
+		return NULL;
+	catalog_add_built_in(&job->catalog);
+	vec_each(path, &job->options.values[OPTION_CATALOG])
+		TRY(catalog_add_file(&job->catalog, *path));
+	return NULL;
+}
+
+void job_build_stacks(struct job *job, const struct inventory *inventory,
+		      const target_list *targets, struct stacks *ret)
 {
 	const struct options *options = &job->options;
 	struct stack_options chosen = {
@@ -98,13 +114,20 @@ void job_judge(struct job *job, const struct inventory *inventory, const target_
 		.for_builder = options->command == COMMAND_CHECK,
 		.arguments = inventory->arguments,
 		.variables = job->variables,
+		.gpu_packages = job->catalog.gpu_packages,
 	};
 
 	/* In check, --ignore waives findings, and leaves nothing out. */
 	if (options->command != COMMAND_CHECK)
 		chosen.ignores = options->values[OPTION_IGNORE];
 	stacks_init(ret, inventory, targets, &chosen);
-	fixes_find(ret);
+}
+
+void job_judge(struct job *job, const struct inventory *inventory, const target_list *targets,
+	       struct stacks *ret)
+{
+	job_build_stacks(job, inventory, targets, ret);
+	fixes_find(ret, &job->catalog);
 }
 
 void job_write(struct job *job, struct results *results)
@@ -152,6 +175,7 @@ void job_deinit(struct job *job)
 {
 	stacks_deinit(&job->stacks);
 	inventory_deinit(&job->inventory);
+	catalog_deinit(&job->catalog);
 	root_list_deinit(&job->roots);
 	machine_deinit(&job->machine);
 	target_list_deinit(&job->targets);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "catalog/catalog.h"
 #include "command/options.h"
 #include "input/input.h"
 #include "report/words.h"
@@ -43,6 +44,7 @@ struct job {
 	name_list notes;
 
 	/* They outlast the run, for the library's records. */
+	struct catalog catalog;
 	struct inventory inventory;
 	struct stacks stacks;
 	struct arena arena;
@@ -59,7 +61,8 @@ void job_deinit(struct job *job);
 struct error *command_summary(struct job *job), *command_extract(struct job *job),
 	*command_check(struct job *job), *command_diff(struct job *job),
 	*command_size(struct job *job), *command_archs(struct job *job),
-	*command_machine(struct job *job);
+	*command_machine(struct job *job), *command_versions(struct job *job),
+	*command_catalog(struct job *job);
 
 /* Undecided outranks a finding. */
 void job_raise(struct job *job, enum exit_status status);
@@ -78,6 +81,8 @@ MUST_CHECK struct error *job_find_roots(struct job *job);
 MUST_CHECK struct error *job_find_targets(struct job *job, bool may_probe);
 /* Adds what a file describes to @machine; what it lacks is warned of. */
 void job_read_machine(struct job *job, const char *path, struct machine *machine);
+/* With those that a text describes, if it describes any. */
+void job_replace_targets(struct job *job, const char *path, const char *text);
 void job_probe(struct job *job);
 /* The job's own targets; or where it has none and its format shows some anyway, those, which are
  * left in @usual. */
@@ -98,6 +103,11 @@ struct byte_reader {
 /* Scans @roots into a complete inventory. */
 MUST_CHECK struct error *job_gather(struct job *job, const struct root_list *roots,
 				    struct byte_reader reader, struct inventory *ret);
+/* Keeps the text of a named file that may be pins, while its bytes are at hand. */
+void file_keep_text(struct file *file);
+/* Puts in the place of each list of pins the installation that it stands for, and reports any other
+ * text. */
+void job_read_texts(struct job *job, struct inventory *inventory);
 /* Adds to a finished inventory its system, and the libraries that the loader takes from outside it.
  */
 MUST_CHECK struct error *job_add_system(const struct job *job, const struct scan_options *options,
@@ -117,7 +127,11 @@ void job_warn_of_more_problems(struct job *job, size_t count);
 /* The same, for every file that the user has asked about. */
 void job_warn_of_unread(struct job *job, const struct stacks *stacks);
 
-/* Judges a complete inventory, and finds the fixes. */
+/* The built-in records and those of --catalog; a second call does nothing. */
+MUST_CHECK struct error *job_open_catalog(struct job *job);
+void job_build_stacks(struct job *job, const struct inventory *inventory,
+		      const target_list *targets, struct stacks *ret);
+/* The same, with their fixes. */
 void job_judge(struct job *job, const struct inventory *inventory, const target_list *targets,
 	       struct stacks *ret);
 /* Writes a page of HTML, or whichever document of stacks and their check the format has. */

@@ -3,9 +3,11 @@
 #define IN(command) (1U << COMMAND_##command)
 #define ANSWERING (IN(SCAN) | IN(LIST))
 #define JUDGING (ANSWERING | IN(CHECK) | IN(SIZE))
+#define TARGETING (JUDGING | IN(DIFF) | IN(VERSIONS))
 #define GATHERING (JUDGING | IN(EXTRACT))
 #define SCANNING (GATHERING | IN(DIFF))
-#define ALL (SCANNING | IN(ARCHS) | IN(MACHINE))
+#define REPORTING (SCANNING | IN(ARCHS) | IN(MACHINE) | IN(VERSIONS))
+#define ALL (REPORTING | IN(CATALOG))
 #define SYNTAXES "cmake|torch|nvcc|arch-list|easybuild|spack|cupy|wheelnext"
 
 /* clang-format off */
@@ -18,15 +20,17 @@ const struct command_facts command_table[COMMAND_COUNT] = {
 	[COMMAND_SIZE] = { "size", "PATH...", "Show where the bytes of device code go, and what would save some.", DOCUMENT_SIZES, command_size },
 	[COMMAND_ARCHS] = { "archs", "[LIST]", "Explain an architecture list, or what a toolkit builds.", DOCUMENT_ARCHS, command_archs },
 	[COMMAND_MACHINE] = { "machine", "[FILE...]", "Describe this machine, or those that a file describes.", DOCUMENT_MACHINE, command_machine },
+	[COMMAND_VERSIONS] = { "versions", "NAME...", "Say which releases of some packages load on these machines.", DOCUMENT_VERSIONS, command_versions },
+	[COMMAND_CATALOG]  = { "catalog", "PATH...", "Make records of package files, for --catalog.", DOCUMENT_CATALOG, command_catalog },
 };
 
 const struct option_facts option_table[OPTION_COUNT] = {
-	[OPTION_ON] = { "on", 0, "GPU[@DRIVER]", JUDGING, "a target, such as h100@535; repeatable" },
-	[OPTION_MACHINE] = { "machine", 0, "FILE", JUDGING, "targets from nvidia-smi's output or a fleet's list" },
-	[OPTION_DRIVER] = { "driver", 0, "DRIVER", JUDGING, "judge every target on this driver instead" },
-	[OPTION_CPU] = { "cpu", 0, "x86-64|aarch64", JUDGING, "the targets' processor" },
-	[OPTION_ENV] = { "env", 0, "NAME=VALUE", JUDGING, "a CUDA_* variable or LD_LIBRARY_PATH; repeatable" },
-	[OPTION_SYSTEM] = { "system", 0, "ROOT", JUDGING | IN(DIFF), "whose own libraries count: /, another root, or none" },
+	[OPTION_ON] = { "on", 0, "GPU[@DRIVER]", TARGETING, "a target, such as h100@535; repeatable" },
+	[OPTION_MACHINE] = { "machine", 0, "FILE", TARGETING, "targets from nvidia-smi's output or a fleet's list" },
+	[OPTION_DRIVER] = { "driver", 0, "DRIVER", TARGETING, "judge every target on this driver instead" },
+	[OPTION_CPU] = { "cpu", 0, "x86-64|aarch64", TARGETING, "the targets' processor" },
+	[OPTION_ENV] = { "env", 0, "NAME=VALUE", TARGETING, "a CUDA_* variable or LD_LIBRARY_PATH; repeatable" },
+	[OPTION_SYSTEM] = { "system", 0, "ROOT", TARGETING, "whose own libraries count: /, another root, or none" },
 	[OPTION_VERIFY] = { "verify", 0, NULL, IN(SCAN), "also ask this machine's driver to load the code" },
 	[OPTION_TIMEOUT] = { "timeout", 0, "N", IN(SCAN) | IN(MACHINE), "seconds to wait for the driver (10; to verify, 120)" },
 	[OPTION_STRICT] = { "strict", 0, NULL, ANSWERING | IN(CHECK) | IN(DIFF), "also fail on what is limited, partial or demoted" },
@@ -39,7 +43,8 @@ const struct option_facts option_table[OPTION_COUNT] = {
 	[OPTION_EXACT] = { "exact", 0, NULL, IN(CHECK), "and be built for exactly those, and no others" },
 	[OPTION_PER] = { "per", 0, "container|file", IN(CHECK), "judge each source file, or each library as a whole" },
 	[OPTION_ACCEPT_JIT] = { "accept-jit", 0, NULL, IN(CHECK), "PTX may stand in for missing SASS" },
-	[OPTION_MIN_DRIVER] = { "min-driver", 0, "DRIVER", IN(CHECK), "the code must load on this driver" },
+	[OPTION_MIN_DRIVER] = { "min-driver", 0, "DRIVER", IN(CHECK) | IN(SIZE), "the code must load on this driver" },
+	[OPTION_REQUIRE] = { "require", 0, "GLOB", IN(CHECK), "some file with kernels must match; repeatable" },
 	[OPTION_CONSISTENT] = { "consistent", 0, NULL, IN(CHECK), "all files must serve the same GPUs" },
 	[OPTION_MAX_SIZE] = { "max-size", 0, "SIZE", IN(CHECK), "no package may be larger, as in 100MB" },
 	[OPTION_SELECT] = { "select", 0, "RULES", IN(CHECK), "run only these rules, separated by commas" },
@@ -56,18 +61,24 @@ const struct option_facts option_table[OPTION_COUNT] = {
 	[OPTION_FILTER] = { "filter", 0, NULL, IN(ARCHS), "print only what the toolkit can build" },
 	[OPTION_AS] = { "as", 0, SYNTAXES, IN(ARCHS), "print the list in this syntax" },
 	[OPTION_FROM] = { "from", 0, SYNTAXES, IN(CHECK) | IN(SIZE) | IN(ARCHS), "the list's syntax, if it could be several" },
-	[OPTION_FILES_FROM] = { "files-from", 0, "FILE", GATHERING, "more paths, one to a line; - is standard input" },
+	[OPTION_IN] = { "in", 0, "PATH", IN(VERSIONS), "judge each release in this environment" },
+	[OPTION_COMPACT] = { "compact", 0, NULL, IN(CATALOG), "join catalogs, and keep only what tells their releases apart" },
+	[OPTION_FILES_FROM] = { "files-from", 0, "FILE", GATHERING | IN(CATALOG), "more paths, one to a line; - is standard input" },
+	[OPTION_CATALOG] = { "catalog", 0, "FILE", TARGETING, "more records of releases; repeatable" },
+	[OPTION_PYTHON] = { "python", 0, "X.Y", TARGETING, "the Python that pins and releases are for" },
+	[OPTION_PINS] = { "pins", 0, "LOCK=FILE", TARGETING, "read the pins of that lock file from here; repeatable" },
+	[OPTION_FETCH] = { "fetch", 0, NULL, TARGETING, "download what has no record (Python package only)" },
 	[OPTION_DEPS] = { "deps", 0, NULL, GATHERING, "add the shared libraries that each named file needs" },
 	[OPTION_PID] = { "pid", 0, "N", GATHERING, "add the files that a running process has mapped" },
 	[OPTION_PLATFORM] = { "platform", 0, "OS/ARCH", JUDGING | IN(DIFF), "which image to take from an index, as in linux/arm64" },
 	[OPTION_NO_SWEEP] = { "no-sweep", 0, NULL, SCANNING, "look for device code only where nvcc puts it" },
 	[OPTION_DEEP] = { "deep", 0, NULL, SCANNING, "unpack all device code, to find damage anywhere" },
 	[OPTION_JOBS] = { "jobs", 'j', "N", SCANNING, "threads to use (all cores)" },
-	[OPTION_FORMAT] = { "format", 0, "", ALL, "the output's format" },
-	[OPTION_JSON] = { "json", 0, NULL, ALL, "the same as --format json" },
-	[OPTION_COLOR] = { "color", 0, "auto|always|never", ALL, "when to use colour" },
-	[OPTION_VERBOSE] = { "verbose", 'v', NULL, ALL, "leave nothing out" },
-	[OPTION_QUIET] = { "quiet", 'q', NULL, ALL, "print no text report; the exit status tells" },
+	[OPTION_FORMAT] = { "format", 0, "", REPORTING, "the output's format" },
+	[OPTION_JSON] = { "json", 0, NULL, REPORTING, "the same as --format json" },
+	[OPTION_COLOR] = { "color", 0, "auto|always|never", REPORTING, "when to use colour" },
+	[OPTION_VERBOSE] = { "verbose", 'v', NULL, REPORTING, "say more; twice, leave nothing out" },
+	[OPTION_QUIET] = { "quiet", 'q', NULL, REPORTING, "print no text report; the exit status tells" },
 	[OPTION_HELP] = { "help", 'h', NULL, ALL, "print this help" },
 	[OPTION_VERSION] = { "version", 0, NULL, ALL, "print the version" },
 };
@@ -158,6 +169,10 @@ static struct error *check_value(enum option_id id, enum command_id command, con
 		return error_new(ERROR_USAGE, "it needs a value, and was given an empty one");
 	if (same_text(argument.text, "N") && (!skip_number(&rest, &number) || *rest || !number))
 		return error_new(ERROR_USAGE, "it takes a number from 1 up, not \"%.40s\"", value);
+	if (id == OPTION_PYTHON &&
+	    (!skip_prefix(&rest, "3.") || !skip_number(&rest, &number) || *rest))
+		return error_new(ERROR_USAGE, "it takes a release such as 3.12, not \"%.40s\"",
+				 value);
 	return strchr(argument.text, '|') ? check_choice(argument.text, value) : NULL;
 }
 

@@ -10,6 +10,14 @@ static bool is_only_a_flag(enum option_id id)
 	       id == OPTION_HELP || id == OPTION_VERSION;
 }
 
+static bool takes_several(enum option_id id)
+{
+	return id == OPTION_ON || id == OPTION_MACHINE || id == OPTION_ENV || id == OPTION_ARCH ||
+	       id == OPTION_SELECT || id == OPTION_IGNORE || id == OPTION_BASELINE ||
+	       id == OPTION_REQUIRE || id == OPTION_FILES_FROM || id == OPTION_CATALOG ||
+	       id == OPTION_PID;
+}
+
 static bool is_overruled(const struct options *options, enum option_id id)
 {
 	bool is_format = id == OPTION_FORMAT || id == OPTION_JSON;
@@ -67,6 +75,12 @@ static struct error *apply_entry(struct options *options, const struct config_en
 				 entry->key, entry->key);
 	if (!option_table[id].argument)
 		TRY(read_truth(entry, &is_on));
+	if (!entry->values.count && id != OPTION_IGNORE)
+		return error_new(ERROR_USAGE, "%s: it needs a value, and was given an empty list",
+				 entry->key);
+	if (entry->values.count > 1 && !takes_several(id))
+		return error_new(ERROR_USAGE, "%s: it takes one value, and was given a list",
+				 entry->key);
 	if (is_overruled(options, id) || !is_on)
 		return NULL;
 	options->lines[id] = entry->line;
@@ -85,8 +99,12 @@ struct error *settings_read(struct options *options, struct config *config)
 		return NULL;
 	TRY(config_read(path, config));
 	options->settings_path = config->path;
+	/* The advice of size must not break what the gate promises. */
 	vec_each(entry, &config->entries)
-		TRY(error_at(apply_entry(options, entry), "%s: line %u", path, entry->line));
+		if (options->command == COMMAND_CHECK ||
+		    option_find(entry->key) == OPTION_MIN_DRIVER)
+			TRY(error_at(apply_entry(options, entry), "%s: line %u", path,
+				     entry->line));
 	return NULL;
 }
 

@@ -51,7 +51,12 @@ struct error *command_size(struct job *job)
 	SCOPED(sizes_deinit) struct sizes sizes = { 0 };
 	SCOPED(vec_deinit) advice_list advice = { 0 };
 	SCOPED(drop_deinit) struct drop drop = { 0 };
+	struct driver min_driver = { .cuda = release_newest()->cuda };
 
+	if (option_given(given, OPTION_MIN_DRIVER))
+		TRY(error_in_option(
+			driver_parse(option_value(given, OPTION_MIN_DRIVER), &min_driver), given,
+			OPTION_MIN_DRIVER));
 	if (option_given(given, OPTION_DROP)) {
 		TRY(read_dropped(job, &list));
 		options.dropped = &list.entries;
@@ -70,7 +75,7 @@ struct error *command_size(struct job *job)
 	if (options.dropped)
 		drop_init(&drop, &job->stacks, options.dropped, false);
 	if (options.advises)
-		advice_find(&job->stacks, &advice);
+		advice_find(&job->stacks, min_driver.cuda, &advice);
 	job_write(job, &(struct results){ .stacks = &job->stacks,
 					  .sizes = &sizes,
 					  .drop = options.dropped ? &drop : NULL,

@@ -110,6 +110,25 @@ static struct error *read_changes(struct job *job, struct changes *ret)
 	return NULL;
 }
 
+void job_replace_targets(struct job *job, const char *path, const char *text)
+{
+	SCOPED(machine_deinit) struct machine machine = { 0 };
+	SCOPED(vec_deinit) complaint_list complaints = { 0 };
+	AUTO(free) char *copy = memory_string(text);
+	struct changes changes;
+
+	machine_from_text(copy, &machine, &complaints);
+	vec_each(complaint, &complaints)
+		job_note(job, "%s: %s", path, complaint->text);
+	target_list_deinit(&job->targets);
+	machine_deinit(&job->machine);
+	job->targets = (target_list){ 0 };
+	job->machine = (struct machine){ 0 };
+	job->has_probed = false;
+	if (succeeded(read_changes(job, &changes)))
+		add_targets(job, &machine.targets, &changes);
+}
+
 static struct error *parse_target_option(const char *text, struct target *ret)
 {
 	AUTO(error_free) struct error *error = target_parse(text, ret);

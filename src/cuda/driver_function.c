@@ -124,7 +124,8 @@ static const struct {
 	  "cuLogicalEndpointImport cuLogicalEndpointQuery cuLogicalEndpointUnbind "
 	  "cuStreamBeginRecaptureToGraph " },
 	{ VERSION(13, 4),
-	  "cuCheckpointOperationComplete cuDeviceGetCliqueCount cuDeviceGetCliqueInfo "
+	  "cuGraphAddNode_v3 cuGraphNodeSetParams_v2 "
+"cuCheckpointOperationComplete cuDeviceGetCliqueCount cuDeviceGetCliqueInfo "
 	  "cuDeviceGetFabricClusterUuid cuMemGetLocationInfo " },
 	{ VERSION(13, 5),
 	  "cuFabricCpyBatchAsync cuTensorMapSetAllocationClass " },

@@ -105,7 +105,7 @@ const struct gpu gpu_table[] = {
 	{ "H100", 90 }, { "H200", 90 }, { "GH200", 90 }, { "H800", 90 }, { "H20", 90 },
 	{ "B200", 100 }, { "GB200", 100 }, { "B100", 100 }, { "DRIVE P2021", 100 },
 	{ "B300", 103 }, { "GB300", 103 },
-	{ "Rubin", 107 },
+	{ "Rubin", 107 }, { "VR200", 107 },
 	{ "Jetson AGX Thor", 110 }, { "Jetson T4000", 110 }, { "Jetson T5000", 110 },
 	{ "Jetson Thor", 110 },
 	{ "RTX 5050", 120 }, { "RTX 5060", 120 }, { "RTX 5060 Ti", 120 }, { "RTX 5070", 120 },
@@ -117,7 +117,7 @@ const struct gpu gpu_table[] = {
 	{ "RTX 6000D", 120 }, { "RTX PRO 1000 Blackwell", 120 }, { "RTX PRO 3000 Blackwell", 120 },
 	{ "RTX PRO 500 Blackwell", 120 }, { "RTX PRO 5000 72GB Blackwell", 120 },
 	{ "RTX PRO 1000", 120 }, { "RTX PRO 3000", 120 }, { "RTX PRO 500", 120 },
-	{ "GB10", 121 }, { "DGX Spark", 121 },
+	{ "GB10", 121 }, { "DGX Spark", 121 }, { "RTX Spark", 121 },
 };
 /* clang-format on */
 
@@ -125,7 +125,8 @@ const size_t gpu_count = COUNT_OF(gpu_table);
 
 bool gpu_needs_arm(const char *name, unsigned sm)
 {
-	static const char *const superchips[] = { "GH200", "GB200", "GB300", "GB10", "DGX Spark" };
+	static const char *const superchips[] = { "GH200", "GB200", "GB300",
+						  "VR200", "GB10",  "DGX Spark" };
 
 	for (size_t i = 0; i < COUNT_OF(superchips); i++)
 		if (strcasestr(name, superchips[i]))

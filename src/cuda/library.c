@@ -225,3 +225,18 @@ const char *library_opened_later(const struct library_name *name, bool windows)
 		return windows ? "cudnn_ops64_9.dll" : "libcudnn_ops.so.9";
 	return NULL;
 }
+
+bool library_is_on_every_machine(const char *need)
+{
+	static const char *const starts[] = {
+		"libc.so",	"libm.so",	 "libmvec.so",	"libdl.so",
+		"librt.so",	"libpthread.so", "libutil.so",	"libresolv.so",
+		"libnsl.so.1",	"libanl.so",	 "libgcc_s.so", "libstdc++.so",
+		"libatomic.so", "libz.so.1",	 "ld-linux",	"ld64.so",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(starts); i++)
+		if (starts_with(need, starts[i]))
+			return true;
+	return false;
+}

@@ -66,3 +66,8 @@ struct label library_word(const char *file_name);
 struct label library_short_name(const struct nvidia_library *library);
 /* By that word, or by the folder of its wheel, as in "cuda_runtime"; NULL for any other. */
 const struct nvidia_library *library_of_word(const char *word);
+
+/* The C and C++ runtimes, which every machine that runs Python has (PEP 600). */
+bool library_is_on_every_machine(const char *need);
+/* That of the oldest distributions that CUDA still serves. */
+#define USUAL_GLIBC "GLIBC_2.28"

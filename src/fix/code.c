@@ -1,8 +1,8 @@
 /* The fixes that depend on the machine. A driver is offered only after the fault has been looked
  * for on it, and was gone. */
 #include "fix/command.h"
-#include "fix/fix.h"
 #include "fix/kinds.h"
+#include "fix/verdict.h"
 #include "model/supplier.h"
 #include "predict/drivers.h"
 #include "predict/verdict.h"
@@ -49,7 +49,8 @@ static void add_build(fix_list *fixes, const struct stack_file *file, const stru
 
 static void add_unset(fix_list *fixes, enum variable variable)
 {
-	*vec_push(fixes) = (struct fix){ FIX_UNSET, .subject = variable_names[variable] };
+	*vec_push(fixes) =
+		(struct fix){ FIX_UNSET, .subject = variable_names[variable], .is_tried = true };
 }
 
 static bool loads_without_settings(const struct stack_file *file, const struct target *target)
@@ -116,7 +117,8 @@ static void add_file_fixes(fix_list *fixes, const struct stack_file *file,
 static void add_driver(fix_list *fixes, struct driver_range range)
 {
 	if (range.first)
-		*vec_push(fixes) = (struct fix){ FIX_DRIVER, range.first, range.last };
+		*vec_push(fixes) =
+			(struct fix){ FIX_DRIVER, range.first, range.last, .is_tried = true };
 }
 
 static bool ends_verdict(const struct target *target, const void *context)
@@ -188,17 +190,23 @@ void fix_code(const struct fixer *fixer)
 		add_driver(cause->fixes,
 			   drivers_nearest(fixer->answer->host, reason == REASON_GPU_DROPPED,
 					   ends_failing_code, cause));
-	/* No build of the package that holds such a library can give it an older GPU. */
-	if (fault->extent != EXTENT_OPTIONAL_LIBRARY ||
-	    stack_file_lowest_gpu(fault->file) <= cause->target->sm)
+	/* No build of the package that holds such a part can give it a GPU that it was never meant
+	 * for. */
+	if (fault->extent == EXTENT_OPTIONAL_LIBRARY ?
+		    stack_file_lowest_gpu(fault->file) <= cause->target->sm :
+		    fault->extent != EXTENT_OPTIONAL_MODULE)
 		add_file_fixes(cause->fixes, fault->file, cause->target, reason);
+	if (fault->weight == ANSWER_FAILS)
+		fix_by_makers_build(fixer);
 }
 
 void fix_processor(const struct fixer *fixer)
 {
-	add_fix(fixer,
-		(struct fix){ FIX_BUILD_FOR_CPU, .subject = cpu_names[fixer->cause->target->cpu],
-			      .is_for_builder = is_builders(fixer->cause->fault->file) });
+	if (fixer->cause->fault->weight != ANSWER_UNKNOWN)
+		add_fix(fixer,
+			(struct fix){ FIX_BUILD_FOR_CPU,
+				      .subject = cpu_names[fixer->cause->target->cpu],
+				      .is_for_builder = is_builders(fixer->cause->fault->file) });
 }
 
 /* Whether no fault of the cause's kind is left. Those that come before any code must not give way
@@ -260,9 +268,17 @@ void fix_runtime_ptx(const struct fixer *fixer)
 void fix_image_requirement(const struct fixer *fixer)
 {
 	if (fixer->cause->fault->code_would_load)
-		add_fix(fixer, (struct fix){ FIX_SET, .subject = "NVIDIA_DISABLE_REQUIRE=1" });
+		add_fix(fixer, (struct fix){ FIX_SET, .subject = "NVIDIA_DISABLE_REQUIRE=1",
+					     .is_tried = true });
 	add_driver(fixer->cause->fixes,
 		   drivers_nearest(fixer->answer->host, false, ends_kind, fixer->cause));
+}
+
+void fix_image_capabilities(const struct fixer *fixer)
+{
+	add_fix(fixer,
+		(struct fix){ FIX_SET, .subject = "NVIDIA_DRIVER_CAPABILITIES=compute,utility",
+			      .is_tried = true });
 }
 
 /* Without the image's libcuda, the files must load on the host's own. */
@@ -280,11 +296,12 @@ void fix_compat_library(const struct fixer *fixer)
 	const struct cause *cause = fixer->cause;
 
 	if (cause->fault->depends_on_runtime && !cause->fault->status) {
-		add_fix(fixer, (struct fix){ FIX_NVIDIA_RUNTIME });
+		add_fix(fixer, (struct fix){ FIX_NVIDIA_RUNTIME, .is_tried = true });
 	} else if (loads_without_compat(cause->stack, fixer->answer->host)) {
 		add_fix(fixer, (struct fix){ FIX_LEAVE_OFF_PATH,
 					     .subject = folder_as_typed(cause->fault->subject,
-									fixer->arena) });
+									fixer->arena),
+					     .is_tried = true });
 		return;
 	}
 	add_driver(cause->fixes, drivers_nearest(fixer->answer->host, true, ends_kind, cause));

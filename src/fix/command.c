@@ -1,6 +1,6 @@
 #include "fix/command.h"
 
-#include <stdlib.h>
+#include <unistd.h>
 
 #include "base/path.h"
 
@@ -16,23 +16,35 @@ static bool add_word(struct text *command, const char *word)
 	return (is_alnum(*word) || *word == '/') && !word[strspn(word, QUOTED_LETTERS)];
 }
 
-static char *path_as_typed(const char *path, const struct rootfs *rootfs, bool is_on_disk)
+static char *whole_path(const char *path, struct path_space space)
 {
-	if (rootfs)
-		return memory_printf("/%s", path + MIN(strlen(rootfs->path), strlen(path)));
+	AUTO(free) char *here = space.is_on_disk && *path != '/' ? getcwd(NULL, 0) : NULL;
+	AUTO(free) char *joined =
+		space.rootfs ?
+			memory_printf("/%s", path + MIN(strlen(space.rootfs->path), strlen(path))) :
+			memory_printf("%s%s%s", here ? here : "", here ? "/" : "", path);
+	char *folder = path_as_folder(joined);
 
-	char *real = is_on_disk && *path != '/' ? realpath(*path ? path : ".", NULL) : NULL;
+	if (strlen(folder) > 1)
+		folder[strlen(folder) - 1] = '\0';
+	return folder;
+}
 
-	return real ? real : memory_string(path);
+const char *path_as_typed(const char *folder, struct path_space space, struct arena *arena)
+{
+	AUTO(free) char *typed = whole_path(folder, space);
+
+	return arena_string(arena, typed);
 }
 
 const char *folder_as_typed(const struct file *file, struct arena *arena)
 {
-	AUTO(free) char *folder =
-		memory_printf("%.*s", (int)path_folder_size(file->path), file->path);
-	AUTO(free) char *typed = path_as_typed(folder, file->rootfs, !file->is_from_report);
+	AUTO(free) char *folder = path_folder(file->path);
 
-	return arena_string(arena, typed);
+	return path_as_typed(
+		folder,
+		(struct path_space){ .rootfs = file->rootfs, .is_on_disk = !file->is_from_report },
+		arena);
 }
 
 /* NULL unless the environment is a virtual or conda one that lies where its user is. The caller
@@ -44,12 +56,7 @@ static char *prefix_of(const struct environment *environment)
 	    !(environment->space.is_on_disk || environment->space.rootfs))
 		return NULL;
 
-	char *prefix = path_as_typed(environment->path, environment->space.rootfs,
-				     environment->space.is_on_disk);
-
-	if (strlen(prefix) > 1 && ends_with(prefix, "/"))
-		prefix[strlen(prefix) - 1] = '\0';
-	return prefix;
+	return whole_path(environment->path, environment->space);
 }
 
 static bool is_conda(struct installer installer)
@@ -98,6 +105,16 @@ const char *command_install(struct installer installer, enum install_mode mode,
 		text_printf(&command, is_conda(installer) ? " --force-reinstall" :
 							    " --force-reinstall --no-deps");
 	return finish(&command, is_safe, specifications, arena);
+}
+
+const char *command_install_from_pytorch(struct installer installer, const char *build,
+					 const name_list *specifications, struct arena *arena)
+{
+	const char *command = command_install(installer, INSTALL_PLAIN, specifications, arena);
+
+	return command ? arena_printf(arena, "%s --index-url https://download.pytorch.org/whl/%s",
+				      command, build) :
+			 NULL;
 }
 
 const char *command_uninstall(struct installer installer, const name_list *names,

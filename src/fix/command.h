@@ -28,3 +28,8 @@ const char *specification_of_release(const struct package *package, struct arena
 /* A file's folder, as it is typed where the file runs: within its image, or from this machine's
  * root. */
 const char *folder_as_typed(const struct file *file, struct arena *arena);
+const char *path_as_typed(const char *folder, struct path_space space, struct arena *arena);
+/* Installs a build from PyTorch's own index, where "cu126" is the @build, in place of the one that
+ * is there. */
+const char *command_install_from_pytorch(struct installer installer, const char *build,
+					 const name_list *specifications, struct arena *arena);

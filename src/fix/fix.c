@@ -1,11 +1,13 @@
 #include "fix/fix.h"
 
 #include "fix/kinds.h"
+#include "fix/search.h"
 
 /* A kind without a row has no fix. */
 static fix_finder *const finders[FAULT_KIND_COUNT] = {
 	[FAULT_PROCESSOR] = fix_processor,
 	[FAULT_IMAGE_REQUIREMENT] = fix_image_requirement,
+	[FAULT_IMAGE_CAPABILITIES] = fix_image_capabilities,
 	[FAULT_COMPAT_LIBRARY] = fix_compat_library,
 	[FAULT_STUB_LIBRARY] = fix_stub_library,
 	[FAULT_OVERWRITTEN] = fix_overwritten,
@@ -31,7 +33,7 @@ static void fix_causes(const cause_list *causes, const struct answer *answer, st
 			finders[cause->fault->kind](&(struct fixer){ cause, answer, arena });
 }
 
-void fixes_find(struct stacks *stacks)
+void fixes_find(struct stacks *stacks, const struct catalog *catalog)
 {
 	vec_each(stack, &stacks->each) {
 		for (size_t i = 0; i <= stacks->targets->count; i++) {
@@ -41,5 +43,9 @@ void fixes_find(struct stacks *stacks)
 			fix_causes(&answer->causes, answer, &stacks->arena);
 			fix_causes(&answer->conditions, answer, &stacks->arena);
 		}
+		vec_each(graph, &(*stack)->graphs)
+			if ((*graph)->environment->kind == ENVIRONMENT_PYTHON &&
+			    !stacks->options.matches)
+				search_for_command(stacks, *stack, (*graph)->environment, catalog);
 	}
 }

@@ -11,10 +11,13 @@ struct fixer {
 
 typedef void fix_finder(const struct fixer *fixer);
 
-fix_finder fix_processor, fix_code, fix_compiler, fix_image_requirement, fix_compat_library,
-	fix_stub_library, fix_overwritten, fix_gone_file, fix_torch_mismatch, fix_out_of_reach,
-	fix_library_major, fix_library_missing, fix_symbol_missing, fix_executable_stack,
-	fix_library_clash, fix_processor_only, fix_old_cudnn, fix_runtime_ptx;
+fix_finder fix_processor, fix_code, fix_compiler, fix_image_requirement, fix_image_capabilities,
+	fix_compat_library, fix_stub_library, fix_overwritten, fix_gone_file, fix_torch_mismatch,
+	fix_out_of_reach, fix_library_major, fix_library_missing, fix_symbol_missing,
+	fix_executable_stack, fix_library_clash, fix_processor_only, fix_old_cudnn, fix_runtime_ptx;
+
+/* A build that the package's own source lists, and that cannot be tried. */
+fix_finder fix_by_makers_build;
 
 static inline void add_fix(const struct fixer *fixer, struct fix fix)
 {

@@ -113,7 +113,8 @@ void fix_out_of_reach(const struct fixer *fixer)
 
 	if (first->other_package)
 		add_fix(fixer,
-			(struct fix){ FIX_IMPORT_FIRST, .subject = first->other_package->name });
+			(struct fix){ FIX_IMPORT_FIRST, .subject = first->other_package->name,
+				      .is_tried = true });
 	if (first->environment->is_assembled || first->environment->kind == ENVIRONMENT_PACKAGE)
 		return;
 	vec_each(fault, &fixer->cause->faults) {
@@ -230,27 +231,12 @@ void fix_overwritten(const struct fixer *fixer)
 	add_keeping(fixer, fixer->cause->fault->package, fixer->cause->fault->other_package);
 }
 
-static bool is_required(const struct environment *environment, const struct package *package)
-{
-	vec_each(other, &environment->packages) {
-		vec_each(claim, &(*other)->claims) {
-			struct requirement requirement = requirement_parse(claim->text);
-
-			if (claim->kind == CLAIM_REQUIRES &&
-			    names_are_alike(requirement.name.text, package->name) &&
-			    requirement_holds(&requirement, &environment->platform))
-				return true;
-		}
-	}
-	return false;
-}
-
 /* The one that another package requires stays. */
 void fix_library_clash(const struct fixer *fixer)
 {
 	const struct fault *fault = fixer->cause->fault;
-	bool wants_first = is_required(fault->environment, fault->package),
-	     wants_second = is_required(fault->environment, fault->other_package);
+	bool wants_first = environment_requires(fault->environment, fault->package),
+	     wants_second = environment_requires(fault->environment, fault->other_package);
 
 	if (wants_first != wants_second)
 		add_keeping(fixer, wants_first ? fault->package : fault->other_package,
@@ -274,6 +260,8 @@ void fix_processor_only(const struct fixer *fixer)
 {
 	add_fix(fixer,
 		(struct fix){ FIX_BUILD_WITH_CUDA, .subject = fixer->cause->fault->package->name });
+	if (fixer->cause->target)
+		fix_by_makers_build(fixer);
 }
 
 void fix_old_cudnn(const struct fixer *fixer)

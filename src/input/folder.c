@@ -26,11 +26,13 @@ static bool has_entry(const char *folder, const char *name)
 	return !lstat(path, &status);
 }
 
-/* "repositories" comes with the manifest.json of docker save, which other programs have too. */
+/* Other programs have a manifest.json too. With docker's comes "repositories", and with skopeo's
+ * "version". */
 bool folder_is_image(const char *path)
 {
 	return has_entry(path, "oci-layout") ||
-	       (has_entry(path, "manifest.json") && has_entry(path, "repositories"));
+	       (has_entry(path, "manifest.json") &&
+		(has_entry(path, "repositories") || has_entry(path, "version")));
 }
 
 bool folder_is_root(const char *path)

@@ -93,7 +93,8 @@ bool image_wants_text(const char *name, uint64_t size)
 {
 	name += strspn(name, "/");
 	return size <= MAX_TEXT_SIZE &&
-	       (starts_with(name, "etc/ld.so.conf") || same_text(name, "etc/environment"));
+	       (starts_with(name, "etc/ld.so.conf") || same_text(name, "etc/environment") ||
+		same_text(name, APPTAINER_VARIABLES));
 }
 
 void blob_set_digest(struct blob *blob, struct sha256_ctx *digest)
@@ -106,10 +107,10 @@ void blob_set_digest(struct blob *blob, struct sha256_ctx *digest)
 		at = stpcpy(at, label_printf("%02x", bytes[i]).text);
 }
 
-void image_finish(struct image_archive *archive, const char *platform)
+void image_finish(struct image_archive *archive, const char *platform, bool prefers_arm)
 {
 	if (!archive->is_root) {
-		manifests_read(archive, platform);
+		manifests_read(archive, platform, prefers_arm);
 		return;
 	}
 	archive->is_image = true;

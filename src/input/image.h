@@ -8,6 +8,8 @@
 #include "base/index.h"
 #include "input/format.h"
 
+/* A definition file's %environment. */
+#define APPTAINER_VARIABLES ".singularity.d/env/90-environment.sh"
 #define MAX_LAYERS 256
 #define MAX_IMAGES 64
 #define MAX_MANIFEST_SIZE (4 * MIB)
@@ -46,6 +48,7 @@ struct image_layer {
 
 struct image_spec {
 	const char *name, *platform;
+	bool has_other_platforms; /* and the user named none */
 	name_list variables;
 	VEC(struct image_layer) layers; /* the lowest first */
 };
@@ -80,4 +83,4 @@ void image_keep_json(struct image_archive *archive, struct blob *blob, struct re
 bool image_wants_text(const char *name, uint64_t size);
 void blob_set_digest(struct blob *blob, struct sha256_ctx *digest);
 /* Reads the manifests. @platform is "linux/arm64" or "arm64", or NULL. */
-void image_finish(struct image_archive *archive, const char *platform);
+void image_finish(struct image_archive *archive, const char *platform, bool prefers_arm);

@@ -81,7 +81,8 @@ struct layout_file *layout_read(const char *path, struct reader bytes)
 		read_lines(file, bytes, read_path_line);
 	else if (kind == LAYOUT_VENV)
 		read_lines(file, bytes, read_venv_line);
-	return file->values.count || kind == LAYOUT_VENV || kind == LAYOUT_PACKAGE_CACHE ?
+	return file->values.count || file->other_builds.count || kind == LAYOUT_VENV ||
+			       kind == LAYOUT_PACKAGE_CACHE ?
 		       TAKE(file) :
 		       NULL;
 }

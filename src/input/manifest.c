@@ -8,7 +8,6 @@
 #define MAX_LINK_DEPTH 8
 #define MAX_INDEX_DEPTH 4
 #define MAX_DESCRIPTORS 1024
-#define USUAL_PLATFORM "linux/amd64"
 
 /* One image of the archive, before its platform is chosen. */
 struct candidate {
@@ -21,6 +20,7 @@ struct reading {
 	struct image_archive *archive;
 	VEC(struct candidate) candidates;
 	size_t descriptors_read;
+	const char *usual_platform;
 };
 
 static const struct blob *find_blob(const struct image_archive *archive, const char *name)
@@ -49,7 +49,9 @@ static const struct blob *find_by_digest(const struct image_archive *archive, co
 
 	AUTO(free) char *name =
 		memory_printf("blobs/%.*s/%s", (int)algorithm, digest, digest + algorithm + 1);
-	return find_blob(archive, name);
+	/* skopeo's folder has it under its digits alone. */
+	return find_blob(archive, name) ? find_blob(archive, name) :
+					  find_blob(archive, digest + algorithm + 1);
 }
 
 /* A blob that is named after its digest must have it. */
@@ -101,6 +103,18 @@ static struct error *read_config(struct image_archive *archive, const struct blo
 		if (json_is_string(variable))
 			*vec_push(&spec->variables) =
 				arena_string(&archive->arena, json_string_value(variable));
+	/* An older docker names a layer by something else than its digest, which then stands only
+	 * here. */
+	for (size_t i = 0; i < spec->layers.count; i++) {
+		const struct blob *own = spec->layers.at[i].blob;
+		const char *digest = json_string_value(json_array_get(
+			json_object_get(json_object_get(config, "rootfs"), "diff_ids"), i));
+
+		if (digest && own->digest[0] && ends_with(own->name, "/layer.tar") &&
+		    starts_with(digest, "sha256:") && !same_text(digest, own->digest))
+			return error_new(ERROR_DAMAGED, "%s is corrupt: its digest is %s",
+					 own->name, own->digest);
+	}
 	json_each(step, json_object_get(config, "history"))
 		if (!json_is_true(json_object_get(step, "empty_layer")) &&
 		    layer < spec->layers.count)
@@ -181,6 +195,15 @@ static const char *name_in(struct image_archive *archive, const json_t *descript
 	return inherited ? inherited : arena_string(&archive->arena, name);
 }
 
+/* A signature or a bill of materials that refers to an image. */
+static bool is_artifact(const json_t *manifest)
+{
+	const char *type = json_text(json_object_get(manifest, "config"), "mediaType");
+
+	return json_text(manifest, "artifactType") ||
+	       (type && !strstr(type, "image.config") && !strstr(type, "container.image"));
+}
+
 /* An entry of an index is a manifest, or another index. */
 static void read_index(struct reading *reading, const json_t *index, const char *name,
 		       int depth) // NOLINT(misc-no-recursion)
@@ -211,6 +234,8 @@ static void read_index(struct reading *reading, const json_t *index, const char 
 			read_index(reading, manifest, candidate.spec.name, depth + 1);
 			continue;
 		}
+		if (is_artifact(manifest))
+			continue;
 		if (!candidate.problem)
 			candidate.problem = read_oci_image(archive, manifest, &candidate.spec);
 		*vec_push(&reading->candidates) = candidate;
@@ -231,6 +256,13 @@ static struct error *find_candidates(struct reading *reading)
 		struct candidate *candidate = vec_push(&reading->candidates);
 
 		candidate->problem = read_docker_image(archive, entry, &candidate->spec);
+	}
+	if (json_object_get(root, "layers") &&
+	    json_text(json_object_get(root, "config"), "digest")) {
+		struct candidate *candidate = vec_push(&reading->candidates);
+
+		archive->is_image = true;
+		candidate->problem = read_oci_image(archive, root, &candidate->spec);
 	}
 	if (archive->is_image)
 		return NULL;
@@ -280,8 +312,9 @@ static bool is_chosen(const struct reading *reading, const struct candidate *can
 		if (other->is_absent || !same_text(other->spec.name, candidate->spec.name) ||
 		    same_text(other->spec.platform, candidate->spec.platform))
 			continue;
-		if (candidate->is_absent || (!is_for(candidate, USUAL_PLATFORM) &&
-					     (is_for(other, USUAL_PLATFORM) || other < candidate)))
+		if (candidate->is_absent ||
+		    (!is_for(candidate, reading->usual_platform) &&
+		     (is_for(other, reading->usual_platform) || other < candidate)))
 			return false;
 	}
 	return true;
@@ -303,15 +336,18 @@ static void choose(struct reading *reading, const char *platform)
 							       candidate->spec.platform };
 		}
 	}
+	vec_each(image, &archive->images)
+		image->has_other_platforms = others.size && !platform;
 	if (!archive->images.count && !archive->problems.count)
 		*vec_push(&archive->problems) =
 			error_new(ERROR_UNSUPPORTED, "it has no image for %s, only for %.200s",
 				  platform, text_string(&others));
 }
 
-void manifests_read(struct image_archive *archive, const char *platform)
+void manifests_read(struct image_archive *archive, const char *platform, bool prefers_arm)
 {
-	struct reading reading = { archive };
+	struct reading reading = { archive,
+				   .usual_platform = prefers_arm ? "linux/arm64" : "linux/amd64" };
 	struct error *error = find_candidates(&reading);
 
 	if (!error && reading.candidates.count > MAX_IMAGES)

@@ -5,4 +5,4 @@
 #include "input/image.h"
 
 /* Sets `is_image`, `images` and `problems`. */
-void manifests_read(struct image_archive *archive, const char *platform);
+void manifests_read(struct image_archive *archive, const char *platform, bool prefers_arm);

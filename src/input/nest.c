@@ -71,7 +71,7 @@ static struct error *enter(struct nest *nest, const struct item *item, const str
 	level->keeps_reach = item->place.reach != REACH_PACKAGE;
 	if (level->package && bytes->source)
 		level->package->size = bytes->source->size;
-	if (blob && nest->options.checks_digests) {
+	if (blob && image_names_layer(blob->name)) {
 		if (bytes->source)
 			bytes->stream = stream_new_source(TAKE(bytes->source));
 		if (!bytes->stream->head.data)
@@ -370,7 +370,7 @@ static void finish_level(struct nest *nest, struct item *item)
 		}
 		item->image = TAKE(level->image);
 		item->image->items.end = nest->next_serial;
-		image_finish(item->image, nest->options.platform);
+		image_finish(item->image, nest->options.platform, nest->options.prefers_arm);
 		return;
 	}
 	if (level->package && level->package->format != PACKAGE_ARCHIVE)

@@ -14,7 +14,7 @@
 
 struct nest_options {
 	const char *platform; /* to pick from an image's index, or NULL */
-	bool checks_digests; /* of layers, which costs a pass over each */
+	bool prefers_arm; /* of an image's platforms, where none is named */
 	/* Any tar within a tar may be a layer, whatever its name. Its files then wait for the
 	 * outer's end. */
 	bool lists_every_inner_tar;

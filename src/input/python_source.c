@@ -6,6 +6,7 @@
 
 #define MAX_NAMED_LIBRARIES 1000
 #define SHORTEST_NAME_START 6
+#define MAX_TABLE_SIZE 4096
 
 /* What opens a library, or tells Windows where to look. Each has an anchor at that offset. */
 static const struct {
@@ -129,6 +130,35 @@ static size_t read_literal(struct source_reader *reader, struct reader source, s
 	return end + 1;
 }
 
+/* torch lists its makers' builds as { "12.6": { "x86_64": {50, 60}, ... }, ... }. */
+static void read_other_builds(struct reader source, struct layout_file *ret)
+{
+	size_t start = reader_find_literal(source, 0, "\nPYTORCH_RELEASES_CODE_CC");
+	struct reader table =
+		reader_from(source, MIN(reader_find_literal(source, MIN(start, source.size), "= {"),
+					source.size));
+	SCOPED(text_deinit) struct text build = { 0 };
+	struct label cuda = { 0 };
+	int depth = 0;
+
+	for (size_t at = strlen("= "), end; at < MIN(table.size, MAX_TABLE_SIZE); at = end) {
+		int letter = reader_u8(table, at);
+
+		end = MAX(word_end(table, at), at + 1);
+		if (letter == '}' && depth == 3)
+			*vec_push(&ret->other_builds) =
+				arena_printf(&ret->arena, "%s %s", cuda.text, text_string(&build));
+		build.size *= letter != '}';
+		depth += (letter == '{') - (letter == '}');
+		if (!depth)
+			return;
+		if (is_alnum(letter) && depth == 1)
+			cuda = label_printf("%.*s", (int)MIN(end - at, 10), table.data + at);
+		else if (is_alnum(letter))
+			text_join(&build, " ", "%.*s", (int)MIN(end - at, 10), table.data + at);
+	}
+}
+
 void python_source_read(struct reader source, struct layout_file *ret)
 {
 	struct source_reader reader = { .calls_loader = finds(source, false) };
@@ -148,4 +178,5 @@ void python_source_read(struct reader source, struct layout_file *ret)
 	vec_each(word, &reader.words.keys)
 		*vec_push(&ret->values) = arena_string(&ret->arena, word->bytes);
 	index_deinit(&reader.words);
+	read_other_builds(source, ret);
 }

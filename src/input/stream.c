@@ -146,14 +146,3 @@ struct error *stream_drain(struct stream *stream)
 	while (piece.size);
 	return NULL;
 }
-
-struct error *stream_read_all(struct stream *stream, struct text *ret)
-{
-	struct reader piece;
-
-	do {
-		TRY(stream_next(stream, &piece));
-		text_add(ret, piece.data, piece.size);
-	} while (piece.size);
-	return NULL;
-}

@@ -41,5 +41,3 @@ DEFINE_AUTO(stream_free)
 MUST_CHECK struct error *stream_next(struct stream *stream, struct reader *ret);
 /* Reads to the end, where a checksum is compared. */
 MUST_CHECK struct error *stream_drain(struct stream *stream);
-/* Adds the rest of the stream to @ret. */
-MUST_CHECK struct error *stream_read_all(struct stream *stream, struct text *ret);

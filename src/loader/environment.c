@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "loader/install.h"
 #include "loader/sites.h"
+#include "model/supplier.h"
 #include "scan/home.h"
 
 /* What lies in one home. */
@@ -179,6 +180,7 @@ static void add_part(struct environment *environment, struct part *part)
 	}
 	add_sources(environment, part);
 	environment->is_partial |= part->is_partial && !part->packages.count;
+	environment->is_assembled |= strstr(part->path, "!" PINNED_PREFIX) != NULL;
 	part->is_taken = true;
 }
 
@@ -523,6 +525,9 @@ static void finish(struct environment *environment)
 	}
 	if (!environment->platform.python.text[0])
 		find_python_by_tags(environment);
+	vec_each(package, &environment->packages) {
+		environment->has_unread |= (*package)->is_unread;
+	}
 	hide_later_packages(environment);
 }
 
@@ -601,4 +606,12 @@ const struct package *environment_package(const struct environment *environment,
 		if (names_are_alike((*package)->name, name) && !package_is_only_a_shadow(*package))
 			return *package;
 	return NULL;
+}
+
+bool environment_requires(const struct environment *environment, const struct package *package)
+{
+	vec_each(other, &environment->packages)
+		if (package_requires(*other, package->name, &environment->platform))
+			return true;
+	return false;
 }

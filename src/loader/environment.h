@@ -33,6 +33,7 @@ struct environment {
 	const char *python_home; /* the folder of its Python's program; or NULL */
 	bool is_conda, is_virtual;
 	bool is_partial; /* only some files of it were given, so nothing shows what it lacks */
+	bool has_unread; /* packages, which might supply anything */
 	bool is_assembled; /* from package files, and so on no disk */
 	unsigned facts; /* that all its files have */
 	VEC(struct environment_file) files;
@@ -65,3 +66,5 @@ DEFINE_AUTO(environment_free)
 
 /* NULL if it has none of that name. */
 const struct package *environment_package(const struct environment *environment, const char *name);
+/* Whether another of its packages requires this one. */
+bool environment_requires(const struct environment *environment, const struct package *package);

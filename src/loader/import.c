@@ -563,16 +563,19 @@ static void find_gone_files(struct importer *importer)
 	}
 }
 
+/* "apptainer --nv" puts the host's driver before all else. */
 static void find_libcuda(struct importer *importer)
 {
 	const struct environment *environment = importer->environment;
 	struct file_system *files = importer->searcher.files;
 	const struct file *first = search_for_driver(&importer->searcher).file;
 
+	if (environment->space.rootfs && environment->space.rootfs->is_apptainers)
+		return;
 	/* Outside an image, the driver of a target is the one that its LD_LIBRARY_PATH leads to. */
 	if (environment->space.rootfs || (first && first->links.is_stub))
 		importer->graph->libcuda = first;
-	if (environment->space.rootfs)
+	if (environment->space.rootfs && !library_path_has_hosts_driver(&importer->searcher))
 		importer->graph->spare_libcuda = file_system_find(
 			files, environment->space,
 			file_system_absolute(files, environment->space, TOOLKIT_COMPAT_FOLDER),

@@ -2,23 +2,6 @@
 
 #include "loader/symbols.h"
 
-/* What every machine that runs Python has: the libraries of manylinux (PEP 600), and Python itself.
- */
-static bool is_on_every_machine(const char *need)
-{
-	static const char *const starts[] = {
-		"libc.so",	"libm.so",	 "libmvec.so",	"libdl.so",
-		"librt.so",	"libpthread.so", "libutil.so",	"libresolv.so",
-		"libnsl.so.1",	"libanl.so",	 "libgcc_s.so", "libstdc++.so",
-		"libatomic.so", "libz.so.1",	 "ld-linux",	"ld64.so",
-	};
-
-	for (size_t i = 0; i < COUNT_OF(starts); i++)
-		if (starts_with(need, starts[i]))
-			return true;
-	return false;
-}
-
 static bool find_in(const struct process *process, const void *key, size_t size,
 		    const struct loaded_file **ret)
 {
@@ -85,6 +68,10 @@ static enum system_kind system_for(const struct opener *opener, const struct fil
 	bool is_python = environment->kind == ENVIRONMENT_PYTHON && !environment->is_partial;
 	bool is_program = root->links.is_program && environment->kind != ENVIRONMENT_PACKAGE;
 
+	/* Nothing can run in an image without a C library, so its files are meant to be copied into
+	 * another. */
+	if (environment->space.rootfs && !opener->searcher->has_c_library)
+		return SYSTEM_UNKNOWN;
 	if ((root->format == FORMAT_PE && environment->system->kind == SYSTEM_ROOT) ||
 	    (!is_python && !is_program && !environment->system->is_stated) ||
 	    (!is_python && !is_program && !opener->has_torch && file_needs_torch(root)))
@@ -131,8 +118,9 @@ static bool is_granted(const struct opener *opener, struct loaded_file *from, co
 		return true;
 	if (from->file->format == FORMAT_PE)
 		return !library_name_parse(need).library && !library_is_torch(need);
-	return is_on_every_machine(need) && (from->system != SYSTEM_ROOT ||
-					     !search_for(opener->searcher, from, "libc.so.6").file);
+	return library_is_on_every_machine(need) &&
+	       (from->system != SYSTEM_ROOT ||
+		!search_for(opener->searcher, from, "libc.so.6").file);
 }
 
 static struct link resolve(const struct opener *opener, struct loaded_file *from, const char *need)

@@ -186,6 +186,9 @@ void searcher_init(struct searcher *searcher, const struct environment *environm
 			outer_folder(searcher, system->root, folder, FOUND_IN_SYSTEM,
 				     needs_no_cache ? LOOK_ON_DISK : LOOK_IN_LOADERS_CACHE);
 	}
+	for (size_t i = 0; environment->space.rootfs && i < searcher->of_system.count; i++)
+		searcher->has_c_library |=
+			find_in(searcher, &searcher->of_system.at[i], "libc.so.6") != NULL;
 }
 
 static void list_windows_folders(struct searcher *searcher, struct loaded_file *from)
@@ -273,6 +276,14 @@ static bool is_hosts_folder(const char *folder)
 {
 	return (ends_with(folder, "-linux-gnu/") || ends_with(folder, "usr/lib64/")) &&
 	       !strstr(folder, "local/lib/");
+}
+
+bool library_path_has_hosts_driver(const struct searcher *searcher)
+{
+	vec_each(folder, &searcher->of_variable)
+		if (is_hosts_folder(folder->path))
+			return true;
+	return false;
 }
 
 struct found search_for_driver(struct searcher *searcher)

@@ -8,6 +8,7 @@ struct searcher {
 	struct file_system *files;
 	struct index own_paths; /* the environment's files, where it has them */
 	VEC(const struct file *) own_files;
+	bool has_c_library; /* its system's folders do */
 	folder_list of_python, of_variable, of_system;
 };
 
@@ -28,6 +29,7 @@ const struct file *searcher_file_at(struct searcher *searcher, const char *folde
 struct found search_for(struct searcher *searcher, struct loaded_file *from, const char *need);
 /* The libcuda that a program gets when it asks for libcuda.so.1, unless that is the host's. */
 struct found search_for_driver(struct searcher *searcher);
+bool library_path_has_hosts_driver(const struct searcher *searcher);
 void searcher_deinit(struct searcher *searcher);
 
 /* The loader passes over a library for another processor. */

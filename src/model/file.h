@@ -92,6 +92,8 @@ struct container {
 	 * share those inputs between them in a way that the file does not tell.
 	 */
 	unsigned device_link;
+	uint32_t repeats; /* in a record, how many more like it it stands for; `size` is that of
+			     them all */
 	bool bare; /* one image with no fatbin header */
 	bool managed; /* has managed variables, so it loads at start-up (rule 25) */
 	bool damaged; /* images may be missing */
@@ -176,6 +178,7 @@ struct file {
 	unsigned compiler_release; /* of NVRTC, nvJitLink or ptxas */
 	struct compat_note compat;
 	struct measurements measured;
+	const char *text; /* of a text file that was named, which may be pins */
 	/* These are set once the inventory is complete. */
 	bool takes_no_room; /* it is a hard link to an earlier file, or in a layer that images share
 			     */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/arch.h"
+#include "model/package.h"
 
 enum fix_kind {
 	FIX_DRIVER, /* from `first` to `last` */
@@ -18,6 +19,8 @@ enum fix_kind {
 	FIX_BUILD_WITH_DEVICE_LINK,
 	FIX_REPACK,
 	FIX_COMPILER, /* `subject`, of a release from `first` to `last` */
+	FIX_RELEASES, /* `releases`, by `command` */
+	FIX_MAKERS_BUILD, /* of `subject` for CUDA `first`, by `command` */
 	FIX_INSTALL, /* `subject`, by `command` */
 	FIX_REINSTALL, /* `subject`, in place of any `dropped`; or one of two, if it is NULL */
 	FIX_UNSET, /* the variable `subject` */
@@ -37,6 +40,13 @@ struct fix {
 	struct arch arch;
 	const char *subject, *dropped;
 	const char *command; /* quoted for a shell; NULL if the metadata does not tell */
+	VEC(const struct package *) releases; /* that the command names; in an arena */
+	const char *added_folders, *removed_folder; /* of LD_LIBRARY_PATH, beside those; or NULL */
+	bool is_tried; /* on a copy of what was scanned, where it ended the cause and made nothing
+			  worse */
+	bool has_no_release; /* the catalog knows the package, and none of its releases would do */
+	const struct package
+		*obstacle; /* or one would, but for this package, which cannot move with it */
 	bool is_for_builder; /* otherwise it is for whoever installed the file */
 };
 

@@ -29,6 +29,7 @@ void layout_file_free(struct layout_file *file)
 	if (!file)
 		return;
 	vec_deinit(&file->values);
+	vec_deinit(&file->other_builds);
 	arena_deinit(&file->arena);
 	free(file);
 }

@@ -19,6 +19,8 @@ struct layout_file {
 	/* A path file's folders as it spells them, or the libraries that a source names, as
 	 * library_word() has them. A word that ends in '*' is the start of a name. */
 	name_list values;
+	name_list other_builds; /* that a source lists, as a package's claims have them; they last
+				   only until it has an owner */
 	/* Of a virtual environment. */
 	const char *python_home; /* the folder of the base Python's program */
 	const char *python_version; /* "3.12" */

@@ -1,4 +1,5 @@
 #include "model/links.h"
+#include "cuda/family.h"
 
 static int compare_hashes(const void *a, const void *b)
 {
@@ -25,13 +26,24 @@ static bool has_key(const struct links *links, uint64_t key)
 
 bool links_export(const struct links *links, const char *symbol)
 {
-	return has_key(links, export_key(symbol, strlen(symbol)));
+	return !links->exports_are_absent && has_key(links, export_key(symbol, strlen(symbol)));
+}
+
+static bool is_asked_of(const struct links *links, const struct import *import)
+{
+	if (import->version)
+		return name_index(links->versions.at, links->versions.count, import->version) >= 0;
+	return links->soname && family_of_library(links->soname) &&
+	       family_of_library(links->soname) ==
+		       family_of_symbol(reader_of(import->symbol, strlen(import->symbol)));
 }
 
 bool links_define(const struct links *links, const struct import *import)
 {
 	uint64_t key = export_key(import->symbol, strlen(import->symbol));
 
+	if (links->exports_are_absent)
+		return is_asked_of(links, import) && !has_key(links, key);
 	if (!import->version || !links->versions.count)
 		return has_key(links, key);
 	return has_key(links, export_key_with_version(key, import->version)) ||

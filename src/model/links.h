@@ -34,6 +34,9 @@ struct links {
 	bool is_stub; /* one of the toolkit's, for linking: it has every name, and does nothing */
 	bool imports_dlopen;
 	bool exports_known;
+	/* In a compact record, `exports` lists what the library lacks of all that the catalog
+	 * imports from its like. */
+	bool exports_are_absent;
 	const char *soname, *rpath, *runpath;
 	name_list needs;
 	name_list opens; /* NVIDIA's libraries that it opens as it runs; a name without a major
@@ -51,9 +54,9 @@ struct compat_note {
 	VEC(unsigned) branches; /* of the host drivers that it runs on */
 };
 
-/*
- * An export has a key for its name, unless only its version reaches it. In a library that defines
- * versions it has one for its name and version too, which for an unversioned export is "".
+/* Records store these keys, so the function may never change. An export has a key for its name,
+ * unless only its version reaches it. In a library that defines versions it has one for its name
+ * and version too, which for an unversioned export is "".
  */
 uint64_t export_key(const void *name, size_t size);
 uint64_t export_key_with_version(uint64_t key, const char *version);

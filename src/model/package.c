@@ -5,7 +5,7 @@
 const char *const package_format_names[PACKAGE_FORMAT_COUNT] = { "archive", "wheel", "conda",
 								 "deb" };
 const char *const claim_kind_names[CLAIM_KIND_COUNT] = {
-	"tags", "requires", "constrains", "classifiers", "variant",
+	"tags", "requires", "constrains", "classifiers", "variant", "other_builds",
 };
 
 struct package *package_new(const char *path)
@@ -27,6 +27,8 @@ struct package *package_copy(const struct package *package, const char *path)
 	copy->version = arena_string(&copy->arena, package->version);
 	vec_each(claim, &package->claims)
 		package_add_claim(copy, claim->kind, claim->text);
+	vec_each(word, &package->named_libraries)
+		*vec_push(&copy->named_libraries) = arena_string(&copy->arena, *word);
 	copy->installer = arena_string(&copy->arena, package->installer);
 	copy->source_folder = arena_string(&copy->arena, package->source_folder);
 	vec_each(file, &package->files)

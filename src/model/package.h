@@ -17,6 +17,7 @@ enum claim_kind {
 	CLAIM_CONSTRAINS,
 	CLAIM_CLASSIFIER, /* only those about CUDA */
 	CLAIM_VARIANT, /* "sm_arch 90_real", "cuda_compiler_version 12.9" */
+	CLAIM_OTHER_BUILD, /* that its makers offer of the same release: "12.6 x86_64 50 60 70" */
 	CLAIM_KIND_COUNT
 };
 
@@ -37,6 +38,7 @@ struct package {
 	 * record. */
 	const char *path;
 	bool is_installed, is_from_report;
+	bool is_unread; /* it is only a pin, of which there is no record */
 	unsigned argument; /* as a file has it */
 	uint64_t size; /* of an archive, as it is uploaded; 0 if that is not known */
 	enum package_format format;

@@ -101,3 +101,17 @@ enum truth requirement_holds(const struct requirement *requirement, const struct
 		return requirement->is_conditional ? TRUTH_NO : TRUTH_YES;
 	return marker_holds(requirement->marker, platform, "");
 }
+
+bool requirement_holds_under(const struct requirement *requirement, const struct platform *platform,
+			     const char *extras)
+{
+	AUTO(free) char *copy = memory_string(extras);
+
+	if (!*extras)
+		return requirement_holds(requirement, platform) != TRUTH_NO;
+	for (char *rest = copy, *extra;
+	     requirement->is_conditional && (extra = strsep(&rest, ", "));)
+		if (*extra && marker_holds(requirement->marker, platform, extra) != TRUTH_NO)
+			return true;
+	return false;
+}

@@ -18,3 +18,7 @@ bool requirement_has_extra(const struct requirement *requirement, const char *ex
 /* Whether installing the package without any extra brings this one along. */
 enum truth requirement_holds(const struct requirement *requirement,
 			     const struct platform *platform);
+/* Whether it may hold for one of those extras, as in "cublas,cudart", and only for them; or with ""
+ * for none. */
+bool requirement_holds_under(const struct requirement *requirement, const struct platform *platform,
+			     const char *extras);

@@ -14,6 +14,8 @@ struct rootfs {
 	unsigned argument; /* as a file has it */
 	const char *name; /* "app:1.0"; may be NULL */
 	const char *platform; /* "linux/amd64"; may be NULL */
+	bool has_other_platforms; /* in its index, of which the user named none */
+	bool is_apptainers; /* so "--nv" starts it, and not NVIDIA's container runtime */
 	name_list variables; /* "NAME=VALUE" */
 
 	name_list loader_folders; /* those of ld.so.conf, in its order */

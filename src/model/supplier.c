@@ -27,6 +27,14 @@ bool supplier_is_named(const struct nvidia_library *library, const char *package
 				is_conda_package_of(library, package_name));
 }
 
+bool supplier_is_nvidias(const char *package_name)
+{
+	for (size_t i = 0; i < nvidia_library_count; i++)
+		if (supplier_is_named(&nvidia_libraries[i], package_name))
+			return true;
+	return false;
+}
+
 /* cuda-toolkit's extras are named after the library's first file, or after its wheel. */
 static bool has_extra_for(const struct requirement *requirement,
 			  const struct nvidia_library *library)
@@ -64,4 +72,32 @@ const char *package_requires_library(const struct package *package, const struct
 			return claim->text;
 	}
 	return NULL;
+}
+
+bool package_requires(const struct package *package, const char *name,
+		      const struct platform *platform)
+{
+	vec_each(claim, &package->claims) {
+		struct requirement requirement = claim->kind == CLAIM_REQUIRES ?
+							 requirement_parse(claim->text) :
+							 (struct requirement){ 0 };
+
+		if (names_are_alike(requirement.name.text, name) &&
+		    requirement_holds(&requirement, platform))
+			return true;
+	}
+	return false;
+}
+
+bool package_pins(const struct package *package, const char *name)
+{
+	vec_each(claim, &package->claims) {
+		struct requirement requirement = requirement_parse(claim->text);
+
+		if (claim->kind == CLAIM_REQUIRES && !requirement.is_conditional &&
+		    names_are_alike(requirement.name.text, name) &&
+		    starts_with(requirement.versions.text, "=="))
+			return true;
+	}
+	return false;
 }

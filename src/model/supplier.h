@@ -7,10 +7,16 @@
 
 /* Whether a package of this name supplies the library, in any CUDA major. */
 bool supplier_is_named(const struct nvidia_library *library, const char *package_name);
+/* Whether it supplies any of them. */
+bool supplier_is_nvidias(const char *package_name);
 /* Whether the requirement installs what supplies @need: directly, or as an extra of cuda-toolkit.
  */
 bool requirement_supplies(const struct requirement *requirement, const struct library_name *need);
-/* The first of the package's requirements that does so; NULL if none does. Without a platform, one
- * under any marker or extra will do. */
+bool package_pins(const struct package *package, const char *name);
+/* Whether installing @package, without any extra, may bring one of that name along. */
+bool package_requires(const struct package *package, const char *name,
+		      const struct platform *platform);
+/* The first of the package's requirements that supplies @need; NULL if none does. Without a
+ * platform, one under any marker or extra will do. */
 const char *package_requires_library(const struct package *package, const struct library_name *need,
 				     const struct platform *platform);

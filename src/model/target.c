@@ -44,6 +44,15 @@ struct target target_with_driver(const struct target *target, unsigned cuda)
 	return other;
 }
 
+struct target target_on_newest_driver(const struct target *target)
+{
+	struct target newest = target_with_driver(target, release_newest()->cuda);
+
+	/* A driver that has dropped the GPU would still say what the files hold for it. */
+	newest.observed = true;
+	return newest;
+}
+
 void target_set_gpu(struct target *target, const char *name)
 {
 	snprintf(target->gpu, sizeof(target->gpu), "%s", name);

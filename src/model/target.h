@@ -74,6 +74,7 @@ struct driver usual_driver_for(unsigned sm);
 struct target target_for_gpu(unsigned sm);
 /* The same GPU and settings, on the last release of another driver branch. */
 struct target target_with_driver(const struct target *target, unsigned cuda);
+struct target target_on_newest_driver(const struct target *target);
 /* Sets the product's name, and what follows from it. */
 void target_set_gpu(struct target *target, const char *name);
 /* Rule 25, as far as the driver decides it: whether modules wait for their first use. */

@@ -97,8 +97,9 @@ void profile_init(struct profile *profile, const struct file *file)
 		describe_shape(container, &key);
 
 		struct shape *shape = index_item(&known, &profile->shapes, key.data, key.size);
-		if (!shape->count++)
+		if (!shape->count)
 			shape->example = container;
+		shape->count += 1 + container->repeats;
 		profile->shape_of[container - file->containers.at] =
 			(uint32_t)(shape - profile->shapes.at);
 		profile->link_count = MAX(profile->link_count, container->device_link);

@@ -6,6 +6,7 @@
 static fault_sentence *const sentences[FAULT_KIND_COUNT] = {
 	[FAULT_PROCESSOR] = say_processor,
 	[FAULT_IMAGE_REQUIREMENT] = say_image_requirement,
+	[FAULT_IMAGE_CAPABILITIES] = say_image_capabilities,
 	[FAULT_COMPAT_LIBRARY] = say_compat_library,
 	[FAULT_STUB_LIBRARY] = say_stub_library,
 	[FAULT_OVERWRITTEN] = say_overwritten,
@@ -23,6 +24,7 @@ static fault_sentence *const sentences[FAULT_KIND_COUNT] = {
 	[FAULT_CODE] = say_failing_code,
 	[FAULT_RUNTIME_PTX] = say_runtime_ptx,
 	[FAULT_COMPILER] = say_unfit_compiler,
+	[FAULT_NO_RECORD] = say_no_record,
 };
 
 static void set_layer(struct explanation *ret, const struct naming *naming, const struct file *file)

@@ -228,6 +228,9 @@ void say_processor(const struct explainer *explainer)
 	else
 		text_printf(explainer->text, "this machine's processor is %s.",
 			    cpu_names[target->cpu]);
+	if (explainer->fault->weight == ANSWER_UNKNOWN)
+		text_printf(explainer->text,
+			    " The image has other platforms; --platform picks one.");
 }
 
 static void explain_code(struct explanation *ret, const struct code_words *words)
@@ -264,9 +267,11 @@ static void explain_code(struct explanation *ret, const struct code_words *words
 void say_failing_code(const struct explainer *explainer)
 {
 	const struct stack_file *file = explainer->fault->file;
+	const struct target newest = target_on_newest_driver(explainer->cause->target);
 	SCOPED(file_account_deinit) struct file_account account;
 
-	file_account_init(&account, file, explainer->cause->target);
+	file_account_init(&account, file,
+			  explainer->fault->is_beyond_drivers ? &newest : explainer->cause->target);
 	explain_code(explainer->ret,
 		     &(struct code_words){ explainer->naming, explainer->answer, explainer->cause,
 					   &account, name_of_owner(explainer->naming, file->file),

@@ -45,3 +45,18 @@ void say_processor_only(const struct explainer *explainer)
 	if (fault->subject && library_is_torch(base_name(fault->subject->path)))
 		explainer->ret->error = "Torch not compiled with CUDA enabled";
 }
+
+void say_no_record(const struct explainer *explainer)
+{
+	SCOPED(arena_deinit) struct arena arena = { 0 };
+	SCOPED(vec_deinit) name_list names = { 0 };
+	size_t count = explainer->cause->faults.count;
+
+	vec_each(fault, &explainer->cause->faults)
+		*vec_push(&names) = arena_string(&arena, name_of_package(fault->package).text);
+	text_printf(explainer->text, "fatscan has no record of %s, so it has not read ",
+		    words_counted(count, "package").text);
+	add_names(explainer->text, explainer->naming, &names, count, "package");
+	text_printf(explainer->text,
+		    ". With --fetch, the Python package downloads wheels and reads them.");
+}

@@ -40,7 +40,7 @@ void say_image_requirement(const struct explainer *explainer)
 
 	text_printf(
 		text,
-		"This host does not meet the image's %s, so the image is refused where that is enforced, as by docker --gpus and enroot.",
+		"This host does not meet the image's %s, so the image is refused where that is enforced, as by enroot and by docker --gpus without CDI.",
 		words_variable(fault).text);
 	if (fault->code_would_load)
 		text_printf(text, " The requirement is stricter than the image's code needs.");
@@ -112,4 +112,12 @@ void say_runtime_ptx(const struct explainer *explainer)
 		version_label(compiler->compiler_release).text,
 		version_label(explainer->cause->target->driver.cuda).text);
 	explanation_set_status(explainer->ret, fault->status, 0);
+}
+
+void say_image_capabilities(const struct explainer *explainer)
+{
+	text_printf(
+		explainer->text,
+		"The image's NVIDIA_DRIVER_CAPABILITIES lacks \"compute\", so a container runtime that does not use CDI gives it no CUDA driver.");
+	explainer->ret->error = "libcuda.so.1: cannot open shared object file";
 }

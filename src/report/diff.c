@@ -341,7 +341,7 @@ static void print_kept(struct page *page, const struct diff *diff)
 		page_tagged(page, TONE_GOOD, "KEPT", "no support was lost");
 }
 
-void text_diff(struct page *page, const struct results *results)
+static void print_releases(struct page *page, const struct results *results)
 {
 	const struct diff *diff = results->diff;
 	const char *old = base_name(results->old_path), *new = base_name(results->new_path);
@@ -363,4 +363,12 @@ void text_diff(struct page *page, const struct results *results)
 		page_tagged(page, TONE_WARN, "UNKNOWN", "not everything could be read or decided");
 	else
 		print_kept(page, diff);
+}
+
+void text_diff(struct page *page, const struct results *results)
+{
+	if (results->machines_diff)
+		page_machines_diff(page, results->machines_diff);
+	else
+		print_releases(page, results);
 }

@@ -21,6 +21,13 @@ static bool markdown_acts_on(const char *start, const char *at)
 	return strchr("\\`*[]|~#$", *at) || (at == start && strchr("+-=", *at));
 }
 
+/* A CI runner obeys "::error::" at the start of a line, where wrapping may put any word, and "##["
+ * anywhere. */
+static bool may_start_command(const char *start, const char *at)
+{
+	return (starts_with(at, "::") && (at == start || at[-1] == ' ')) || starts_with(at, "##[");
+}
+
 static const char *entity_of(char letter)
 {
 	if (letter == '<')
@@ -42,6 +49,8 @@ static void escape_ascii(struct text *text, const char *start, const char *at,
 		text_printf(text, "@&#8203;");
 	} else if (format == OUTPUT_TSV && at == start && strchr("=+-@\"", *at) && at[1]) {
 		/* A spreadsheet would take the cell for a formula. */
+		text_printf(text, "\\x%02x", *at);
+	} else if (!is_markup && may_start_command(start, at)) {
 		text_printf(text, "\\x%02x", *at);
 	} else if (format == OUTPUT_GITHUB && *at == '%') {
 		text_printf(text, "%%25");

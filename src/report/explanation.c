@@ -77,7 +77,8 @@ void page_explanation(struct page *page, const struct explanation *explanation,
 	if (explanation->fix)
 		page_labelled(page, "Fix:", "%s.", explanation->fix);
 	if (explanation->command)
-		page_command(page, explanation->command);
+		page_command(page,
+			     explanation->command_is_tried ? "Run:" : "Try:", explanation->command);
 	if (explanation->assumption)
 		page_detail(page, "Assumed: %s.", explanation->assumption);
 }

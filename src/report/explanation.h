@@ -13,6 +13,7 @@ struct explanation {
 	const char *error_name; /* "cudaErrorNoKernelImageForDevice" */
 	const char *fix;
 	const char *command;
+	bool command_is_tried;
 	const char *assumption;
 	const char *layer; /* of an image, that brought the file */
 	const char *headline; /* of a verdict: a few words to follow its target */

@@ -252,6 +252,8 @@ const char *words_exclusion(enum exclusion exclusion)
 		[EXCLUSION_DRIVER] = "it is part of the driver",
 		[EXCLUSION_CACHE] = "it lies in an installer's cache",
 		[EXCLUSION_HIDDEN] = "another copy is taken in its place",
+		[EXCLUSION_LEFT_OVER] =
+			"nothing loads or requires it, and another release of it is in use",
 		[EXCLUSION_UNUSED_ARCHIVE] = "it is an archive that nothing loads",
 		[EXCLUSION_OTHER_SYSTEM] =
 			"it is for Windows, and its package has builds for Linux",

@@ -240,6 +240,13 @@ static void say_max_size(struct finding_words *words)
 		    "\"fatscan size\" shows where the bytes go, and what would save the most");
 }
 
+static void say_file_required(struct finding_words *words)
+{
+	text_printf(&words->message, "no file with kernels matches %s", words->finding->subject);
+	text_printf(&words->fix,
+		    "see that it is built with CUDA and packaged, or take it off the list");
+}
+
 static void say_ptx_target(struct finding_words *words)
 {
 	add_who_has(words);
@@ -379,6 +386,7 @@ static const struct {
 	[RULE_JIT_DRIVER] = { say_jit_driver },
 	[RULE_CONSISTENT] = { say_consistent },
 	[RULE_MAX_SIZE] = { say_max_size },
+	[RULE_FILE_REQUIRED] = { say_file_required },
 	[RULE_NO_DEVICE_CODE] = { NULL, "no kernels were found, so nothing was checked",
 				  "check the path, and that the build had CUDA turned on" },
 	[RULE_DEVICE_LINK_MISSING] = { NULL,

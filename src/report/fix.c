@@ -102,9 +102,19 @@ static void add_build_for_gpu(const struct fixing *fixing, const struct fix *fix
 	if (fix->is_for_builder)
 		add_how_to_build(fixing->text, &(arch_entries){ &entry, 1 },
 				 fixing->naming->dialect);
+	else if (fix->has_no_release && !fix->obstacle &&
+		 (library_is_torch(base_name(fixing->file->file->path)) ||
+		  file_needs_torch(fixing->file->file)))
+		text_printf(fixing->text, "build %s from source with TORCH_CUDA_ARCH_LIST=%s",
+			    what_to_replace(fixing).text, cc_label(fix->arch.sm).text);
+	else if (fix->has_no_release && !fix->obstacle)
+		text_printf(fixing->text,
+			    "build %s from source for compute capability %s (nvcc -arch=%s)",
+			    what_to_replace(fixing).text, cc_label(fix->arch.sm).text,
+			    arch_label("sm_", fix->arch).text);
 	else
-		text_printf(fixing->text, "install a build of %s that has %s",
-			    what_to_replace(fixing).text, arch_label("sm_", fix->arch).text);
+		text_printf(fixing->text, "install a build of %s for compute capability %s",
+			    what_to_replace(fixing).text, cc_label(fix->arch.sm).text);
 	if (toolkit && !toolkit_will_do && fix->first)
 		text_printf(fixing->text, " (%s)", toolkits_of(fix).text);
 }
@@ -177,6 +187,20 @@ static void add_build(const struct fixing *fixing, const struct fix *fix)
 	}
 }
 
+static void add_releases(const struct fixing *fixing, const struct fix *fix)
+{
+	for (size_t i = 0; i < fix->releases.count; i++)
+		text_printf(fixing->text, "%s%s",
+			    !i				? "install " :
+			    i + 1 < fix->releases.count ? ", " :
+							  " and ",
+			    name_of_package(fix->releases.at[i]).text);
+	if (fix->added_folders)
+		text_printf(fixing->text, ", and extend LD_LIBRARY_PATH");
+	if (fix->removed_folder)
+		text_printf(fixing->text, ", and take %s off LD_LIBRARY_PATH", fix->removed_folder);
+}
+
 static void add_fix(const struct fixing *fixing, const struct fix *fix)
 {
 	struct text *text = fixing->text;
@@ -191,6 +215,15 @@ static void add_fix(const struct fixing *fixing, const struct fix *fix)
 	case FIX_COMPILER:
 		text_printf(text, "install a release whose %s is from %s", fix->subject,
 			    toolkits_of(fix).text);
+		break;
+	case FIX_RELEASES:
+		add_releases(fixing, fix);
+		break;
+	case FIX_MAKERS_BUILD:
+		text_printf(
+			text,
+			"install the build for CUDA %s that %s itself lists for this GPU (not tried)",
+			version_label(fix->first).text, fix->subject);
 		break;
 	case FIX_INSTALL:
 		text_printf(text, "install %s", fix->subject);
@@ -251,9 +284,18 @@ void explanation_set_fixes(struct explanation *explanation, const struct naming 
 		if (text.size)
 			text_printf(&text, ", or ");
 		add_fix(&fixing, fix);
-		if (!explanation->command)
+		if (!explanation->command) {
 			explanation->command = fix->command;
+			explanation->command_is_tried = fix->is_tried;
+		}
 	}
+	const struct fix *last = fixes->count ? &fixes->at[fixes->count - 1] : NULL;
+
+	if (last && last->has_no_release && last->obstacle)
+		text_printf(&text, ". The other releases are not known to go with %s",
+			    name_of_package(last->obstacle).text);
+	else if (last && last->has_no_release)
+		text_printf(&text, ". No release in fatscan's catalog will do");
 	explanation->fix = arena_string(&explanation->arena, text.data);
 }
 

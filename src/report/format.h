@@ -5,7 +5,9 @@
 #pragma once
 
 #include "audit/check.h"
+#include "audit/diff_machines.h"
 #include "audit/size.h"
+#include "fix/versions.h"
 #include "report/page.h"
 
 enum document {
@@ -17,6 +19,8 @@ enum document {
 	DOCUMENT_SIZES,
 	DOCUMENT_ARCHS,
 	DOCUMENT_MACHINE,
+	DOCUMENT_VERSIONS,
+	DOCUMENT_CATALOG, /* it has one form, which catalog/ writes */
 	DOCUMENT_COUNT
 };
 
@@ -45,7 +49,10 @@ struct results {
 	bool has_passed;
 
 	const struct diff *diff;
+	const struct machines_diff *machines_diff; /* in place of `diff`, where there are targets */
 	const char *old_path, *new_path;
+
+	const struct versions *versions;
 
 	const struct sizes *sizes;
 	const struct drop *drop; /* or NULL */
@@ -74,7 +81,9 @@ struct output_facts {
 extern const struct output_facts output_table[OUTPUT_COUNT];
 
 document_writer text_summary, text_list, text_extraction, text_check, text_diff, text_sizes,
-	text_archs, text_machine;
+	text_archs, text_machine, text_versions;
 document_writer json_report, json_extraction, json_check, json_diff, json_sizes, json_archs,
-	json_machine;
+	json_machine, json_versions;
 document_writer tsv_summary, tsv_list, tsv_extraction, html_page, junit_check, github_check;
+
+void page_machines_diff(struct page *page, const struct machines_diff *diff);

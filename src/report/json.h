@@ -14,3 +14,7 @@ json_t *json_causes(const struct naming *naming, const struct answer *answer,
  * all. */
 void json_add_answers(json_t *object, const struct naming *naming, const struct stacks *stacks,
 		      const struct stack *stack);
+
+struct machines_diff;
+
+void json_add_machines_diff(json_t *document, const struct machines_diff *diff);

@@ -43,6 +43,7 @@ static json_t *fix_json(const struct naming *naming, const struct cause *cause,
 	store_set_string(object, "arch", fix->arch.sm ? arch_label("sm_", fix->arch).text : NULL);
 	store_set_string(object, "subject", fix->subject);
 	store_set_string(object, "command", fix->command);
+	store_set_bool(object, "tried", fix->is_tried);
 	return object;
 }
 

@@ -95,8 +95,13 @@ static json_t *growth_json(const growth_list *rows)
 void json_diff(struct page *page, const struct results *results)
 {
 	json_t *document = store_document();
-	SCOPED(naming_deinit) struct naming naming;
+	SCOPED(naming_deinit) struct naming naming = { 0 };
 
+	if (results->machines_diff) {
+		json_add_machines_diff(document, results->machines_diff);
+		store_print(document, page->out);
+		return;
+	}
 	naming_init(&naming, results->diff->later, false);
 	store_set_bool(document, "lost_support", diff_lost_support(results->diff));
 	add_changes(document, results->diff);

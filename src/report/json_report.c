@@ -1,7 +1,7 @@
 /* The JSON report: the stored facts, with the verdicts and answers beside them. It is written a
  * container to a line, so that it is never whole in memory. */
 #include "base/path.h"
-#include "fix/fix.h"
+#include "fix/verdict.h"
 #include "report/format.h"
 #include "report/json.h"
 #include "stack/totals.h"

@@ -150,12 +150,12 @@ void page_labelled(struct page *page, const char *label, const char *format, ...
 }
 
 /* A command has only the letters of names and versions, so nothing in it can end a code span. */
-void page_command(struct page *page, const char *command)
+void page_command(struct page *page, const char *label, const char *command)
 {
 	bool fits =
 		!page->width || TAG_WIDTH + HANGING_LABEL_WIDTH + strlen(command) <= page->width;
 
-	start_detail(page, "Run:", fits ? HANGING_LABEL_WIDTH : 0);
+	start_detail(page, label, fits ? HANGING_LABEL_WIDTH : 0);
 	if (!fits)
 		fputc('\n', page->out);
 	fprintf(page->out, page->format == OUTPUT_MARKDOWN ? "`%s`\n" : "%s\n", command);

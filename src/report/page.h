@@ -12,7 +12,7 @@ struct page {
 	FILE *out;
 	enum output_format format;
 	bool color;
-	bool verbose;
+	bool verbose, leaves_nothing_out; /* -v, and -vv */
 	unsigned width; /* where text lines wrap; 0 for nowhere */
 	bool has_content, wants_gap; /* a gap is printed only between two things */
 	bool in_list;
@@ -29,7 +29,7 @@ void page_detail(struct page *page, const char *format, ...) PRINTF_LIKE(2);
 /* Below a tagged line too: "Fix:   text" */
 void page_labelled(struct page *page, const char *label, const char *format, ...) PRINTF_LIKE(3);
 /* A command to be copied, which is never wrapped. */
-void page_command(struct page *page, const char *command);
+void page_command(struct page *page, const char *label, const char *command);
 void page_heading(struct page *page, const char *text);
 
 /* Lines that are written first, and printed only once it is known that they are wanted. */

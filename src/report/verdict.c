@@ -1,5 +1,5 @@
 /* One file's verdict in words, as -v, check and the page of HTML give it. */
-#include "fix/fix.h"
+#include "fix/verdict.h"
 #include "report/explanation.h"
 
 static const char *const miss_words[MISS_COUNT] = {

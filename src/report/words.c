@@ -160,15 +160,18 @@ static struct label driver_of_target(const struct target *target)
 	return label_printf("driver %s", driver_label(driver).text);
 }
 
-struct phrase words_target(const struct target *target)
+/* @capability is what stands before the number; NULL leaves that out. */
+static struct phrase describe_target(const struct target *target, const char *capability)
 {
 	SCOPED(text_deinit) struct text text = { 0 };
 	const struct settings *settings = &target->settings;
 
 	if (target->count > 1)
 		text_printf(&text, "%u x ", target->count);
-	if (target->gpu[0])
-		text_printf(&text, "%s (%s)", target->gpu, cc_label(target->sm).text);
+	if (target->gpu[0] && !capability)
+		text_printf(&text, "%s", target->gpu);
+	else if (target->gpu[0])
+		text_printf(&text, "%s (%s%s)", target->gpu, capability, cc_label(target->sm).text);
 	else
 		text_printf(&text, "compute capability %s", cc_label(target->sm).text);
 	text_printf(&text, ", %s", driver_of_target(target).text);
@@ -183,6 +186,21 @@ struct phrase words_target(const struct target *target)
 	if (settings->loading)
 		text_printf(&text, ", %s loading", loading_names[settings->loading]);
 	return phrase_printf("%s", text_string(&text));
+}
+
+struct phrase words_target(const struct target *target)
+{
+	return describe_target(target, "");
+}
+
+struct phrase words_target_plainly(const struct target *target)
+{
+	return describe_target(target, "compute capability ");
+}
+
+struct phrase words_machine(const struct target *target)
+{
+	return describe_target(target, NULL);
 }
 
 struct label words_target_briefly(const struct target *target)

@@ -31,6 +31,10 @@ struct phrase words_gpus_briefly(uint64_t gpus);
 uint64_t gpus_worth_naming(uint64_t gpus);
 /* "H100 (9.0), driver 535" */
 struct phrase words_target(const struct target *target);
+/* "8 x H100, driver 535", for a row of a table. */
+struct phrase words_machine(const struct target *target);
+/* "H100 (compute capability 9.0), driver 535" */
+struct phrase words_target_plainly(const struct target *target);
 /* "H100@535" */
 struct label words_target_briefly(const struct target *target);
 struct label words_driver(const struct driver *driver);

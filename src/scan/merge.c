@@ -237,6 +237,7 @@ static struct rootfs *new_rootfs(const struct image_archive *archive, const stru
 
 	struct rootfs *rootfs = rootfs_new(path.data);
 	rootfs->name = arena_string(&rootfs->arena, spec->name);
+	rootfs->has_other_platforms = spec->has_other_platforms;
 	rootfs->platform = arena_string(&rootfs->arena, spec->platform);
 	vec_each(variable, &spec->variables)
 		*vec_push(&rootfs->variables) = arena_string(&rootfs->arena, *variable);

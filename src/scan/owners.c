@@ -233,6 +233,8 @@ static void assign_listed(const struct inventory *inventory, const struct by_pat
 static void add_named_libraries(struct package *package, const struct layout_file *source,
 				struct index *seen)
 {
+	vec_each(build, &source->other_builds)
+		package_add_claim(package, CLAIM_OTHER_BUILD, *build);
 	vec_each(word, &source->values) {
 		AUTO(free) char *key = memory_printf("%p %s", (void *)package, *word);
 

@@ -13,10 +13,27 @@ static char *text_of(struct tree *tree, const struct node *folder, const char *p
 		node && node->kind == MEMBER_FILE && node->entry->link ? node->entry->link : "");
 }
 
-/* enroot keeps an image's variables here, as NAME=VALUE, perhaps in quotes. */
-static void read_variables(struct tree *tree, struct rootfs *rootfs)
+/* "/opt/lib:$LD_LIBRARY_PATH" extends the variable's own value. What any other "$" stands for is
+ * not known. */
+static const char *assignment(struct rootfs *rootfs, const char *name, char *value)
 {
-	AUTO(free) char *text = text_of(tree, &tree->root, "etc/environment");
+	SCOPED(text_deinit) struct text expanded = { 0 };
+
+	for (char *part; (part = strsep(&value, ":"));) {
+		const char *own = !strchr(part, '$') ? part :
+				  strstr(part, name) ? rootfs_variable(rootfs, name) :
+						       NULL;
+
+		if (own && expanded.size < 4 * KIB)
+			text_join(&expanded, ":", "%s", own);
+	}
+	return arena_printf(&rootfs->arena, "%s=%s", name, text_string(&expanded));
+}
+
+/* Lines of NAME=VALUE, perhaps in quotes and after "export". */
+static void read_variables(struct tree *tree, struct rootfs *rootfs, const char *path)
+{
+	AUTO(free) char *text = text_of(tree, &tree->root, path);
 
 	for (char *rest = text, *line; (line = text_next_line(&rest));) {
 		char *value = trim(line), *name = strsep(&value, "=");
@@ -29,7 +46,10 @@ static void read_variables(struct tree *tree, struct rootfs *rootfs)
 			value++;
 		}
 		skip_prefix((const char **)&name, "export ");
-		*vec_push(&rootfs->variables) = arena_printf(&rootfs->arena, "%s=%s", name, value);
+
+		const char *whole = assignment(rootfs, name, value);
+
+		*vec_push(&rootfs->variables) = whole;
 	}
 }
 
@@ -92,9 +112,13 @@ static void note_folder_links(struct tree *tree, struct rootfs *rootfs)
 
 void root_settings_read(struct tree *tree, struct rootfs *rootfs)
 {
-	/* A container runtime does not read that file, and an image that it runs has a manifest. */
+	rootfs->is_apptainers =
+		!rootfs->layers.count && tree_resolve(tree, &tree->root, ".singularity.d");
+	/* enroot keeps an image's variables here. A container runtime does not read that file. */
 	if (!rootfs->layers.count && !rootfs->variables.count)
-		read_variables(tree, rootfs);
+		read_variables(tree, rootfs, "etc/environment");
+	if (rootfs->is_apptainers)
+		read_variables(tree, rootfs, APPTAINER_VARIABLES);
 	if (tree_resolve(tree, &tree->root, "etc/ld.so.conf"))
 		read_loader_file(tree, rootfs, &tree->root, "etc/ld.so.conf", true);
 	else

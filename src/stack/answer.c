@@ -149,7 +149,8 @@ static const void *shared_root(const struct fault *fault)
 	enum reason reason = fault->code.load.reason;
 
 	if (fault->kind == FAULT_PROCESSOR || fault->kind == FAULT_OLD_GLIBC ||
-	    reason == REASON_GPU_DROPPED || reason == REASON_GPU_TOO_NEW)
+	    fault->kind == FAULT_NO_RECORD || reason == REASON_GPU_DROPPED ||
+	    reason == REASON_GPU_TOO_NEW)
 		return NULL;
 	if (fault->kind == FAULT_CODE || fault->kind == FAULT_FILE_GONE ||
 	    fault->kind == FAULT_PROCESSOR_ONLY)
@@ -226,6 +227,9 @@ static int precedence(const struct fault *fault)
 {
 	if (fault->code.load.reason == REASON_DRIVER_FUNCTION)
 		return 2 * FAULT_SYMBOL_MISSING;
+	/* Whoever imports the other package first never meets this one. */
+	if (fault->kind == FAULT_LIBRARY_OUT_OF_REACH && fault->other_package)
+		return 2 * FAULT_CODE - 1;
 	return 2 * (int)fault->kind +
 	       (fault->weight == ANSWER_FAILS && fault->file && fault->file->library);
 }

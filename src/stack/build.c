@@ -4,6 +4,7 @@
 #include "stack/components.h"
 #include "stack/exclusion.h"
 #include "stack/image.h"
+#include "stack/leftovers.h"
 #include "stack/variants.h"
 
 struct builder {
@@ -265,6 +266,7 @@ static void complete(struct stacks *stacks, struct stack *stack)
 {
 	vec_sort(&stack->files, compare_files);
 	faults_find_in_links(stack);
+	leftovers_exclude(stack);
 	exclusions_assign(stack, stacks->ignore_was_used);
 	variants_group(stack, &stacks->arena);
 	group_packages(stack, &stacks->arena);
@@ -397,6 +399,7 @@ static void stack_deinit(struct stack *stack, size_t target_count)
 	vec_deinit(&stack->packages);
 	vec_deinit(&stack->graphs);
 	vec_deinit(&stack->faults);
+	index_deinit(&stack->leftovers);
 	vec_deinit(&stack->components);
 	vec_deinit(&stack->compilers);
 }

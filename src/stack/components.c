@@ -87,7 +87,8 @@ void components_find(struct stack *stack, struct arena *arena)
 		const struct stack_file *file = *item;
 		const char *title = file->file->linked && !file->file->links.is_stub &&
 						    file->exclusion != EXCLUSION_CACHE &&
-						    file->exclusion != EXCLUSION_HIDDEN ?
+						    file->exclusion != EXCLUSION_HIDDEN &&
+						    file->exclusion != EXCLUSION_LEFT_OVER ?
 					    title_of(file) :
 					    NULL;
 

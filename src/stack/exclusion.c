@@ -7,8 +7,8 @@
 #include "stack/fault.h"
 
 const char *const exclusion_names[EXCLUSION_COUNT] = {
-	NULL,	"no-cuda", "ignored",	   "unmatched", "loose-image", "not-linked",
-	"tool", "driver",  "other-system", "cache",	"hidden",      "unused-archive",
+	NULL,	  "no-cuda",	  "ignored", "unmatched", "loose-image", "not-linked",	   "tool",
+	"driver", "other-system", "cache",   "hidden",	  "left-over",	 "unused-archive",
 };
 
 static bool pattern_takes(const char *pattern, const struct package *package)

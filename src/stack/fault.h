@@ -7,6 +7,7 @@
 enum fault_kind {
 	FAULT_PROCESSOR,
 	FAULT_IMAGE_REQUIREMENT,
+	FAULT_IMAGE_CAPABILITIES,
 	FAULT_COMPAT_LIBRARY,
 	FAULT_STUB_LIBRARY,
 	FAULT_OVERWRITTEN,
@@ -24,6 +25,7 @@ enum fault_kind {
 	FAULT_CODE, /* named by its load's reason */
 	FAULT_RUNTIME_PTX,
 	FAULT_COMPILER,
+	FAULT_NO_RECORD,
 	FAULT_KIND_COUNT
 };
 
@@ -55,6 +57,8 @@ struct fault {
 	const struct package *required_by;
 	const char *requirement; /* that would install what is needed */
 	const char *text; /* a variable, a path or a version */
+	bool is_beyond_drivers; /* the driver is too old as well, but `code` tells what is left on
+				   the newest */
 	bool abi_differs;
 	bool depends_on_runtime; /* it arises only under one of the container runtimes */
 	bool compiler_knows_gpu; /* so it is the driver that is too old for it */

@@ -10,6 +10,7 @@
 const struct fault_facts fault_table[FAULT_KIND_COUNT] = {
 	[FAULT_PROCESSOR] = { "processor", ANSWER_FAILS, .of_file = find_other_processor },
 	[FAULT_IMAGE_REQUIREMENT] = { "image-requirement", ANSWER_LIMITED, .of_stack = find_unmet_requirement },
+	[FAULT_IMAGE_CAPABILITIES] = { "image-capabilities", ANSWER_LIMITED, .of_stack = find_lacking_capability },
 	[FAULT_COMPAT_LIBRARY] = { "compat-library", ANSWER_FAILS, .of_stack = find_refused_compat },
 	[FAULT_STUB_LIBRARY] = { "stub-library", ANSWER_FAILS, FACTS_LOADER, find_linked_stub, .of_stack = find_stub_libcuda },
 	[FAULT_OVERWRITTEN] = { "overwritten", ANSWER_FAILS, FACTS_LOADER, .of_environment = find_overwritten },
@@ -27,6 +28,7 @@ const struct fault_facts fault_table[FAULT_KIND_COUNT] = {
 	[FAULT_CODE] = { NULL, ANSWER_FAILS, .of_file = find_failing_code },
 	[FAULT_RUNTIME_PTX] = { "runtime-ptx", ANSWER_FAILS, FACTS_LINKS, .of_file = find_runtime_ptx },
 	[FAULT_COMPILER] = { "runtime-compiler", ANSWER_LIMITED, .of_stack = find_unfit_compiler },
+	[FAULT_NO_RECORD] = { "no-record", ANSWER_UNKNOWN, .of_environment = find_unread_pins },
 };
 /* clang-format on */
 

@@ -36,17 +36,67 @@ static const struct file *torch_without_cuda(const struct stack *stack,
 	return found;
 }
 
-/* Many packages pull torch in and use the GPU by other means, so then it is only a limit. */
+/* A wheel with binaries and no use of the GPU, of a package that has builds which use it. */
+static void find_known_packages(const struct stack *stack, const struct link_graph *graph,
+				struct fault like, fault_list *ret)
+{
+	const name_list *known = &stack->options->gpu_packages;
+	SCOPED(index_deinit) struct index owners = { 0 };
+	SCOPED(vec_deinit) VEC(struct build {
+		const struct file *binary;
+		bool has_cuda;
+	}) builds = { 0 };
+
+	vec_each(gone, &graph->gone)
+		index_item(&owners, &builds, &gone->package, sizeof(void *))->has_cuda = true;
+	vec_each(item, &stack->files) {
+		const struct file *file = (*item)->file;
+
+		if ((*item)->graph != graph || !file->owner || file->owner->format != PACKAGE_WHEEL)
+			continue;
+
+		struct build *build = index_item(&owners, &builds, &file->owner, sizeof(void *));
+
+		build->binary = file->linked && stack_file_is_asked(*item) &&
+						(*item)->exclusion != EXCLUSION_HIDDEN ?
+					file :
+					build->binary;
+		build->has_cuda |= file_is_judged(file) || file->containers.count ||
+				   file->compiler_release || file->problems.count ||
+				   file->overwritten_owner;
+	}
+	vec_each(build, &builds) {
+		like.subject = build->binary;
+		like.package = build->binary ? build->binary->owner : NULL;
+		if (like.package && like.package->name && !build->has_cuda &&
+		    name_index(known->at, known->count, name_normalised(like.package->name).text) >=
+			    0)
+			*vec_push(ret) = like;
+	}
+}
+
+/* Many packages pull such a build in and use the GPU by other means. Then it is a note, or for
+ * torch a limit. */
 void find_processor_only(const struct stack *stack, const struct link_graph *graph,
 			 struct fault like, fault_list *ret)
 {
-	like.subject = graph->environment->is_partial ? NULL : torch_without_cuda(stack, graph);
-	if (!like.subject)
+	bool has_other_use = graph->environment->has_unread;
+
+	if (graph->environment->is_partial)
 		return;
-	like.package = like.subject->owner;
 	vec_each(file, &stack->files)
-		if ((*file)->graph == graph && stack_file_counts(*file) &&
-		    file_can_use_gpu(*file) && !file_needs_torch((*file)->file))
-			like.weight = ANSWER_LIMITED;
-	*vec_push(ret) = like;
+		has_other_use |= (*file)->graph == graph && stack_file_counts(*file) &&
+				 file_can_use_gpu(*file) && !file_needs_torch((*file)->file);
+	like.subject = torch_without_cuda(stack, graph);
+	if (like.subject) {
+		like.package = like.subject->owner;
+		like.weight = has_other_use ? ANSWER_LIMITED : ANSWER_FAILS;
+		*vec_push(ret) = like;
+		return;
+	}
+	vec_each(file, &stack->files)
+		has_other_use |= (*file)->graph == graph && (*file)->is_vital && !(*file)->library;
+	like.weight = has_other_use ? WEIGHT_NOTE : ANSWER_FAILS;
+	if (graph->environment->facts & FACTS_LOADER)
+		find_known_packages(stack, graph, like, ret);
 }

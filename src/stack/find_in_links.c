@@ -7,8 +7,6 @@
 
 /* From here on, dlopen() refuses a library that asks for an executable stack. */
 #define GLIBC_WITHOUT_EXECUTABLE_STACK "GLIBC_2.41"
-/* That of the oldest distributions that CUDA still serves. */
-#define USUAL_GLIBC "GLIBC_2.28"
 
 static const struct environment *environment_of(const struct broken_link *broken)
 {
@@ -91,7 +89,7 @@ static enum answer_kind weight_of_want(const struct broken_link *broken)
 	/* A name with auditwheel's hash is on no system. */
 	if (name.is_vendored && (is_whole || environment->kind == ENVIRONMENT_PACKAGE))
 		return ANSWER_FAILS;
-	if (broken->from->system == SYSTEM_UNKNOWN)
+	if (broken->from->system == SYSTEM_UNKNOWN || environment->has_unread)
 		return WEIGHT_CONDITION;
 	return broken->from->system == SYSTEM_ROOT || name.library ||
 			       library_is_torch(broken->link->need) ?
@@ -122,7 +120,7 @@ static bool should_be_installed(const struct broken_link *broken, const struct l
 	const struct environment *environment = environment_of(broken);
 	const struct package *owner = broken->file->file->owner;
 
-	return need->library && !broken->link->is_opened_later &&
+	return need->library && !broken->link->is_opened_later && !environment->has_unread &&
 	       environment->kind == ENVIRONMENT_PYTHON &&
 	       package_requires_library(owner, need, &environment->platform) &&
 	       suppliers_meet_some_requirement(broken->suppliers, owner);
@@ -133,7 +131,8 @@ bool find_library_major(const struct broken_link *broken, struct fault *fault)
 	struct library_name need = library_name_parse(is_missing(broken) ? fault->need : "");
 
 	fault->supplier = suppliers_other_major(broken->suppliers, &need, fault->subject);
-	if (!fault->supplier || should_be_installed(broken, &need))
+	if (!fault->supplier || environment_of(broken)->has_unread ||
+	    should_be_installed(broken, &need))
 		return false;
 	fault->weight = MAX(weight_of_want(broken), ANSWER_LIMITED);
 	return true;

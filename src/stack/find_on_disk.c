@@ -1,6 +1,7 @@
 /* What is on disk must be what was installed. */
 #include "stack/exclusion.h"
 #include "stack/finders.h"
+#include "stack/leftovers.h"
 
 static void find_packages_with_code(const struct stack *stack, const struct link_graph *graph,
 				    struct index *ret)
@@ -35,7 +36,8 @@ static void add_overwrites(const struct stack *stack, const struct link_graph *g
 		const struct package *pair[] = { file->overwritten_owner, file->owner };
 
 		if ((*item)->graph != graph || !pair[0] || !file->linked ||
-		    !stack_file_is_asked(*item) || package_is_ignored(stack, pair[0]))
+		    !stack_file_is_asked(*item) || package_is_ignored(stack, pair[0]) ||
+		    package_is_left_over(stack, pair[0]))
 			continue;
 
 		bool loses_gpu_build = has(&with_code, pair[0]) && !has(&with_code, pair[1]) &&
@@ -100,5 +102,17 @@ void find_gone_file(const struct stack *stack, const struct link_graph *graph, s
 		fault->package = fault->other_package = gone->package;
 		fault->text = gone->path;
 		fault->need = base_name(gone->path);
+	}
+}
+
+/* What a pin stands for could be anything, unless there is a record of it. */
+void find_unread_pins(const struct stack *stack, const struct link_graph *graph, struct fault like,
+		      fault_list *ret)
+{
+	vec_each(package, &graph->environment->packages) {
+		like.package = *package;
+		like.text = (*package)->path;
+		if ((*package)->is_unread && !package_is_ignored(stack, *package))
+			*vec_push(ret) = like;
 	}
 }

@@ -29,17 +29,37 @@ bool find_other_processor(const struct stack_file *file, const struct target *ta
 {
 	if (suits_processor(file->file, target) || file->file->problems.count)
 		return false;
-	if (has_sibling_for_processor(file, target))
+	if (file->file->rootfs && file->file->rootfs->has_other_platforms)
+		fault->weight = ANSWER_UNKNOWN;
+	else if (has_sibling_for_processor(file, target))
 		fault->weight = WEIGHT_NOTE;
 	else if (file->is_optional_library)
 		fault->weight = ANSWER_LIMITED;
 	return true;
 }
 
+static bool is_of_old_driver(enum reason reason)
+{
+	return reason == REASON_RUNTIME_TOO_NEW || reason == REASON_DRIVER_FUNCTION ||
+	       reason == REASON_SASS_TOO_NEW || reason == REASON_ZSTD ||
+	       reason == REASON_PTX_TOO_NEW;
+}
+
+/* What no driver mends comes first: whoever updated theirs would only meet that next. */
 bool find_failing_code(const struct stack_file *file, const struct target *target,
 		       struct fault *fault)
 {
 	fault->code = code_answer_on(file, target);
+	if (fault->code.kind == ANSWER_FAILS && is_of_old_driver(fault->code.load.reason)) {
+		struct target newest = target_on_newest_driver(target);
+		struct code_answer there = code_answer_on(file, &newest);
+
+		fault->is_beyond_drivers = there.kind == ANSWER_FAILS &&
+					   there.load.reason == REASON_NO_IMAGE &&
+					   there.extent == EXTENT_MAIN;
+		there.verdict = fault->code.verdict;
+		fault->code = fault->is_beyond_drivers ? there : fault->code;
+	}
 	fault->weight = fault->code.kind;
 	fault->extent = fault->code.extent;
 	fault->status = fault->code.load.status;
@@ -52,6 +72,20 @@ void find_unmet_requirement(const struct stack *stack, const struct target *host
 {
 	(void)arrival;
 	if (image_requirements(stack, host, &like.text) == REQUIREMENT_UNMET)
+		*vec_push(ret) = like;
+}
+
+/* The legacy hook mounts libcuda only for "compute". Without the variable it takes that for
+ * granted, and CDI always does. */
+void find_lacking_capability(const struct stack *stack, const struct target *host,
+			     const struct arrival *arrival, struct fault like, fault_list *ret)
+{
+	(void)host, (void)arrival;
+	like.text = stack->rootfs && !stack->rootfs->is_apptainers ?
+			    image_variable(stack, VARIABLE_DRIVER_CAPABILITIES) :
+			    NULL;
+	if (like.text && *like.text && !strstr(like.text, "compute") && !strstr(like.text, "all") &&
+	    stack->sets.count)
 		*vec_push(ret) = like;
 }
 

@@ -75,7 +75,8 @@ bool image_toolkit_prefers_compat(const struct stack *stack, const struct target
 		stack->compat ? image_compat_driver(stack->compat) : (struct driver){ 0 };
 
 	return compat.cuda && compare_with_host(&host->driver, &compat) < 0 &&
-	       lists_branch(stack->compat, &host->driver);
+	       (lists_branch(stack->compat, &host->driver) ||
+		branch_of(&host->driver) < branch_of(&compat));
 }
 
 static bool is_consumer_gpu(const struct target *host)
@@ -108,16 +109,19 @@ static void meet_compat(struct arrival *arrival, const struct file *compat,
 	}
 }
 
-/* A variable that is set when the container starts overrules the image's. */
+const char *image_variable(const struct stack *stack, enum variable variable)
+{
+	const char *given = stack->options->variables.values[variable];
+
+	return given ? given : rootfs_variable(stack->rootfs, variable_names[variable]);
+}
+
 static void apply_variables(const struct stack *stack, struct settings *settings)
 {
 	struct variables variables = { 0 };
 
 	for (enum variable variable = 0; variable < VARIABLE_COUNT; variable++) {
-		const char *given = stack->options->variables.values[variable];
-
-		variables.values[variable] =
-			given ? given : rootfs_variable(stack->rootfs, variable_names[variable]);
+		variables.values[variable] = image_variable(stack, variable);
 	}
 	variables_apply(&variables, settings);
 }

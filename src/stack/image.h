@@ -6,12 +6,15 @@
 
 /* Sets the stack's `compat` and `stub`. */
 void image_find_libcuda(struct stack *stack);
+/* One that is set when the container starts overrules the image's own. NULL if neither is. */
+const char *image_variable(const struct stack *stack, enum variable variable);
 /* The driver that a forward-compatible libcuda amounts to; its `cuda` is 0 if nothing tells. */
 struct driver image_compat_driver(const struct file *compat);
 /* @with_compat: the image's forward-compatible libcuda comes first. */
 struct arrival image_arrival(const struct stack *stack, const struct target *host,
 			     bool with_compat);
-/* Whether the container toolkit would put that libcuda first. */
+/* Whether some container toolkit would put that libcuda first: 1.20 reads its note, and older ones
+ * compare only the branch. */
 bool image_toolkit_prefers_compat(const struct stack *stack, const struct target *host);
 
 enum requirement_result { REQUIREMENT_UNMET, REQUIREMENT_TURNS_ON_BRAND, REQUIREMENT_MET };

@@ -101,22 +101,30 @@ enum requirement_result image_requirements(const struct stack *stack, const stru
 	const struct rootfs *rootfs = stack->rootfs;
 	enum requirement_result all = REQUIREMENT_MET;
 
-	if (!rootfs || is_true(rootfs_variable(rootfs, "NVIDIA_DISABLE_REQUIRE")))
+	SCOPED(index_deinit) struct index seen = { 0 };
+
+	if (!rootfs || rootfs->is_apptainers ||
+	    is_true(image_variable(stack, VARIABLE_DISABLE_REQUIRE)))
 		return all;
-	vec_each(variable, &rootfs->variables) {
-		struct label name = label_printf("%.*s", (int)strcspn(*variable, "="), *variable);
-		const char *value = rootfs_variable(rootfs, name.text);
+
+	bool states_cuda = rootfs_variable(rootfs, PREFIX "CUDA");
+
+	/* The last assignment of a name stands. */
+	for (size_t i = rootfs->variables.count; i--;) {
+		const char *variable = rootfs->variables.at[i], *value = strchr(variable, '=');
+		bool is_requirement =
+			starts_with(variable, PREFIX) && !starts_with(variable, PREFIX "JETPACK");
 		enum requirement_result one = REQUIREMENT_MET;
 
-		if (value && starts_with(name.text, PREFIX) &&
-		    !starts_with(name.text, PREFIX "JETPACK"))
-			one = expression_holds(value, host);
-		else if (same_text(name.text, "CUDA_VERSION") &&
-			 !rootfs_variable(rootfs, PREFIX "CUDA") &&
-			 version_parse(value) > host->driver.cuda)
+		if (!value || !(is_requirement || starts_with(variable, "CUDA_VERSION=")) ||
+		    !index_add(&seen, variable, (size_t)(value - variable), NULL))
+			continue;
+		if (is_requirement)
+			one = expression_holds(value + 1, host);
+		else if (!states_cuda && version_parse(value + 1) > host->driver.cuda)
 			one = REQUIREMENT_UNMET;
-		if (one < all)
-			*ret_assignment = *variable;
+		if (one <= all && one != REQUIREMENT_MET)
+			*ret_assignment = variable;
 		all = MIN(all, one);
 	}
 	return all;

@@ -34,6 +34,8 @@ enum exclusion {
 	EXCLUSION_OTHER_SYSTEM, /* a Windows build, in a package that has Linux builds */
 	EXCLUSION_CACHE,
 	EXCLUSION_HIDDEN, /* Python or the loader takes another copy */
+	EXCLUSION_LEFT_OVER, /* one of NVIDIA's that nothing loads or requires, beside another that
+				is in use */
 	EXCLUSION_UNUSED_ARCHIVE, /* a damaged one, which lies in an environment that does not load
 				     it */
 	EXCLUSION_COUNT
@@ -110,6 +112,7 @@ struct stack {
 	VEC(struct stack_package *) packages; /* the largest first */
 	VEC(struct link_graph *) graphs; /* one for each of its environments */
 	fault_list faults; /* those that lie in no one file, and that no target changes */
+	struct index leftovers; /* packages, by their address */
 	VEC(struct component) components;
 	VEC(const struct file *) compilers; /* NVRTC and ptxas */
 	/* Of an image: a forward-compatible libcuda that would be loaded, or the toolkit's stub. */
@@ -127,6 +130,7 @@ struct stack_options {
 	bool for_builder; /* fixes are for whoever builds the files, even those of packages */
 	name_list ignores; /* patterns, of paths or of packages' names */
 	name_list arguments; /* the paths that were given */
+	name_list gpu_packages; /* that the catalog knows to have builds for GPUs */
 	struct variables variables; /* that were given, and overrule an image's own */
 };
 

@@ -18,7 +18,8 @@ static void add_set(struct totals *totals, const struct variant_set *set)
 		totals->files_with_code += was_given && (*file)->file->containers.count > 0;
 		totals->files_with_problems += (*file)->file->problems.count > 0;
 	}
-	if (set->exclusion == EXCLUSION_HIDDEN || set->exclusion == EXCLUSION_UNUSED_ARCHIVE)
+	if (set->exclusion == EXCLUSION_HIDDEN || set->exclusion == EXCLUSION_LEFT_OVER ||
+	    set->exclusion == EXCLUSION_UNUSED_ARCHIVE)
 		return;
 	if (set->exclusion == EXCLUSION_LOOSE_IMAGE) {
 		totals->stray_images += set->files.count;
@@ -173,6 +174,12 @@ static void keep_what_both_serve(struct coverage *coverage, const struct coverag
 		coverage->floor_of[row] = MAX(coverage->floor_of[row], other->floor_of[row]);
 }
 
+static uint64_t blame_rank(const struct variant_set *set)
+{
+	return (uint64_t)!set->exclusion << 63 | (uint64_t)!set->files.at[0]->library << 62 |
+	       set->device_code_size;
+}
+
 struct coverage totals_coverage(const struct totals *totals,
 				const struct variant_set **ret_sets_floor)
 {
@@ -182,7 +189,9 @@ struct coverage totals_coverage(const struct totals *totals,
 	vec_each(set, &totals->sets) {
 		struct coverage own = set_coverage(*set);
 
-		if (own.floor > whole.floor) {
+		/* Of equals, people know the package that they chose. */
+		if (own.floor > whole.floor || (sets_floor && own.floor == whole.floor &&
+						blame_rank(*set) > blame_rank(sets_floor))) {
 			whole.floor = own.floor;
 			sets_floor = *set;
 		}

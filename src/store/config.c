@@ -1,5 +1,6 @@
 #include "store/config.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <yaml.h>
@@ -8,12 +9,14 @@
 
 /* Settings, the list of overrides, one of them, and a list of patterns. */
 #define MAX_DEPTH 4
+#define MAX_ANCHORS 1000
 
 static bool exists_in(const char *folder, const char *name)
 {
 	AUTO(free) char *path = memory_printf("%s%s", folder, name);
 
-	return !access(path, F_OK);
+	/* A link that leads nowhere is there too, and reading it then says what is wrong. */
+	return !faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW);
 }
 
 static bool is_top_folder(const char *folder)
@@ -60,7 +63,7 @@ static struct error *error_on_line(size_t line, const char *message, const char 
 			 message);
 }
 
-static struct error *error_from_parser(const yaml_parser_t *parser)
+static struct error *error_from_parser(const yaml_parser_t *parser, const struct text *text)
 {
 	const char *context = parser->context ? parser->context : "";
 
@@ -70,6 +73,10 @@ static struct error *error_from_parser(const yaml_parser_t *parser)
 		return error_on_line(
 			parser->problem_mark.line + 1,
 			"a pattern that starts with * needs quotes, as in \"*hopper*\"", NULL);
+	if (parser->problem_mark.index < text->size &&
+	    text->data[parser->problem_mark.index] == '\t')
+		return error_on_line(parser->problem_mark.line + 1,
+				     "YAML takes spaces here, and this is a tab", NULL);
 	if (parser->error == YAML_READER_ERROR)
 		return error_new(ERROR_USAGE, "byte %zu: it is not text: %s",
 				 parser->problem_offset, parser->problem);
@@ -85,23 +92,35 @@ static void start_parser(yaml_parser_t *parser, const struct text *text)
 	yaml_parser_set_input_string(parser, (const unsigned char *)text_string(text), text->size);
 }
 
-/* libyaml takes quadratic time over deep nesting, so that is refused before the document is built.
+static bool has_anchor(const yaml_event_t *event)
+{
+	return (event->type == YAML_SCALAR_EVENT && event->data.scalar.anchor) ||
+	       (event->type == YAML_SEQUENCE_START_EVENT && event->data.sequence_start.anchor) ||
+	       (event->type == YAML_MAPPING_START_EVENT && event->data.mapping_start.anchor);
+}
+
+/* libyaml takes quadratic time over deep nesting and many anchors, so those are refused before the
+ * document is built.
  */
 static struct error *check_outline(const struct text *text)
 {
 	SCOPED(yaml_parser_delete) yaml_parser_t parser;
-	int depth = 0, documents = 0;
+	int depth = 0, documents = 0, anchors = 0;
 
 	start_parser(&parser, text);
 	for (;;) {
 		yaml_event_t event;
 
 		if (!yaml_parser_parse(&parser, &event))
-			return error_from_parser(&parser);
+			return error_from_parser(&parser, text);
 
 		yaml_event_type_t type = event.type;
 		size_t line = event.start_mark.line + 1;
+		anchors += has_anchor(&event);
 		yaml_event_delete(&event);
+		if (anchors > MAX_ANCHORS)
+			return error_on_line(
+				line, "there are more anchors (&) than the limit of 1,000", NULL);
 		depth += type == YAML_SEQUENCE_START_EVENT || type == YAML_MAPPING_START_EVENT;
 		depth -= type == YAML_SEQUENCE_END_EVENT || type == YAML_MAPPING_END_EVENT;
 		documents += type == YAML_DOCUMENT_START_EVENT;
@@ -222,7 +241,7 @@ struct error *config_read(const char *path, struct config *ret)
 	TRY(error_at(check_outline(&text), "%s", path));
 	start_parser(&parser, &text);
 	if (!yaml_parser_load(&parser, &reading.document))
-		return error_at(error_from_parser(&parser), "%s", path);
+		return error_at(error_from_parser(&parser, &text), "%s", path);
 
 	struct error *error = read_document(&reading);
 	yaml_document_delete(&reading.document);

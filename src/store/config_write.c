@@ -22,14 +22,14 @@ static void write_archs(const arch_entries *archs, FILE *out)
 	fprintf(out, "arch: %s\n", text_string(&spelled));
 }
 
-static void write_sources(const name_list *sources, FILE *out)
+static void write_list(const char *key, const name_list *values, FILE *out)
 {
-	size_t column = strlen("    source: [");
+	size_t column = strlen("    : [") + strlen(key);
 
-	fputs(sources->count > 1 ? "source: [" : "source: ", out);
-	vec_each(source, sources) {
-		AUTO(free) char *word = quoted(*source);
-		bool is_first = source == sources->at,
+	fprintf(out, values->count > 1 ? "%s: [" : "%s: ", key);
+	vec_each(value, values) {
+		AUTO(free) char *word = quoted(*value);
+		bool is_first = value == values->at,
 		     breaks = !is_first && column + strlen(word) + 3 > LINE_WIDTH;
 
 		if (!is_first)
@@ -37,7 +37,7 @@ static void write_sources(const name_list *sources, FILE *out)
 		column = (breaks ? strlen(LIST_INDENT) : column + 2) + strlen(word);
 		fputs(word, out);
 	}
-	fputs(sources->count > 1 ? "]\n    " : "\n    ", out);
+	fputs(values->count > 1 ? "]\n" : "\n", out);
 }
 
 static void write_override(const struct proposed_override *override, FILE *out)
@@ -48,8 +48,10 @@ static void write_override(const struct proposed_override *override, FILE *out)
 
 		fprintf(out, "path: %s\n    ", path);
 	}
-	if (override->sources.count)
-		write_sources(&override->sources, out);
+	if (override->sources.count) {
+		write_list("source", &override->sources, out);
+		fputs("    ", out);
+	}
 	if (override->archs.count)
 		write_archs(&override->archs, out);
 	else
@@ -66,6 +68,10 @@ void config_write(const struct proposal *proposal, FILE *out)
 		write_archs(&proposal->archs, out);
 	if (proposal->min_driver)
 		fprintf(out, "min-driver: %u\n", release_at_most(proposal->min_driver)->branch);
+	if (proposal->targets.count)
+		write_list("on", &proposal->targets, out);
+	if (proposal->required_files.count)
+		write_list("require", &proposal->required_files, out);
 	if (proposal->overrides.count)
 		fputs("overrides: # where several match, the last one's list holds\n", out);
 	vec_each(override, &proposal->overrides)

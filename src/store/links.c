@@ -132,7 +132,7 @@ static void set_exports(json_t *object, const struct links_writer *writer,
 	vec_sort(&wanted, names_compare);
 	vec_each(spelling, &wanted)
 		store_append(strchr(*spelling, '@') ? versioned : plain, store_string(*spelling));
-	store_set(object, "exports", plain);
+	store_set(object, links->exports_are_absent ? "lacks" : "exports", plain);
 	store_set_unless_empty(object, "versioned_exports", versioned);
 }
 
@@ -240,7 +240,10 @@ static void read_exports(struct fields *fields, const json_t *object, struct lin
 {
 	SCOPED(vec_deinit) name_list spellings = { 0 };
 
-	links->exports_known = json_is_array(json_object_get(object, "exports"));
+	links->exports_are_absent = json_is_array(json_object_get(object, "lacks"));
+	links->exports_known =
+		links->exports_are_absent || json_is_array(json_object_get(object, "exports"));
+	field_strings(fields, object, "lacks", &spellings);
 	field_strings(fields, object, "exports", &spellings);
 	field_strings(fields, object, "versioned_exports", &spellings);
 	vec_each(spelling, &spellings)

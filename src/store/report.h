@@ -16,6 +16,13 @@ json_t *store_rootfs(const struct rootfs *rootfs);
 json_t *store_layout_file(const struct layout_file *file);
 json_t *store_system(const struct system *system, bool together);
 
+/* The inverse of store_file() and store_container(), but for the file's path and place. */
+void field_file(struct fields *fields, const json_t *object, struct file *file);
+struct container field_container(struct fields *fields, const json_t *object,
+				 size_t container_count);
+/* The inverse of store_package(), but for what only an installed one has. */
+void field_package(struct fields *fields, const json_t *object, struct package *package);
+
 struct report_reader {
 	json_t *root;
 	size_t part, entry; /* which array is being read, and how far */

@@ -107,8 +107,8 @@ static enum has_kernels read_has_kernels(struct fields *fields, const json_t *ob
 								       KERNELS_UNKNOWN;
 }
 
-static struct container read_container(struct fields *fields, const json_t *object,
-				       size_t container_count)
+struct container field_container(struct fields *fields, const json_t *object,
+				 size_t container_count)
 {
 	const json_t *images = field_array(fields, object, "images");
 	uint64_t link = field_number(fields, object, "device_link"), contents = 0;
@@ -121,6 +121,7 @@ static struct container read_container(struct fields *fields, const json_t *obje
 		.origin = field_enum(fields, object, "origin", origin_names, -1),
 		.has_kernels = read_has_kernels(fields, object),
 		.device_link = (unsigned)link,
+		.repeats = (uint32_t)field_number(fields, object, "repeats"),
 		.bare = field_bool(fields, object, "bare"),
 		.managed = field_bool(fields, object, "managed"),
 		.damaged = field_bool(fields, object, "damaged"),
@@ -156,7 +157,7 @@ static void read_compat(struct fields *fields, const json_t *object, struct comp
 	vec_freeze(&note->branches, fields->arena);
 }
 
-static void read_facts(struct fields *fields, const json_t *object, struct file *file)
+void field_file(struct fields *fields, const json_t *object, struct file *file)
 {
 	const json_t *runtime = json_object_get(object, "runtime");
 
@@ -215,7 +216,7 @@ static void read_plain_file(struct fields *fields, const json_t *object, struct 
 	ret->file->is_from_report = true;
 	fields->arena = &ret->file->arena;
 	read_place(fields, object, ret->file);
-	read_facts(fields, object, ret->file);
+	field_file(fields, object, ret->file);
 }
 
 static void read_file(struct fields *fields, const json_t *object, struct scan_result *ret)
@@ -230,8 +231,8 @@ static void read_file(struct fields *fields, const json_t *object, struct scan_r
 							    error_kind_names, ERROR_DAMAGED),
 						 "%s", field_path(fields, problem, "message")));
 	for (size_t i = 0; i < json_array_size(containers) && !fields->error; i++) {
-		struct container container = read_container(fields, json_array_get(containers, i),
-							    json_array_size(containers));
+		struct container container = field_container(fields, json_array_get(containers, i),
+							     json_array_size(containers));
 
 		file->record_count += 1 + container.image_count;
 		if (file->record_count > 2 * (size_t)MAX_IMAGES_PER_FILE)
@@ -247,10 +248,8 @@ static void read_supplier(struct fields *fields, const json_t *object, struct sc
 	ret->file->place.is_supplier = true;
 }
 
-static void read_package(struct fields *fields, const json_t *object, struct scan_result *ret)
+void field_package(struct fields *fields, const json_t *object, struct package *package)
 {
-	struct package *package = *vec_push(&ret->packages) = package_new("");
-
 	fields->arena = &package->arena;
 	package->is_from_report = true;
 	package->path = field_path(fields, object, "path");
@@ -259,12 +258,18 @@ static void read_package(struct fields *fields, const json_t *object, struct sca
 	package->name = field_string(fields, object, "name");
 	package->version = field_string(fields, object, "version");
 	package->size = field_number(fields, object, "size");
+	package->is_unread = field_bool(fields, object, "unread");
 	package->installer = field_string(fields, object, "installer");
 	package->source_folder = field_string(fields, object, "source_folder");
 	field_strings(fields, object, "named_libraries", &package->named_libraries);
 	for (enum claim_kind kind = 0; kind < CLAIM_KIND_COUNT; kind++)
 		json_each(claim, json_object_get(object, claim_kind_names[kind]))
 			package_add_claim(package, kind, json_string_value(claim));
+}
+
+static void read_package(struct fields *fields, const json_t *object, struct scan_result *ret)
+{
+	field_package(fields, object, *vec_push(&ret->packages) = package_new(""));
 }
 
 static void read_installed_package(struct fields *fields, const json_t *object,
@@ -325,6 +330,8 @@ static void read_rootfs(struct fields *fields, const json_t *object, struct scan
 	rootfs->path = field_path(fields, object, "path");
 	rootfs->name = field_string(fields, object, "name");
 	rootfs->platform = field_string(fields, object, "platform");
+	rootfs->has_other_platforms = field_bool(fields, object, "other_platforms");
+	rootfs->is_apptainers = field_bool(fields, object, "apptainer");
 	rootfs->hidden_code_size = field_number(fields, object, "hidden_device_code_size");
 	field_strings(fields, object, "variables", &rootfs->variables);
 	field_strings(fields, object, "loader_folders", &rootfs->loader_folders);

@@ -69,6 +69,8 @@ json_t *store_container(const struct container *container, bool with_kernels)
 	store_set_string(object, "source", container->source);
 	store_set_string(object, "member", container->member);
 	store_set(object, "device_link", store_number_or_null(container->device_link));
+	if (container->repeats)
+		store_set_number(object, "repeats", container->repeats);
 	store_set_if(object, "bare", container->bare);
 	store_set_if(object, "managed", container->managed);
 	store_set_if(object, "damaged", container->damaged);
@@ -191,6 +193,7 @@ json_t *store_package(const struct package *package)
 		store_append(json_object_get(object, claim_kind_names[claim->kind]),
 			     store_string(claim->text));
 	store_set_unless_empty(object, "named_libraries", store_strings(&package->named_libraries));
+	store_set_if(object, "unread", package->is_unread);
 	store_set_unless_empty(object, "installer", store_string(package->installer));
 	store_set_unless_empty(object, "source_folder", store_string(package->source_folder));
 	if (package->is_installed)
@@ -228,6 +231,8 @@ json_t *store_rootfs(const struct rootfs *rootfs)
 	store_path(object, "path", rootfs->path);
 	store_set_string(object, "name", rootfs->name);
 	store_set_string(object, "platform", rootfs->platform);
+	store_set_if(object, "other_platforms", rootfs->has_other_platforms);
+	store_set_if(object, "apptainer", rootfs->is_apptainers);
 	store_set(object, "variables", variables);
 	store_set(object, "loader_folders", store_strings(&rootfs->loader_folders));
 	store_set(object, "layers", layers);

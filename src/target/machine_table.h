@@ -20,6 +20,7 @@ struct machine_table {
 
 struct table_row {
 	struct label host;
+	bool is_note; /* no machine is lost by its trouble */
 	const char *trouble; /* why it gives no target, or NULL */
 };
 

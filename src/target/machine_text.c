@@ -215,12 +215,24 @@ static void read_lines(struct reading *reading, char *text)
 		struct table_row row = { 0 };
 		if (!*skip_spaces(line))
 			continue;
+		if (strlen(line) > MAX_MACHINE_LINE) {
+			complain(reading, false, "line %u: it is longer than the limit of 32 KiB",
+				 reading->line);
+			continue;
+		}
 		if (machine_table_read_headings(&table, line)) {
 			in_table = true;
 			continue;
 		}
 		/* A code fence, or another tool's output, ends a table. */
 		in_table &= !starts_with(line, "```") && !starts_with(line, "+--");
+
+		if (*line == '#' &&
+		    (in_table ? strchr(line, table.separator) : strchr(line, '@'))) {
+			complain(reading, true, "line %u: it starts with #, so it is no target",
+				 reading->line);
+			continue;
+		}
 
 		bool is_row = in_table && machine_table_read_row(&table, line, &mentions, &row);
 		if (!is_row)
@@ -230,6 +242,9 @@ static void read_lines(struct reading *reading, char *text)
 				strcasestr(line, "version mismatch") ?
 					"nvidia-smi failed there: the driver's libraries and its kernel module differ in version (error 803), which a reboot usually fixes" :
 					"nvidia-smi failed on this machine";
+		else if (mentions.driver_is_unknown && !is_row)
+			row.trouble =
+				"what follows its @ is not a driver's number, a CUDA version or a JetPack";
 		else if (mentions.driver_is_ambiguous && !is_row)
 			row.trouble =
 				"two numbers could be the driver's version; add the line of headings";
@@ -237,7 +252,7 @@ static void read_lines(struct reading *reading, char *text)
 			 mentions.all.at->form == TEXT_CSV)
 			row.trouble = "this row is cut short";
 		if (row.trouble)
-			complain(reading, false, "line %u: %s", reading->line, row.trouble);
+			complain(reading, row.is_note, "line %u: %s", reading->line, row.trouble);
 		else
 			take_line(reading, &mentions, row.host.text[0] ? row.host.text : host.text,
 				  is_row);

@@ -8,6 +8,7 @@
 #include "model/target.h"
 
 #define MAX_MACHINE_TEXT (16 * MIB)
+#define MAX_MACHINE_LINE (32 * KIB)
 
 struct complaint {
 	const char *text; /* in the machine's arena */

@@ -16,6 +16,7 @@ static const struct label_facts {
 	{ "CUDA Driver Version =", MENTION_CUDA, TEXT_DEVICE_QUERY },
 	{ "CUDA Driver Version :", MENTION_CUDA, TEXT_CUPY },
 	{ "Nvidia driver version :", MENTION_DRIVER, TEXT_COLLECT_ENV },
+	{ "too old (found version", MENTION_CUDA, TEXT_COLLECT_ENV },
 	{ "Driver Version :", MENTION_DRIVER, TEXT_SMI },
 	{ "KMD Version :", MENTION_DRIVER, TEXT_SMI },
 	{ "CUDA UMD Version :", MENTION_SMI_CUDA, TEXT_SMI },
@@ -126,7 +127,7 @@ void mentions_read_line(struct mentions *mentions, const char *line)
 	const char *at = line;
 
 	mentions->all.count = 0;
-	mentions->driver_is_ambiguous = false;
+	mentions->driver_is_ambiguous = mentions->driver_is_unknown = false;
 	if (awaited && !next.facts &&
 	    mentions_read_value(mentions, awaited->kind, TEXT_WORDS, line))
 		at += strcspn(line, CELL_ENDS);

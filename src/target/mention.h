@@ -45,6 +45,7 @@ struct mention {
 struct mentions {
 	VEC(struct mention) all;
 	const struct label_facts *awaited; /* a label whose value is on the next line */
+	bool driver_is_unknown; /* of GPU@DRIVER */
 	bool driver_is_ambiguous; /* two bare numbers of the line could each be the driver's */
 };
 

@@ -2,6 +2,7 @@
 
 #include "target/gpu_name.h"
 #include "target/mention_value.h"
+#include "target/parse.h"
 
 /* "|   0  NVIDIA A100-SXM4-80GB   On  | 00000000:07:00.0 Off | ...". Gives the cell's end, or NULL.
  */
@@ -122,6 +123,21 @@ static const char *read_word_beside_driver(struct mentions *mentions, const char
 	return driver + strlen(bare_number(driver).text);
 }
 
+/* A number alone could be anything, but "1080ti" and "2080 Super" are GPUs. */
+static struct gpu_mention gpu_without_brand_at(const char *name)
+{
+	const char *end = name + strspn(name, "0123456789");
+
+	end += end > name && *end == ' ';
+	if (end == name || !(skip_prefix(&end, "ti") || skip_prefix(&end, "super")) ||
+	    is_alnum(*end))
+		return (struct gpu_mention){ 0 };
+
+	const struct gpu *gpu = gpu_find(label_printf("%.*s", (int)MIN(end - name, 20), name).text);
+
+	return (struct gpu_mention){ .gpu = gpu, .size = gpu ? (size_t)(end - name) : 0 };
+}
+
 /* A name with no label. Gives where it ends, or NULL. */
 static const char *read_bare_gpu(struct mentions *mentions, const char *line, const char *at)
 {
@@ -150,6 +166,8 @@ static const char *read_bare_gpu(struct mentions *mentions, const char *line, co
 		return name + cell_size(name);
 	}
 	if (!found.size)
+		found = gpu_without_brand_at(name);
+	if (!found.size)
 		return read_word_beside_driver(mentions, line, at);
 	/* "L2" and "P4" are also a cache and a power state, and "a100-03" is a host. */
 	bool is_distinct = found.has_brand || count > 1 || found.size > 3 ||
@@ -164,6 +182,22 @@ static const char *read_bare_gpu(struct mentions *mentions, const char *line, co
 	mention->count = count * mention_count_after(name + found.size, 1);
 	mention->in_passing = true;
 	return name + found.size;
+}
+
+/* After a GPU that fills its cell, it means what it does for --on. */
+static void read_driver_of_target(struct mentions *mentions, const char *at)
+{
+	struct label word = label_printf("%.*s", (int)MIN(strcspn(at, CELL_ENDS "#\""), 60), at);
+	bool is_target = mentions->all.at[mentions->all.count - 1].form == TEXT_TARGET;
+	struct driver driver;
+
+	if (is_target && succeeded(driver_parse(trim(word.text), &driver)))
+		mentions_add(mentions, driver.number[0] ? MENTION_DRIVER : MENTION_CUDA,
+			     TEXT_TARGET)
+			->driver = driver;
+	else if (!mentions_read_driver(mentions, TEXT_TARGET, at) ||
+		 is_alnum(at[strspn(at, "0123456789.")]))
+		mentions->driver_is_unknown |= is_target && !jetpack_skip(&at, &driver);
 }
 
 static bool starts_word(const char *line, const char *at)
@@ -182,7 +216,7 @@ void mentions_read_unlabelled(struct mentions *mentions, const char *line, const
 			end = read_smi_row(mentions, at);
 		else if (*at == '@' && (mentions_have(mentions, MENTION_GPU) ||
 					mentions_have(mentions, MENTION_CAPABILITY)))
-			mentions_read_driver(mentions, TEXT_TARGET, at + 1);
+			read_driver_of_target(mentions, at + 1);
 		else if (starts_word(line, at))
 			end = read_bare_gpu(mentions, line, at);
 		at = end ? end : at + 1;

@@ -30,7 +30,7 @@ container_at() {
 	put "$GAP" wiped.so
 	dd if=/dev/zero of=wiped.so bs=1 conv=notrunc seek="$(container_at "$GAP" 1)" count="$(query '.files[0].containers[1].size' "$GAP")"
 	gives 3 fatscan wiped.so --on a100
-	never_says NATIVE
+	never_says LOADS
 }
 
 @test "what a failed download leaves under a library's name is a problem, in a directory too" {

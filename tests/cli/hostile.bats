@@ -88,7 +88,7 @@ repeat() {
 	END
 	cc -shared -fPIC -o shrink.so shrink.c
 	LD_PRELOAD=$PWD/shrink.so capped 3 shrinks.fatbin --on a100
-	never_says NATIVE
+	never_says LOADS
 }
 
 @test "text past its limit is refused" {

@@ -16,13 +16,21 @@ from pathlib import Path
 FATSCAN, CONTAINER = sys.argv[1], os.path.abspath(sys.argv[2])
 # Each library in its releases: the version of its symbols, and the symbols. The last has them all.
 RELEASES = {
-    "libnvJitLink.so.12": [("libnvJitLink.so.12", ("link_1",)), ("libnvJitLink.so.12", ("link_1", "link_4"))],
-    "libcusparse.so.11": [("libcusparse.so.11", ("sparse_a",)), ("libcusparse.so.11", ("sparse_a", "sparse_b"))],
+    "libnvJitLink.so.12": [
+        ("libnvJitLink.so.12", ("link_1",)),
+        ("libnvJitLink.so.12", ("link_1", "link_4")),
+    ],
+    "libcusparse.so.11": [
+        ("libcusparse.so.11", ("sparse_a",)),
+        ("libcusparse.so.11", ("sparse_a", "sparse_b")),
+    ],
     "libnccl.so.2": [(None, ("ncclGetVersion",)), (None, ("ncclGetVersion", "ncclMemFree"))],
     "libhelper.so.1": [("HELPER_1", ("help",)), ("HELPER_2", ("help",))],
 }
 FOLDERS = ("solver", "solver/lib", "nvidia/a/lib", "nvidia/b/lib", "other/lib")
-OPEN = "import ctypes, os\nctypes.CDLL(os.path.dirname(__file__) + '/_' + 'solver.so', os.RTLD_NOW)\n"
+OPEN = (
+    "import ctypes, os\nctypes.CDLL(os.path.dirname(__file__) + '/_' + 'solver.so', os.RTLD_NOW)\n"
+)
 
 
 @functools.cache
@@ -32,25 +40,44 @@ def build(name, release, needs=(), tag=None, path=None):
     version, exports = RELEASES[name][release] if release is not None else (None, ())
     imports = [symbol for need, which in needs for symbol in RELEASES[need][which][1]]
     source = "".join(f"void {symbol}(void) {{}}" for symbol in exports)
-    source += "".join(f"void {s}(void); static void *use_{s} __attribute__((used)) = {s};" for s in imports)
-    flags = [f"-Wl,--{'disable' if tag == 'rpath' else 'enable'}-new-dtags,-rpath,{path}"] if tag else []
+    source += "".join(
+        f"void {s}(void); static void *use_{s} __attribute__((used)) = {s};" for s in imports
+    )
+    flags = (
+        [f"-Wl,--{'disable' if tag == 'rpath' else 'enable'}-new-dtags,-rpath,{path}"]
+        if tag
+        else []
+    )
     if release is None:
         source += rf'__asm__(".pushsection .nv_fatbin,\"a\"; .balign 8; .incbin \"{CONTAINER}\"; .popsection");'
     if version:
         out.with_suffix(".map").write_text(f"{version} {{ global: *; }};")
         flags.append(f"-Wl,--version-script,{out.with_suffix('.map')}")
-    command = ["cc", "-shared", "-fPIC", "-nostdlib", f"-Wl,--no-as-needed,-soname,{name}", *flags, "-o", out]
+    command = [
+        "cc",
+        "-shared",
+        "-fPIC",
+        "-nostdlib",
+        f"-Wl,--no-as-needed,-soname,{name}",
+        *flags,
+        "-o",
+        out,
+    ]
     command += ["-x", "c", "-", "-x", "none", *(build(*need) for need in needs)]
     subprocess.run(command, input=source, text=True, check=True)
     return out
 
 
 def random_file(rng, name, release, folder, candidates):
-    chosen = rng.sample(candidates, min(len(candidates), rng.choice((1, 2) if release is None else (0, 0, 1))))
+    chosen = rng.sample(
+        candidates, min(len(candidates), rng.choice((1, 2) if release is None else (0, 0, 1)))
+    )
     needs = tuple((need, rng.randrange(2)) for need in chosen)
     tag = rng.choice((None, "rpath", "rpath", "runpath", "runpath")) if needs else None
     folders = rng.sample(FOLDERS, rng.randint(2, len(FOLDERS)))
-    path = ":".join(rng.choice(("$ORIGIN/", "${ORIGIN}/")) + os.path.relpath(to, folder) for to in folders)
+    path = ":".join(
+        rng.choice(("$ORIGIN/", "${ORIGIN}/")) + os.path.relpath(to, folder) for to in folders
+    )
     return build(name, release, needs, tag, path if tag else None)
 
 
@@ -78,16 +105,24 @@ def install(rng, top):
 
 def imports(site, variables):
     command = [sys.executable, "-SB", "-c", "import solver"]
-    return not subprocess.run(command, cwd=site, env=variables, capture_output=True, check=False).returncode
+    return not subprocess.run(
+        command, cwd=site, env=variables, capture_output=True, check=False
+    ).returncode
 
 
 def judged(path, *options):
     """Whether solver loads, in each environment."""
-    ran = subprocess.run([FATSCAN, path, "--on", "a100@580", "--json", *options], capture_output=True, check=False)
+    ran = subprocess.run(
+        [FATSCAN, path, "--on", "a100@580", "--json", *options], capture_output=True, check=False
+    )
     assert ran.returncode in (0, 1), ran.stderr
     summary = json.loads(ran.stdout)["summary"]
-    packages = [package for stack in summary["stacks"] or [summary] for package in stack["packages"]]
-    return [p["answers"][0]["answer"] != "fails" for p in packages if p["name"] == "solver"], ran.stdout
+    packages = [
+        package for stack in summary["stacks"] or [summary] for package in stack["packages"]
+    ]
+    return [
+        p["answers"][0]["answer"] != "fails" for p in packages if p["name"] == "solver"
+    ], ran.stdout
 
 
 def trial(seed):
@@ -114,5 +149,7 @@ with tempfile.TemporaryDirectory() as folder:
     results = [trial(seed) for seed in range(first, first + count)]
 outcomes = [loads for really, _ in results for loads in really]
 agreed = sum(agrees for _, agrees in results)
-print(f"{agreed} of {count} agree; {sum(outcomes)} environments load, and {outcomes.count(False)} do not")
+print(
+    f"{agreed} of {count} agree; {sum(outcomes)} environments load, and {outcomes.count(False)} do not"
+)
 sys.exit(agreed != count or len(set(outcomes)) != 2)

@@ -1,0 +1,79 @@
+"""Which file of a release an installer would take on the targets."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from packaging import tags
+from packaging.markers import Marker
+from packaging.utils import parse_wheel_filename
+
+# The glibc of the targets is not known, so the file for the newest is taken.
+GLIBC_MINORS = range(45, 4, -1)
+OLD_MANYLINUX = ("manylinux2014", "manylinux2010", "manylinux1")
+
+
+@dataclass(frozen=True)
+class Download:
+    """One package file, or what pip is to ask its index for."""
+
+    label: str
+    source: str
+    sha256: str | None = None
+    index_options: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Platform:
+    python: str
+    machine: str
+    is_windows: bool = False
+
+    @functools.cached_property
+    def wheel_platforms(self) -> list[str]:
+        if self.is_windows:
+            return ["win_amd64"]
+        systems = [*(f"manylinux_2_{minor}" for minor in GLIBC_MINORS), *OLD_MANYLINUX, "linux"]
+        return [f"{system}_{self.machine}" for system in systems]
+
+    @functools.cached_property
+    def _ranks(self) -> dict[tags.Tag, int]:
+        version = (3, int(self.python.split(".")[1]))
+        interpreter = f"cp3{version[1]}"
+        supported = [
+            *tags.cpython_tags(version, [interpreter], self.wheel_platforms),
+            *tags.compatible_tags(version, interpreter, self.wheel_platforms),
+        ]
+        return {tag: rank for rank, tag in reversed(list(enumerate(supported)))}
+
+    def best_wheel(self, filenames: Iterable[str]) -> str | None:
+        """Source archives are passed over, since they would have to be built."""
+        ranked = [
+            (self._ranks[tag], filename)
+            for filename in filenames
+            if filename.endswith(("any.whl", f"{self.machine}.whl", "amd64.whl"))
+            for tag in parse_wheel_filename(filename)[3]
+            if tag in self._ranks
+        ]
+        return min(ranked)[1] if ranked else None
+
+    @functools.cache
+    def holds(self, marker: str | None, groups: frozenset[str] = frozenset()) -> bool:
+        full_version = f"{self.python}.9"
+        environment: dict[str, Any] = {
+            "python_version": self.python,
+            "python_full_version": full_version,
+            "implementation_version": full_version,
+            "implementation_name": "cpython",
+            "platform_python_implementation": "CPython",
+            "platform_machine": "AMD64" if self.is_windows else self.machine,
+            "platform_system": "Windows" if self.is_windows else "Linux",
+            "sys_platform": "win32" if self.is_windows else "linux",
+            "os_name": "nt" if self.is_windows else "posix",
+            "extras": frozenset(),
+            "dependency_groups": groups,
+        }
+        return not marker or Marker(marker).evaluate(environment)

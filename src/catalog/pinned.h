@@ -1,0 +1,10 @@
+/* Pins as an installation: each one's record, laid out as an installer would. */
+#pragma once
+
+#include "catalog/catalog.h"
+#include "catalog/pins.h"
+
+/* Adds them to an inventory that is not finished yet, below the path of @list. It borrows the
+ * catalog. */
+void pins_install(const struct pins *pins, const struct file *list, const struct catalog *catalog,
+		  struct inventory *inventory);

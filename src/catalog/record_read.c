@@ -1,0 +1,136 @@
+#include <nettle/base64.h>
+
+#include "catalog/record.h"
+#include "catalog/repeats.h"
+#include "store/report.h"
+
+struct label platform_name(const struct platform *platform)
+{
+	return label_printf("%s-%s", platform->is_windows ? "windows" : "linux",
+			    platform->machine ? platform->machine : cpu_names[CPU_X86_64]);
+}
+
+struct platform platform_of_targets(const target_list *targets, const char *python)
+{
+	enum cpu cpu = targets->count ? CPU_AARCH64 : CPU_X86_64;
+
+	vec_each(target, targets)
+		if (target->cpu != CPU_AARCH64)
+			cpu = CPU_X86_64;
+	return (struct platform){ label_printf("%s", python ? python : ""), cpu_names[cpu] };
+}
+
+/* One object stands for the images that differ only in their architecture. */
+static json_t *expand_images(const json_t *images)
+{
+	json_t *each = json_array();
+
+	json_each(image, images) {
+		AUTO(free) char *archs =
+			memory_string(json_text(image, "arch") ? json_text(image, "arch") : "");
+
+		for (char *rest = archs, *arch; (arch = strsep(&rest, " "));) {
+			json_t *one = json_is_object(image) ? json_copy(image) : json_object();
+
+			store_set_string(one, "arch", arch);
+			store_append(each, one);
+		}
+	}
+	return each;
+}
+
+static void read_export_keys(struct fields *fields, const char *text, struct links *links)
+{
+	size_t size = BASE64_DECODE_LENGTH(strlen(text));
+	AUTO(free) uint8_t *bytes = memory_zeroed(size + 1, 1);
+	struct base64_decode_ctx decoder;
+
+	base64_decode_init(&decoder);
+	if (!base64_decode_update(&decoder, &size, bytes, strlen(text), text) ||
+	    !base64_decode_final(&decoder) || size % sizeof(uint64_t)) {
+		fields_reject(fields, "export_keys", "numbers of 64 bits, in base 64");
+		return;
+	}
+	links->exports = (__typeof__(links->exports)){ 0 };
+	for (size_t at = 0; at < size; at += sizeof(uint64_t))
+		*vec_push(&links->exports) = reader_u64(reader_of(bytes, size), at);
+	links_freeze_exports(links, fields->arena);
+	links->exports_known = true;
+}
+
+static void read_file(struct fields *fields, const json_t *object, struct record *record)
+{
+	struct file *file = *vec_push(&record->files) = file_new("");
+	const json_t *containers = json_object_get(object, "containers");
+	const char *holder = record->package->path,
+		   *keys = json_text(json_object_get(object, "links"), "export_keys");
+	SCOPED(vec_deinit) name_list aliases = { 0 };
+
+	fields->arena = &file->arena;
+	file->path =
+		arena_printf(&file->arena, "%s!%s", holder, field_path(fields, object, "path"));
+	file->place = (struct place){ strlen(holder), strlen(holder) + 1, REACH_PACKAGE };
+	file->owner = record->package;
+	file->is_from_report = true;
+	field_file(fields, object, file);
+	file->links.facts = FACTS_ALL;
+	if (keys)
+		read_export_keys(fields, keys, &file->links);
+	field_strings(fields, object, "aliases", &aliases);
+	vec_each(alias, &aliases)
+		*vec_push(&file->aliases) = arena_printf(&file->arena, "%s!%s", holder, *alias);
+	json_each(container, containers) {
+		if (json_is_object(container))
+			store_set(container, "images",
+				  expand_images(json_object_get(container, "images")));
+		*vec_push(&file->containers) =
+			field_container(fields, container, json_array_size(containers));
+	}
+}
+
+struct error *record_load(struct record *record)
+{
+	AUTO(json_decref) json_t *object = NULL;
+	struct fields fields = { 0 };
+
+	if (record->package)
+		return NULL;
+	TRY(json_read(record->line, 0, NULL, &object));
+	record->package = package_new("");
+	field_package(&fields, object, record->package);
+	record->platform = field_string(&fields, object, "platform");
+	record->uses_gpu = field_bool(&fields, object, "uses_gpu");
+	record->is_compact = field_bool(&fields, object, "compact");
+	field_strings(&fields, object, "pythons", &record->pythons);
+	field_strings(&fields, object, "platforms", &record->platforms);
+	if (!record->package->name || !record->package->version)
+		fields_reject(&fields, record->package->name ? "version" : "name", "a string");
+
+	const json_t *files = field_array(&fields, object, "files");
+
+	if (record->is_compact)
+		repeats_restore(json_object_get(object, "files"));
+	json_each(file, files)
+		read_file(&fields, file, record);
+	return fields.error;
+}
+
+bool record_suits(const struct record *record, const struct platform *platform)
+{
+	const char *python = platform->python.text;
+
+	if (*python && record->pythons.count &&
+	    name_index(record->pythons.at, record->pythons.count, python) < 0)
+		return false;
+	return !record->platform || same_text(record->platform, platform_name(platform).text);
+}
+
+void record_deinit(struct record *record)
+{
+	vec_each(file, &record->files)
+		file_free(*file);
+	vec_deinit(&record->files);
+	vec_deinit(&record->pythons);
+	vec_deinit(&record->platforms);
+	package_free(record->package);
+}

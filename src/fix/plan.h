@@ -1,0 +1,44 @@
+/*
+ * A plan is what an installer would do to an environment for one command: the releases that are
+ * asked for, what those require, and the packages that must move with them. It is not a resolver of
+ * whole projects: it knows only the catalog.
+ */
+#pragma once
+
+#include "catalog/catalog.h"
+
+struct step {
+	const struct record *record;
+	const struct package *replaced; /* that is installed under the same name; or NULL */
+	bool is_named; /* in the command; the installer brings the others by their pins */
+};
+
+struct plan {
+	const struct catalog *catalog;
+	const struct environment *base;
+	VEC(struct step) steps;
+	const struct package *dropped; /* is uninstalled first; or NULL */
+	bool reinstalls; /* its one step is of the version that is recorded already */
+	name_list added_folders; /* go to the front of LD_LIBRARY_PATH, as the environment's paths
+				    spell them */
+	const char *removed_folder; /* leaves it; or NULL */
+	const struct package
+		*obstacle; /* that stopped it: it cannot move, and is not known to fit */
+};
+
+struct plan plan_copy(const struct plan *plan);
+void plan_deinit(struct plan *plan);
+
+/* Each of these tells whether the plan can still be carried out. */
+bool plan_add(struct plan *plan, const struct record *record);
+/* Brings what an installed package requires, where that is absent or of another version. */
+bool plan_repair(struct plan *plan, const struct package *package);
+
+/* NULL if it has no step for that package. */
+const struct step *plan_step(const struct plan *plan, const char *name);
+/* How many of the packages that people choose it changes; NVIDIA's libraries come and go with
+ * those. */
+size_t plan_size(const struct plan *plan);
+/* The environment as it would be afterwards. @ret_system holds its system, and must last as long.
+ */
+struct environment *plan_apply(const struct plan *plan, struct system *ret_system);

@@ -1,0 +1,204 @@
+#include "fix/plan_result.h"
+
+#include "base/path.h"
+#include "model/supplier.h"
+
+bool fault_is_trouble(const struct fault *fault)
+{
+	if (fault->kind == FAULT_CODE)
+		return fault->weight == ANSWER_FAILS;
+	return fault->weight >= ANSWER_LIMITED && fault->weight != ANSWER_UNKNOWN &&
+	       fault->kind != FAULT_COMPILER && (fault->file || fault->package);
+}
+
+static const char *name_of(const struct fault *fault)
+{
+	return fault->package && fault->package->name ? fault->package->name : "";
+}
+
+static char *trouble_key(size_t target, const char *name)
+{
+	return memory_printf("%zu %s", target, name_normalised(name).text);
+}
+
+static const struct trouble *find_trouble(const struct plan_result *result, size_t target,
+					  const char *name)
+{
+	AUTO(free) char *key = trouble_key(target, name);
+	size_t number;
+
+	return index_find_text(&result->trouble_keys, key, &number) ? &result->troubles.at[number] :
+								      NULL;
+}
+
+static void add_trouble(struct plan_result *result, const struct plan *plan, size_t target,
+			const struct fault *fault)
+{
+	AUTO(free) char *key = trouble_key(target, name_of(fault));
+	struct trouble *trouble = index_text_item(&result->trouble_keys, &result->troubles, key);
+
+	*trouble = (struct trouble){ target, name_of(fault), MAX(trouble->weight, fault->weight),
+				     plan_step(plan, name_of(fault)) };
+}
+
+void plan_result_init(struct plan_result *result, const struct plan *plan, struct stacks *like)
+{
+	const target_list *targets = like->targets;
+
+	*result = (struct plan_result){ 0 };
+	result->environment = plan_apply(plan, &result->system);
+	stacks_init_changed(&result->stacks, like, result->environment);
+	for (size_t i = 0; i < MAX(targets->count, 1); i++) {
+		struct faults *faults = vec_push(&result->on);
+
+		faults_on(result->stacks.each.at[0], targets->count ? &targets->at[i] : NULL,
+			  faults);
+		vec_each(fault, &faults->list)
+			if (fault_is_trouble(fault))
+				add_trouble(result, plan, i, fault);
+	}
+}
+
+void plan_result_deinit(struct plan_result *result)
+{
+	vec_each(faults, &result->on)
+		faults_deinit(faults);
+	vec_deinit(&result->on);
+	vec_deinit(&result->troubles);
+	index_deinit(&result->trouble_keys);
+	stacks_deinit(&result->stacks);
+	environment_free(result->environment);
+}
+
+static bool wants(const struct faults *faults, const char *need)
+{
+	vec_each(fault, &faults->list)
+		if (fault->link && same_text(fault->need, need))
+			return true;
+	return false;
+}
+
+bool plan_result_is_worse(const struct plan_result *after, const struct plan_result *before)
+{
+	for (size_t i = 0; i < after->on.count; i++) {
+		if (after->on.at[i].answer > MAX(before->on.at[i].answer, ANSWER_LOADS))
+			return true;
+		vec_each(fault, &after->on.at[i].list)
+			if (fault->weight == WEIGHT_CONDITION && fault->link &&
+			    library_name_parse(fault->need).library &&
+			    !wants(&before->on.at[i], fault->need))
+				return true;
+	}
+	vec_each(trouble, &after->troubles) {
+		const struct trouble *earlier =
+			find_trouble(before, trouble->target, trouble->name);
+		/* Where all fails anyway, the libraries that come with another release may fail in
+		 * the place of the old ones. */
+		bool is_no_loss = trouble->is_changed && supplier_is_nvidias(trouble->name) &&
+				  before->on.at[trouble->target].answer == ANSWER_FAILS;
+
+		if (!is_no_loss && (!earlier || earlier->weight < trouble->weight))
+			return true;
+	}
+	return false;
+}
+
+bool plan_result_ends(const struct plan_result *result, const struct cause *cause, size_t target)
+{
+	vec_each(trouble, &result->troubles)
+		if (trouble->target == target && trouble->is_changed)
+			return false;
+	vec_each(fault, &cause->faults) {
+		if (find_trouble(result, target, name_of(fault)))
+			return false;
+		vec_each(other, &result->on.at[target].list)
+			if (other->weight >= WEIGHT_CONDITION && other->link && fault->link &&
+			    same_text(other->need, fault->need))
+				return false;
+	}
+	return true;
+}
+
+static bool holds_library(const struct record *record, const char *need)
+{
+	vec_each(file, &record->files)
+		if (same_text(base_name((*file)->path), need))
+			return true;
+	return false;
+}
+
+/* The wheel that has it. cuDNN's and NCCL's are made for one CUDA major, which the file that needs
+ * them tells. */
+static const struct record *find_supplier(const struct plan *plan, const struct fault *fault)
+{
+	struct library_name need = library_name_parse(fault->need);
+	unsigned cuda = library_cuda_major(&need) ?
+				library_cuda_major(&need) :
+				version_major(fault->file->profile.newest_toolkit);
+
+	for (int has_suffix = 1; need.library && need.library->wheel && has_suffix >= 0;
+	     has_suffix--) {
+		struct label name = label_printf(has_suffix ? "nvidia-%s-cu%u" : "nvidia-%s",
+						 need.library->wheel, cuda);
+
+		for (const struct record *record = NULL;
+		     (record = catalog_next(plan->catalog, name.text, "", &plan->base->platform,
+					    record));)
+			if (holds_library(record, fault->need))
+				return record;
+	}
+	return NULL;
+}
+
+static bool add_supplier(struct plan *plan, const struct fault *fault)
+{
+	const struct record *record = fault->package && fault->package->format == PACKAGE_WHEEL ?
+					      find_supplier(plan, fault) :
+					      NULL;
+	SCOPED(plan_deinit) struct plan longer = plan_copy(plan);
+
+	/* A library that is installed is some other package's choice. */
+	if (!record || environment_package(plan->base, record->name) || !plan_add(&longer, record))
+		return false;
+
+	struct plan shorter = *plan;
+
+	*plan = longer;
+	longer = shorter;
+	return true;
+}
+
+static bool add_folder(struct plan *plan, const struct environment *environment,
+		       const struct file *library, struct arena *arena)
+{
+	vec_each(item, &environment->files) {
+		AUTO(free) char *folder = item->file == library ? path_folder(item->path) : NULL;
+
+		if (folder &&
+		    name_index(plan->added_folders.at, plan->added_folders.count, folder) < 0) {
+			*vec_push(&plan->added_folders) = arena_string(arena, folder);
+			return true;
+		}
+	}
+	return false;
+}
+
+bool plan_result_extend_plan(const struct plan_result *result, struct plan *plan,
+			     struct arena *arena)
+{
+	bool has_paths = !result->environment->is_assembled &&
+			 !result->environment->platform.is_windows,
+	     is_longer = false;
+
+	vec_each(faults, &result->on) {
+		vec_each(fault, &faults->list) {
+			if (fault->kind == FAULT_LIBRARY_OUT_OF_REACH &&
+			    fault->weight >= WEIGHT_CONDITION && has_paths)
+				is_longer |= add_folder(plan, result->environment, fault->supplier,
+							arena);
+			else if (fault->kind == FAULT_LIBRARY_MISSING && fault_is_trouble(fault))
+				is_longer |= add_supplier(plan, fault);
+		}
+	}
+	return is_longer;
+}

@@ -1,0 +1,362 @@
+#include "fix/search.h"
+
+#include "base/path.h"
+#include "fix/command.h"
+#include "model/supplier.h"
+
+#define MAX_EXTENSIONS 4
+#define MAX_ROUNDS 3
+#define MAX_SUSPECTS 8
+
+/* A cause of this environment, on the target of that number. */
+struct sought_cause {
+	const struct cause *cause;
+	size_t target;
+	bool is_ended; /* by the best plan */
+};
+
+struct search {
+	struct stacks *stacks;
+	VEC(struct sought_cause) causes;
+	struct plan_result before;
+	struct plan best;
+	size_t most_ended;
+	const struct package *obstacle; /* of the first plan that one stopped */
+};
+
+static void add_causes(struct search *search, const cause_list *causes, size_t target)
+{
+	vec_each(cause, causes)
+		if (cause->fault->environment == search->best.base &&
+		    (fault_is_trouble(cause->fault) ||
+		     cause->fault->kind == FAULT_LIBRARY_OUT_OF_REACH))
+			*vec_push(&search->causes) = (struct sought_cause){ cause, target };
+}
+
+/* One command that mends everything, then the fewest changed packages. Of equals, the first stays:
+ * the newest. */
+static bool is_better(const struct search *search, const struct plan *plan, size_t ended,
+		      bool is_rival)
+{
+	if (ended != search->most_ended)
+		return ended > search->most_ended;
+	if (plan_size(plan) != plan_size(&search->best))
+		return plan_size(plan) < plan_size(&search->best);
+	return is_rival && plan->steps.count + plan->added_folders.count <
+				   search->best.steps.count + search->best.added_folders.count;
+}
+
+static size_t count_ended(const struct search *search, const struct plan_result *result)
+{
+	size_t ended = 0;
+
+	vec_each(sought, &search->causes)
+		ended += plan_result_ends(result, sought->cause, sought->target);
+	return ended;
+}
+
+/* @is_rival: the best so far has changed another package. Tells whether the plan is the best now.
+ */
+static bool try_plan(struct search *search, struct plan *plan, bool is_rival)
+{
+	for (int i = 0;; i++) {
+		SCOPED(plan_result_deinit) struct plan_result result;
+
+		plan_result_init(&result, plan, search->stacks);
+		if (i < MAX_EXTENSIONS && !plan->reinstalls &&
+		    plan_result_extend_plan(&result, plan, &search->stacks->arena))
+			continue;
+
+		size_t ended = count_ended(search, &result);
+
+		if (!ended || plan_result_is_worse(&result, &search->before) ||
+		    !is_better(search, plan, ended, is_rival))
+			return false;
+		vec_each(sought, &search->causes)
+			sought->is_ended = plan_result_ends(&result, sought->cause, sought->target);
+		plan_deinit(&search->best);
+		search->best = plan_copy(plan);
+		search->most_ended = ended;
+		return true;
+	}
+}
+
+/* What has been overwritten or lost comes back with its own release. The package that overwrote it
+ * goes, unless one needs it. */
+static void try_reinstalling(struct search *search, const struct plan *start,
+			     const struct package *package, const struct package *rival)
+{
+	const struct record *record =
+		package ? catalog_find(start->catalog, package->name, package->version,
+				       &start->base->platform) :
+			  NULL;
+	SCOPED(plan_deinit) struct plan plan = plan_copy(start);
+
+	plan.reinstalls = true;
+	plan.dropped = rival && !environment_requires(start->base, rival) ? rival : NULL;
+	if (record && package->format == PACKAGE_WHEEL && !start->steps.count &&
+	    plan_add(&plan, record))
+		try_plan(search, &plan, true);
+}
+
+static void try_leaving_off_path(struct search *search, const struct plan *start,
+				 const struct file *file)
+{
+	SCOPED(plan_deinit) struct plan plan = plan_copy(start);
+	AUTO(free) char *folder = path_folder(file->path);
+
+	plan.removed_folder = arena_string(&search->stacks->arena, folder);
+	if (!start->removed_folder)
+		try_plan(search, &plan, true);
+}
+
+static void try_undoing(struct search *search, const struct plan *start, const struct fault *fault)
+{
+	if (fault->kind == FAULT_OVERWRITTEN || fault->kind == FAULT_LIBRARY_CLASH)
+		try_reinstalling(search, start, fault->package, fault->other_package);
+	else if (fault->kind == FAULT_FILE_GONE || fault->kind == FAULT_LIBRARY_MISSING)
+		try_reinstalling(search, start, fault->other_package, NULL);
+	else if (fault->supplier && fault->supplier->overwritten_owner)
+		try_reinstalling(search, start, fault->supplier->overwritten_owner,
+				 fault->supplier->owner);
+	else if (fault->unresolved &&
+		 fault->unresolved->supplier->found_by == FOUND_IN_LIBRARY_PATH)
+		try_leaving_off_path(search, start, fault->supplier);
+}
+
+static void try_repairing(struct search *search, const struct plan *start,
+			  const struct package *package)
+{
+	SCOPED(plan_deinit) struct plan plan = plan_copy(start);
+
+	if (plan_repair(&plan, package))
+		try_plan(search, &plan, true);
+}
+
+/* A build for the processor alone would end every fault, and help nobody. */
+static void try_releases(struct search *search, const struct plan *start, const char *name,
+			 const char *specifiers)
+{
+	bool is_rival = true;
+
+	for (const struct record *record = NULL;
+	     (record = catalog_next(start->catalog, name, specifiers, &start->base->platform,
+				    record));) {
+		SCOPED(plan_deinit) struct plan plan = plan_copy(start);
+		bool is_all_mended = search->most_ended == search->causes.count;
+
+		if (!record->uses_gpu && !supplier_is_nvidias(name))
+			continue;
+		if (!plan_add(&plan, record))
+			search->obstacle = search->obstacle ? search->obstacle : plan.obstacle;
+		else if (!(is_all_mended &&
+			   plan_size(&plan) + !is_rival > plan_size(&search->best)) &&
+			 try_plan(search, &plan, is_rival))
+			is_rival = false;
+	}
+}
+
+typedef VEC(const struct package *) suspect_list;
+
+static void add_suspect(suspect_list *suspects, const struct package *package)
+{
+	vec_each(known, suspects)
+		if (*known == package)
+			return;
+	if (package && package->name && package->format == PACKAGE_WHEEL &&
+	    suspects->count < MAX_SUSPECTS)
+		*vec_push(suspects) = package;
+}
+
+/* The packages that the user chose come first. One of NVIDIA's is changed by itself only where it
+ * is the supplier at fault. */
+static void find_suspects(const struct search *search, suspect_list *ret)
+{
+	vec_each(sought, &search->causes) {
+		const struct fault *fault = sought->cause->fault;
+
+		if (sought->is_ended || !fault->package)
+			continue;
+		if (!supplier_is_nvidias(fault->package->name))
+			add_suspect(ret, fault->package);
+		if (fault->supplier && fault->supplier->owner)
+			add_suspect(ret, fault->supplier->owner);
+	}
+	vec_each(sought, &search->causes) {
+		const struct package *package =
+			sought->is_ended ? NULL : sought->cause->fault->package;
+
+		for (size_t i = 0;
+		     package && ret->count < MAX_SUSPECTS && i < search->best.base->packages.count;
+		     i++) {
+			const struct package *other = search->best.base->packages.at[i];
+
+			if (catalog_knows(search->best.catalog, other->name) &&
+			    !supplier_is_nvidias(other->name) &&
+			    package_requires(other, package->name, &search->best.base->platform))
+				add_suspect(ret, other);
+		}
+		add_suspect(ret, package);
+	}
+}
+
+static void try_required_cudnn(struct search *search, const struct plan *start,
+			       const struct fault *fault)
+{
+	struct requirement requirement = requirement_parse(fault->requirement);
+
+	try_releases(search, start, requirement.name.text, requirement.versions.text);
+}
+
+/* Each round builds on the best plan so far, for the causes that it leaves. */
+static void run_round(struct search *search)
+{
+	SCOPED(plan_deinit) struct plan start = plan_copy(&search->best);
+	SCOPED(plan_deinit) struct plan only_libraries = plan_copy(&start);
+	SCOPED(vec_deinit) suspect_list suspects = { 0 };
+	SCOPED(index_deinit) struct index undone = { 0 };
+
+	find_suspects(search, &suspects);
+	vec_each(sought, &search->causes) {
+		const struct fault *fault = sought->cause->fault;
+		const void *key[] = { fault->package, fault->supplier };
+
+		if (sought->is_ended || undone.keys.count >= MAX_SUSPECTS ||
+		    !index_add(&undone, key, sizeof(key), NULL))
+			continue;
+		try_undoing(search, &start, fault);
+		if (fault->kind == FAULT_OLD_CUDNN)
+			try_required_cudnn(search, &start, fault);
+	}
+	vec_each(suspect, &suspects)
+		try_repairing(search, &start, *suspect);
+	if (plan_result_extend_plan(&search->before, &only_libraries, &search->stacks->arena))
+		try_plan(search, &only_libraries, true);
+	vec_each(suspect, &suspects)
+		try_releases(search, &start, (*suspect)->name, "");
+}
+
+static const char *command_of_paths(const struct plan *plan, struct arena *arena,
+				    const char **ret_folders)
+{
+	SCOPED(text_deinit) struct text folders = { 0 };
+
+	vec_each(folder, &plan->added_folders)
+		text_join(&folders, ":", "%s", path_as_typed(*folder, plan->base->space, arena));
+	*ret_folders = arena_string(arena, folders.data);
+	return command_add_to_path(text_string(&folders), arena);
+}
+
+struct fix fix_of_plan(const struct plan *plan, const struct package *like, struct arena *arena)
+{
+	const struct installer installer = { plan->base, like };
+	struct fix fix = { plan->reinstalls ? FIX_REINSTALL : FIX_RELEASES, .is_tried = true };
+	SCOPED(vec_deinit) name_list specifications = { 0 };
+	const char *folders = NULL;
+
+	vec_each(step, &plan->steps) {
+		if (!step->is_named)
+			continue;
+		*vec_push(&specifications) = specification_of_release(step->record->package, arena);
+		*vec_push(&fix.releases) = step->record->package;
+	}
+	vec_freeze(&fix.releases, arena);
+	fix.subject = plan->steps.count ? plan->steps.at->record->package->name : NULL;
+	fix.dropped = plan->dropped ? plan->dropped->name : NULL;
+	fix.command = command_install(installer, plan->reinstalls ? INSTALL_AGAIN : INSTALL_PLAIN,
+				      &specifications, arena);
+	if (plan->dropped)
+		fix.command = command_then(
+			command_uninstall(installer, &(name_list){ &fix.dropped, 1 }, arena),
+			fix.command, arena);
+	if (plan->added_folders.count) {
+		const char *of_paths = command_of_paths(plan, arena, &folders);
+
+		fix.command =
+			plan->steps.count ? command_then(fix.command, of_paths, arena) : of_paths;
+		fix.added_folders = folders;
+	}
+	if (plan->removed_folder)
+		fix.removed_folder = path_as_typed(plan->removed_folder, plan->base->space, arena);
+	if (!plan->steps.count) {
+		fix.kind = folders ? FIX_ADD_TO_PATH : FIX_LEAVE_OFF_PATH;
+		fix.subject = folders ? folders : fix.removed_folder;
+		fix.command = folders ? fix.command : NULL;
+	}
+	return fix;
+}
+
+/* Advice that could not be tried has nothing to add to a fix that has been. */
+static void put_first(fix_list *fixes, struct fix first)
+{
+	SCOPED(vec_deinit) fix_list others = *fixes;
+
+	*fixes = (fix_list){ 0 };
+	*vec_push(fixes) = first;
+	vec_each(fix, &others)
+		if (fix->is_tried && fix->kind != first.kind)
+			*vec_push(fixes) = *fix;
+}
+
+/* Says why there is no command, where the catalog would have had one. */
+static void explain_no_command(const struct search *search, const struct cause *cause)
+{
+	const struct package *package = cause->fault->package;
+	size_t kept = 0;
+
+	/* It has been tried, and does not help. */
+	vec_each(fix, cause->fixes)
+		if (fix->kind != FIX_ADD_TO_PATH || search->best.base->platform.is_windows)
+			cause->fixes->at[kept++] = *fix;
+	cause->fixes->count = kept;
+	if (!package || package->format != PACKAGE_WHEEL || supplier_is_nvidias(package->name) ||
+	    !catalog_next(search->best.catalog, package->name, "", &search->best.base->platform,
+			  NULL))
+		return;
+	vec_each(fix, cause->fixes) {
+		fix->has_no_release = !fix->is_tried;
+		fix->obstacle = search->obstacle;
+	}
+}
+
+void search_for_command(struct stacks *stacks, const struct stack *stack,
+			const struct environment *environment, const struct catalog *catalog)
+{
+	struct search search = { stacks, .best = { catalog, environment } };
+	const struct package *like = NULL;
+
+	for (size_t i = 0; i < MAX(stacks->targets->count, 1); i++) {
+		const struct answer *answer =
+			stacks->targets->count ? &stack->answers[i] : stack->without_target;
+
+		add_causes(&search, &answer->causes, i);
+		add_causes(&search, &answer->conditions, i);
+	}
+	if (!search.causes.count)
+		return;
+	plan_result_init(&search.before, &search.best, stacks);
+	for (size_t round = 0, ended = 0;
+	     round < MAX_ROUNDS && ended < search.causes.count && !search.best.reinstalls;
+	     round++) {
+		run_round(&search);
+		if (search.most_ended == ended)
+			break;
+		ended = search.most_ended;
+	}
+	vec_each(sought, &search.causes)
+		if (!like && sought->is_ended && sought->cause->fault->package &&
+		    sought->cause->fault->package->format == PACKAGE_WHEEL)
+			like = sought->cause->fault->package;
+
+	struct fix fix = fix_of_plan(&search.best, like, &stacks->arena);
+
+	vec_each(sought, &search.causes) {
+		if (sought->is_ended)
+			put_first(sought->cause->fixes, fix);
+		else
+			explain_no_command(&search, sought->cause);
+	}
+	plan_result_deinit(&search.before);
+	plan_deinit(&search.best);
+	vec_deinit(&search.causes);
+}

@@ -1,0 +1,172 @@
+/* `fatscan versions`: a grid of releases by machines, and the newest set that loads on all. */
+#include "report/format.h"
+#include "report/json.h"
+#include "store/machine.h"
+
+static bool are_alike(const struct versions *versions, const struct release_set *a,
+		      const struct release_set *b)
+{
+	return a->is_whole == b->is_whole && a->obstacle == b->obstacle &&
+	       !memcmp(a->answers, b->answers, versions->targets->count * sizeof(*a->answers));
+}
+
+static void add_row(struct table *table, const struct versions *versions,
+		    const struct release_set *newest, const struct release_set *oldest)
+{
+	for (size_t i = 0; i < versions->names->count; i++) {
+		const char *last = newest->releases[i] ? newest->releases[i]->version : NULL,
+			   *first = oldest->releases[i] ? oldest->releases[i]->version : NULL;
+
+		if (first && last && !same_text(first, last))
+			table_cell(table, "%s to %s", first, last);
+		else
+			table_text(table, last ? last : "none fits");
+	}
+	for (size_t i = 0; i < versions->targets->count; i++)
+		table_text(table, newest->is_whole ? answer_names[newest->answers[i]] : NULL)
+			->tone = answer_tone(newest->answers[i]);
+}
+
+static void print_grid(struct page *page, const struct versions *versions)
+{
+	SCOPED(table_deinit) struct table table = { 0 };
+
+	vec_each(name, versions->names)
+		table_heading(&table, *name);
+	vec_each(target, versions->targets)
+		table_heading(&table, words_target_briefly(target).text);
+	for (size_t first = 0, last; first < versions->sets.count; first = last + 1) {
+		const struct release_set *sets = versions->sets.at;
+
+		for (last = first; !page->verbose && last + 1 < versions->sets.count &&
+				   are_alike(versions, &sets[first], &sets[last + 1]);)
+			last++;
+		add_row(&table, versions, &sets[first], &sets[last]);
+	}
+	table_flush(&table, page);
+}
+
+static struct phrase words_set(const struct versions *versions, const struct release_set *set)
+{
+	SCOPED(text_deinit) struct text text = { 0 };
+
+	for (size_t i = 0; i < versions->names->count; i++)
+		text_join(&text, i == 1 ? " with " : ", ", "%s",
+			  name_of_package(set->releases[i]).text);
+	return phrase_printf("%s", text_string(&text));
+}
+
+static void print_best(struct page *page, const struct versions *versions)
+{
+	SCOPED(text_deinit) struct text limited = { 0 };
+
+	page_tagged(page, TONE_GOOD, "LOADS", "%s is the newest that loads on %s.",
+		    words_set(versions, versions->best).text,
+		    versions->targets->count > 1 ? "all" :
+						   words_target(versions->targets->at).text);
+	for (size_t i = 0; i < versions->targets->count; i++)
+		if (versions->best->answers[i] == ANSWER_LIMITED)
+			text_join(&limited, ", ", "%s",
+				  words_target_briefly(&versions->targets->at[i]).text);
+	if (limited.size)
+		page_detail(page, "Some optional part of it cannot be used on %s.", limited.data);
+	if (versions->fix.command)
+		page_command(page, "Run:", versions->fix.command);
+	else if (!versions->fix.is_tried)
+		page_detail(page, "It is installed already.");
+}
+
+static void print_conflict(struct page *page, const struct versions *versions)
+{
+	const struct target *first = &versions->targets->at[versions->conflict[0]],
+			    *second = &versions->targets->at[versions->conflict[1]];
+	const struct release_set *set = versions->with_drivers;
+	SCOPED(text_deinit) struct text drivers = { 0 };
+
+	if (first == second)
+		page_tagged(page, TONE_BAD, "FAILS", "No release loads on %s.",
+			    words_target(first).text);
+	else
+		page_tagged(page, TONE_BAD, "FAILS", "No release loads on both %s and %s.",
+			    words_target_briefly(first).text, words_target_briefly(second).text);
+	for (size_t i = 0; set && i < versions->targets->count; i++)
+		if (set->drivers[i])
+			text_join(&drivers, ", ", "driver %s on %s",
+				  words_branch(set->drivers[i]).text,
+				  words_target_briefly(&versions->targets->at[i]).text);
+	if (set)
+		page_labelled(page, "Fix:", "with %s, %s loads on all.", text_string(&drivers),
+			      words_set(versions, set).text);
+	else
+		page_detail(page,
+			    first == second ?
+				    "No driver changes that." :
+				    "No driver changes that: they need an installation each.");
+}
+
+void text_versions(struct page *page, const struct results *results)
+{
+	const struct versions *versions = results->versions;
+	const struct package *obstacle = NULL;
+
+	page->width = page->width || page->format != OUTPUT_TEXT ? page->width : USUAL_WIDTH;
+	print_grid(page, versions);
+	page_gap(page);
+	(versions->best ? print_best : print_conflict)(page, versions);
+	page_gap(page);
+	vec_each(set, &versions->sets)
+		obstacle = obstacle ? obstacle : set->obstacle;
+	if (obstacle)
+		page_fact(page, "Note", "\"-\" is a release that %s is not known to go with",
+			  name_of_package(obstacle).text);
+	page_fact(page, "Catalog", "of %s; it has the last patch of each minor release",
+		  versions->catalog_date);
+}
+
+static json_t *set_json(const struct versions *versions, const struct release_set *set)
+{
+	if (!set)
+		return json_null();
+
+	json_t *object = json_object(), *releases = json_array(), *answers = json_array();
+
+	for (size_t i = 0; i < versions->names->count; i++) {
+		json_t *release = json_object();
+
+		store_set_string(release, "name", versions->names->at[i]);
+		store_set_string(release, "version",
+				 set->releases[i] ? set->releases[i]->version : NULL);
+		store_append(releases, release);
+	}
+	for (size_t i = 0; set->is_whole && i < versions->targets->count; i++) {
+		json_t *answer = json_object();
+
+		store_set_string(answer, "answer", answer_names[set->answers[i]]);
+		store_set(answer, "fix_driver", store_branch(set->drivers[i]));
+		store_append(answers, answer);
+	}
+	store_set(object, "releases", releases);
+	store_set(object, "answers", answers);
+	return object;
+}
+
+void json_versions(struct page *page, const struct results *results)
+{
+	const struct versions *versions = results->versions;
+	json_t *document = store_document(), *sets = json_array(), *conflict = json_array();
+
+	vec_each(set, &versions->sets)
+		store_append(sets, set_json(versions, set));
+	for (size_t i = 0;
+	     !versions->best && i < 1 + (size_t)(versions->conflict[0] != versions->conflict[1]);
+	     i++)
+		store_append(conflict, json_integer((json_int_t)versions->conflict[i]));
+	store_set_string(document, "catalog", versions->catalog_date);
+	store_set(document, "targets", store_targets(versions->targets));
+	store_set(document, "sets", sets);
+	store_set(document, "newest", set_json(versions, versions->best));
+	store_set_string(document, "command", versions->fix.command);
+	store_set(document, "conflict", conflict);
+	store_set(document, "newest_with_drivers", set_json(versions, versions->with_drivers));
+	store_print(document, page->out);
+}
