@@ -60,6 +60,16 @@ struct label label_printf(const char *format, ...)
 	return label;
 }
 
+struct label label_of(const char *text, size_t most)
+{
+	struct label label;
+	size_t size = strnlen(text, MIN(most, sizeof(label.text) - 1));
+
+	memcpy(label.text, text, size);
+	label.text[size] = '\0';
+	return label;
+}
+
 bool ends_with(const char *text, const char *suffix)
 {
 	size_t size = strlen(text), suffix_size = strlen(suffix);

@@ -29,6 +29,8 @@ struct label {
 };
 
 struct label label_printf(const char *format, ...) PRINTF_LIKE(1);
+/* At most so many bytes of @text. */
+struct label label_of(const char *text, size_t most);
 
 struct label label_in_lower_case(struct label label);
 

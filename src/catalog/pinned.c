@@ -133,6 +133,7 @@ void pins_install(const struct pins *pins, const struct file *list, const struct
 	struct installation installation = { pins, list, catalog, inventory, layout };
 	struct system *system = *vec_push(&inventory->systems) = system_new();
 
+	inventory->lists_of_pins++;
 	system->space = place_space(list->place.argument, true);
 	layout->path = arena_printf(&layout->arena, "%s!" PINNED_PREFIX, list->path);
 	*vec_push(&layout->sites) =

@@ -20,23 +20,41 @@ struct platform platform_of_targets(const target_list *targets, const char *pyth
 	return (struct platform){ label_printf("%s", python ? python : ""), cpu_names[cpu] };
 }
 
-/* One object stands for the images that differ only in their architecture. */
-static json_t *expand_images(const json_t *images)
+/* One object stands for the images that differ only in their architecture: "sm_75 sm_80". */
+static struct container read_container(struct fields *fields, const json_t *object, size_t count)
 {
-	json_t *each = json_array();
+	SCOPED(vec_deinit) name_list others = { 0 };
+	SCOPED(arena_deinit) struct arena scratch = { 0 };
+	VEC(struct image) images = { 0 };
 
-	json_each(image, images) {
-		AUTO(free) char *archs =
-			memory_string(json_text(image, "arch") ? json_text(image, "arch") : "");
+	json_each(image, json_object_get(object, "images")) {
+		char *rest = arena_string(&scratch, json_text(image, "arch"));
 
-		for (char *rest = archs, *arch; (arch = strsep(&rest, " "));) {
-			json_t *one = json_is_object(image) ? json_copy(image) : json_object();
+		if (rest && strchr(rest, ' '))
+			store_set_string(image, "arch", strsep(&rest, " "));
+		else
+			rest = NULL;
+		*vec_push(&others) = rest;
+	}
 
-			store_set_string(one, "arch", arch);
-			store_append(each, one);
+	struct container container = field_container(fields, object, count);
+
+	for (size_t i = 0; i < MIN(container.image_count, others.count); i++) {
+		*vec_push(&images) = container.images[i];
+		for (const char *at = others.at[i]; at && *at && !fields->error;
+		     skip_prefix(&at, " ")) {
+			struct image *image = vec_push(&images);
+
+			*image = container.images[i];
+			at += strcspn(at, "0123456789");
+			if (!arch_skip(&at, &image->arch))
+				fields_reject(fields, "arch", "a list of architectures");
 		}
 	}
-	return each;
+	container.image_count = images.count;
+	vec_freeze(&images, fields->arena);
+	container.images = images.at;
+	return container;
 }
 
 static void read_export_keys(struct fields *fields, const char *text, struct links *links)
@@ -79,13 +97,9 @@ static void read_file(struct fields *fields, const json_t *object, struct record
 	field_strings(fields, object, "aliases", &aliases);
 	vec_each(alias, &aliases)
 		*vec_push(&file->aliases) = arena_printf(&file->arena, "%s!%s", holder, *alias);
-	json_each(container, containers) {
-		if (json_is_object(container))
-			store_set(container, "images",
-				  expand_images(json_object_get(container, "images")));
+	json_each(container, containers)
 		*vec_push(&file->containers) =
-			field_container(fields, container, json_array_size(containers));
-	}
+			read_container(fields, container, json_array_size(containers));
 }
 
 struct error *record_load(struct record *record)

@@ -64,7 +64,7 @@ static void use_bytes(struct file *file, struct workers *workers, void *context)
 	const struct gathering *gathering = context;
 
 	file_keep_text(file);
-	if (gathering->reader.read && !file->place.is_supplier)
+	if (gathering->reader.read && file->containers.count && !file->place.is_supplier)
 		gathering->reader.read(file, workers, gathering->reader.context);
 }
 

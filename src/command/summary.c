@@ -48,11 +48,13 @@ static void want_kernels_on(const struct stack_file *file, const struct target *
 	}
 }
 
-/* The answer names what cannot be used, and -v names every kernel of it. */
+/* The answer names what cannot be used, and -vv names every kernel of it, as -v does for a file
+ * that was named. */
 static void read_stranded_kernels(const struct reading *reading, struct file *file,
 				  struct workers *workers)
 {
-	bool is_verbose = reading->job->page.verbose &&
+	bool is_verbose = (reading->job->page.leaves_nothing_out ||
+			   (reading->job->page.verbose && file->place.reach == REACH_NAMED)) &&
 			  command_table[reading->job->options.command].document == DOCUMENT_SUMMARY;
 	AUTO(free) bool *marks = memory_zeroed(file->containers.count, sizeof(*marks));
 	struct wanted wanted = { file, marks };

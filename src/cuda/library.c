@@ -35,15 +35,18 @@ const size_t nvidia_library_count = COUNT_OF(nvidia_libraries);
 
 static bool stem_matches(const char *stem, const char *patterns)
 {
-	for (const char *pattern = patterns; *pattern; pattern += *pattern == '|') {
-		size_t size = strcspn(pattern, "|");
-		bool is_prefix = pattern[size - 1] == '*';
+	for (const char *pattern = patterns;; pattern++) {
+		const char *at = stem;
 
-		if (!strncasecmp(stem, pattern, size - is_prefix) && (is_prefix || !stem[size]))
+		while (*at && to_lower(*at) == to_lower(*pattern) && *pattern != '|' &&
+		       *pattern != '*')
+			at++, pattern++;
+		if (*pattern == '*' || (!*at && (!*pattern || *pattern == '|')))
 			return true;
-		pattern += size;
+		pattern = strchr(pattern, '|');
+		if (!pattern)
+			return false;
 	}
-	return false;
 }
 
 static bool cut_vendor_hash(char *stem)
@@ -101,7 +104,7 @@ struct library_name library_name_parse(const char *file_name)
 {
 	const char *at = file_name;
 	bool has_prefix = skip_prefix(&at, "lib");
-	struct library_name name = { .stem = label_printf("%s", at) };
+	struct library_name name = { .stem = label_of(at, SIZE_MAX) };
 
 	/* Python's modules are named after the libraries that they wrap, but without "lib".
 	 * NVSHMEM's plug-ins lack it too, and have a version. */
@@ -111,6 +114,9 @@ struct library_name library_name_parse(const char *file_name)
 	char *variety = strstr(name.stem.text, "_static");
 	if (variety)
 		*variety = '\0';
+	/* Every pattern starts with one of these letters. */
+	if (!strchr("cCnNpP", name.stem.text[0]))
+		return name;
 	for (size_t i = 0; i < nvidia_library_count && !name.library; i++)
 		if (stem_matches(name.stem.text, nvidia_libraries[i].patterns))
 			name.library = &nvidia_libraries[i];

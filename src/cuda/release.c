@@ -129,7 +129,7 @@ struct label driver_label(const struct driver *driver)
 	const struct release *release = release_find(driver->cuda);
 
 	if (driver->number[0] || !release)
-		return label_printf("%s", driver->number);
+		return label_of(driver->number, SIZE_MAX);
 	return label_printf("%u", release->branch);
 }
 

@@ -35,7 +35,8 @@ size_t plan_size(const struct plan *plan)
 	size_t size = 0;
 
 	vec_each(step, &plan->steps)
-		size += step->record->uses_gpu && !supplier_is_nvidias(step->record->name);
+		size += step->is_chosen && step->replaced &&
+			!supplier_is_nvidias(step->record->name);
 	return size;
 }
 
@@ -47,10 +48,11 @@ static const struct package *package_after(const struct plan *plan, const char *
 	return step ? step->record->package : environment_package(plan->base, name);
 }
 
-static void add_step(struct plan *plan, const struct record *record, bool is_named)
+static void add_step(struct plan *plan, const struct record *record, bool is_named, bool is_chosen)
 {
 	*vec_push(&plan->steps) =
-		(struct step){ record, environment_package(plan->base, record->name), is_named };
+		(struct step){ record, environment_package(plan->base, record->name), is_named,
+			       is_chosen };
 }
 
 /* Pins come before ranges, lest the newest of a range stand in the way of a pin. */
@@ -87,7 +89,7 @@ static bool require(const struct requirer *requirer, const struct requirement *r
 
 		if (!record)
 			return false;
-		add_step(plan, record, requirer->names_all || !is_pin);
+		add_step(plan, record, requirer->names_all || !is_pin, requirer->names_all);
 		there = record->package;
 	}
 	return is_of_extra || !requirement->extras.text[0] ||
@@ -248,7 +250,7 @@ static bool move_dependents(struct plan *plan)
 			plan->obstacle = package;
 			return false;
 		}
-		add_step(plan, record, true);
+		add_step(plan, record, true, true);
 		if (!bring_requirements(plan, first))
 			return false;
 	}
@@ -266,7 +268,7 @@ bool plan_add(struct plan *plan, const struct record *record)
 	    (installed && !plan->reinstalls && installed->version &&
 	     package_version_is_in(installed->version, label_printf("==%s", record->version).text)))
 		return false;
-	add_step(plan, record, true);
+	add_step(plan, record, true, true);
 	return plan->reinstalls || (bring_requirements(plan, first) && move_dependents(plan));
 }
 

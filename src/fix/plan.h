@@ -11,6 +11,7 @@ struct step {
 	const struct record *record;
 	const struct package *replaced; /* that is installed under the same name; or NULL */
 	bool is_named; /* in the command; the installer brings the others by their pins */
+	bool is_chosen; /* and not only brought along by another */
 };
 
 struct plan {
@@ -36,8 +37,8 @@ bool plan_repair(struct plan *plan, const struct package *package);
 
 /* NULL if it has no step for that package. */
 const struct step *plan_step(const struct plan *plan, const char *name);
-/* How many of the packages that people choose it changes; NVIDIA's libraries come and go with
- * those. */
+/* How many installed packages it changes by choice; requirements and NVIDIA's libraries come and go
+ * with those. */
 size_t plan_size(const struct plan *plan);
 /* The environment as it would be afterwards. @ret_system holds its system, and must last as long.
  */

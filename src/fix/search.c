@@ -258,7 +258,8 @@ struct fix fix_of_plan(const struct plan *plan, const struct package *like, stru
 		if (!step->is_named)
 			continue;
 		*vec_push(&specifications) = specification_of_release(step->record->package, arena);
-		*vec_push(&fix.releases) = step->record->package;
+		if (step->is_chosen)
+			*vec_push(&fix.releases) = step->record->package;
 	}
 	vec_freeze(&fix.releases, arena);
 	fix.subject = plan->steps.count ? plan->steps.at->record->package->name : NULL;

@@ -62,8 +62,12 @@ static const struct record *choose_companion(const struct chooser *chooser, cons
 		if (pins_a_step(plan, record))
 			return record;
 		newest = newest ? newest : record;
-		failing = failing == SIZE_MAX ? count_failing(chooser, plan) : failing;
-		if (count_failing(chooser, &longer) <= failing)
+
+		size_t with_it = count_failing(chooser, &longer);
+
+		if (with_it && failing == SIZE_MAX)
+			failing = count_failing(chooser, plan);
+		if (with_it <= failing)
 			return record;
 	}
 	return newest;

@@ -5,6 +5,7 @@
 #include "loader/process.h"
 #include "loader/torch.h"
 #include "model/requirement.h"
+#include "model/supplier.h"
 
 #define TOOLKIT_COMPAT_FOLDER "/usr/local/cuda/compat"
 
@@ -84,17 +85,33 @@ static void index_copies(struct importer *importer)
 	}
 }
 
+/* Another package's private copy, such as Triton's of CUPTI, is in no folder that torch looks in.
+ */
+static bool is_in_nvidias_wheel(const struct environment_file *item)
+{
+	const struct package *owner = item->file->owner;
+
+	return (!owner || supplier_is_nvidias(owner->name)) &&
+	       (path_has_folder(item->path, "nvidia") || path_has_folder(item->path, "cusparselt"));
+}
+
+/* The wheel that is named for a library comes before another package's private copy. */
 static const struct environment_file *copy_under(const struct importer *importer, const char *key,
 						 const struct file *user)
 {
+	const struct environment_file *first = NULL;
 	size_t number;
 
 	if (!index_find_text(&importer->names, key, &number))
 		return NULL;
-	vec_each(copy, &importer->copies.at[number])
-		if (library_suits((*copy)->file, user))
+	vec_each(copy, &importer->copies.at[number]) {
+		if (!library_suits((*copy)->file, user))
+			continue;
+		if (is_in_nvidias_wheel(*copy))
 			return *copy;
-	return NULL;
+		first = first ? first : *copy;
+	}
+	return first;
 }
 
 static struct unit *unit_of(struct importer *importer, const struct package *package)
@@ -312,21 +329,31 @@ static const struct environment_file *find_copy(void *context, const struct load
 	return copy;
 }
 
-/* torch looks in NVIDIA's wheels: nvidia/cublas/lib, nvidia/cu13/lib or cusparselt/lib. */
+static bool torch_needs(const struct importer *importer, const char *name)
+{
+	vec_each(item, &importer->torch->files)
+		if (name_index((*item)->file->links.needs.at, (*item)->file->links.needs.count,
+			       name) >= 0)
+			return true;
+	return false;
+}
+
+/* torch looks in NVIDIA's wheels: nvidia/cublas/lib, nvidia/cu13/lib or cusparselt/lib. Of two
+ * majors, it ends up with its own. */
 static const struct environment_file *find_in_wheels(const struct importer *importer,
 						     const char *stem)
 {
+	const struct environment_file *found = NULL;
+
 	vec_each(item, &importer->environment->files) {
 		const char *name = base_name(item->path);
 
-		if (can_supply(item) && item->file->owner != importer->torch->package &&
-		    skip_prefix(&name, "lib") && skip_prefix(&name, stem) &&
-		    starts_with(name, ".so.") &&
-		    (path_has_folder(item->path, "nvidia") ||
-		     path_has_folder(item->path, "cusparselt")))
-			return item;
+		if (can_supply(item) && skip_prefix(&name, "lib") && skip_prefix(&name, stem) &&
+		    starts_with(name, ".so.") && is_in_nvidias_wheel(item) &&
+		    (!found || torch_needs(importer, base_name(item->path))))
+			found = item;
 	}
-	return NULL;
+	return found;
 }
 
 static void preload(const struct importer *importer, const struct opener *opener,

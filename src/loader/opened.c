@@ -89,6 +89,17 @@ void opened_resolve(const struct opener *opener, struct loaded_file *loaded)
 
 	if (part)
 		process_open_later(opener, loaded, &(name_list){ &part, 1 });
+	/* A library whose symbols are imported, and which is not among the needs, is left for the
+	 * package's code to open first. */
+	vec_each(need, &loaded->file->links.version_needs) {
+		const name_list *needs = &loaded->file->links.needs;
+		const struct nvidia_library *library = library_name_parse(need->library).library;
+
+		if (library && library->role != ROLE_DRIVER &&
+		    name_index(needs->at, needs->count, need->library) < 0 &&
+		    index_add_text(&seen, need->library, NULL))
+			process_open_later(opener, loaded, &(name_list){ &need->library, 1 });
+	}
 	vec_each(opened, &loaded->file->links.opens) {
 		struct library_name name = library_name_parse(*opened);
 

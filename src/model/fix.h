@@ -40,7 +40,7 @@ struct fix {
 	struct arch arch;
 	const char *subject, *dropped;
 	const char *command; /* quoted for a shell; NULL if the metadata does not tell */
-	VEC(const struct package *) releases; /* that the command names; in an arena */
+	VEC(const struct package *) releases; /* that the command is for; in an arena */
 	const char *added_folders, *removed_folder; /* of LD_LIBRARY_PATH, beside those; or NULL */
 	bool is_tried; /* on a copy of what was scanned, where it ended the cause and made nothing
 			  worse */

@@ -25,6 +25,7 @@ struct inventory {
 	VEC(struct alias) aliases; /* until scan/ has resolved them */
 	name_list arguments; /* the paths that were given, which it borrows */
 	uint64_t examined; /* how many files were looked at, whatever they held */
+	size_t lists_of_pins; /* among those */
 	size_t reports_passed_over; /* in directories, where they may be stale or half written */
 };
 

@@ -53,7 +53,7 @@ static struct operand read_operand(struct parser *parser)
 	bool is_quoted = *at == '"' || *at == '\'';
 	size_t size = is_quoted ? strcspn(at + 1, (char[]){ *at, '\0' }) :
 				  strspn(at, "abcdefghijklmnopqrstuvwxyz_.");
-	struct label word = label_printf("%.*s", (int)MIN(size, sizeof(word) - 1), at + is_quoted);
+	struct label word = label_of(at + is_quoted, size);
 
 	parser->is_malformed |= is_quoted ? !at[size + 1] : !size;
 	parser->at = parser->is_malformed ? "" : at + size + (is_quoted ? 2 : 0);
@@ -61,7 +61,7 @@ static struct operand read_operand(struct parser *parser)
 		return (struct operand){ word, true };
 
 	const char *value = value_of(parser, word.text);
-	return (struct operand){ label_printf("%s", value ? value : ""), value,
+	return (struct operand){ label_of(value ? value : "", SIZE_MAX), value,
 				 ends_with(word.text, "_version"), same_text(word.text, "extra") };
 }
 
@@ -85,7 +85,7 @@ static enum truth read_comparison(struct parser *parser)
 	struct operand left = read_operand(parser);
 	bool is_negated = skip_word(parser, "not"), is_containment = skip_word(parser, "in");
 	const char *at = skip_spaces(parser->at);
-	struct label operator= label_printf("%.*s", (int)MIN(strspn(at, "<>=!~"), 3), at);
+	struct label operator= label_of(at, MIN(strspn(at, "<>=!~"), 3));
 
 	parser->at = at + strlen(operator.text);
 	parser->is_malformed |= is_containment == (operator.text[0] != '\0');

@@ -121,7 +121,7 @@ static bool is_equal(const struct version *own, const struct version *named, boo
 static bool clause_holds(const char *version, char *clause)
 {
 	size_t size = strspn(clause, "<>=!~");
-	struct label operator= label_printf("%.*s", (int)MIN(size, 3), clause);
+	struct label operator= label_of(clause, MIN(size, 3));
 	char *text = trim(clause + size);
 	bool is_prefix = ends_with(text, "*") || same_text(operator.text, "=");
 

@@ -2,11 +2,6 @@
 
 #define OPERATORS "<>=!~"
 
-static struct label span(const char *start, size_t size)
-{
-	return label_printf("%.*s", (int)MIN(size, sizeof(struct label) - 1), start);
-}
-
 static struct label plain_name(struct label name)
 {
 	/* conda's virtual packages start with two underscores. */
@@ -28,8 +23,8 @@ static struct label option_value(const char *options, const char *key)
 		return (struct label){ 0 };
 	at = skip_spaces(at);
 	if (*at == '"' || *at == '\'')
-		return span(at + 1, strcspn(at + 1, (char[]){ *at, '\0' }));
-	return span(at, strcspn(at, ",]"));
+		return label_of(at + 1, strcspn(at + 1, (char[]){ *at, '\0' }));
+	return label_of(at, strcspn(at, ",]"));
 }
 
 /* Spaces may stand around operators and commas. After any other space comes conda's build string.
@@ -63,11 +58,11 @@ struct requirement requirement_parse(const char *text)
 		at = channel_end + strlen("::");
 
 	size_t size = strcspn(at, " [(;@" OPERATORS);
-	requirement.name = plain_name(span(at, size));
+	requirement.name = plain_name(label_of(at, size));
 	at = skip_spaces(at + size);
 	if (*at == '[' && !memchr(at, '=', strcspn(at, "]"))) {
 		size = strcspn(at, "]");
-		requirement.extras = plain_name(span(at + 1, size - 1));
+		requirement.extras = plain_name(label_of(at + 1, size - 1));
 		at += size + (at[size] == ']');
 	}
 	requirement.versions = read_versions(at);

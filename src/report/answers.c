@@ -1,9 +1,11 @@
 #include "report/answers.h"
 
+#include "report/headline.h"
 #include "stack/totals.h"
 
 #define VARIANT_SETS_SHOWN 2
 #define HOSTS_SHOWN 3
+#define NOTICEABLE_JIT_SIZE (100 * KIB)
 
 /* People name their stack after the package that they chose, and not after the libraries that came
  * with it. */
@@ -67,6 +69,12 @@ static void add_nothing_to_load(struct text *text, const struct stack *stack)
 		text_printf(text, "Nothing here can use the GPU: there is no device code.");
 }
 
+/* A large installation nearly always has a few bytes to compile, and nobody notices those. */
+static bool slows_first_start(const struct stack *stack, const struct answer *answer)
+{
+	return answer->jit_size > (stack->packages.count > 1 ? NOTICEABLE_JIT_SIZE : 0);
+}
+
 void add_success(struct text *text, const struct naming *naming, const struct stack *stack,
 		 const struct answer *answer)
 {
@@ -74,9 +82,11 @@ void add_success(struct text *text, const struct naming *naming, const struct st
 		add_nothing_to_load(text, stack);
 		return;
 	}
-	if (answer->jit_size)
-		text_printf(text, ", once the driver has compiled up to %s of PTX (JIT)",
-			    words_size(answer->jit_size).text);
+	if (slows_first_start(stack, answer))
+		text_printf(
+			text,
+			", after a slow first start: the driver must compile up to %s of GPU code",
+			words_size(answer->jit_size).text);
 	text_printf(text, ".");
 }
 
@@ -89,58 +99,21 @@ struct phrase words_old_report(unsigned facts)
 			"links and optional modules");
 }
 
-void add_components(struct text *text, const struct stack *stack)
+void add_components(struct text *text, const struct stack *stack, bool with_compilers)
 {
 	const char *previous = NULL;
 
 	vec_each(component, &stack->components) {
 		bool is_another = same_text(component->title, previous);
 
+		if (!with_compilers && compiler_of(base_name(component->file->path)))
+			continue;
 		if (!is_another)
 			text_join(text, ", ", "%s", component->title);
 		if (component->version)
 			text_printf(text, is_another ? " and %s" : " %s", component->version);
 		previous = component->title;
 	}
-}
-
-static bool offers_driver(const struct answer *answer)
-{
-	vec_each(cause, &answer->causes)
-		vec_each(fix, cause->fixes)
-			if (fix->kind == FIX_DRIVER)
-				return true;
-	return false;
-}
-
-static struct phrase target_with_drivers(const struct stack *stack, const struct answer *answer)
-{
-	const struct target *host = answer->host;
-	const struct arch_facts *gpu = arch_find(host->sm);
-	struct phrase target = words_target(host);
-	bool has_range = (answer->kind == ANSWER_LOADS || answer->kind == ANSWER_LIMITED) &&
-			 answer->oldest_driver && !stack->compat && !offers_driver(answer) &&
-			 !(gpu && gpu->class == ARCH_TEGRA);
-
-	if (!has_range)
-		return target;
-	if (gpu && gpu->last_cuda > answer->oldest_driver)
-		return phrase_printf("%s; needs %s to %s", target.text,
-				     words_branch(answer->oldest_driver).text,
-				     words_branch(gpu->last_cuda).text);
-	return phrase_printf("%s; needs %s%s", target.text,
-			     words_branch(answer->oldest_driver).text,
-			     gpu && gpu->last_cuda ? "" : " or newer");
-}
-
-/* A headline never promises more than was checked. */
-struct phrase words_answered_target(const struct stack *stack, const struct answer *answer)
-{
-	struct phrase conditions =
-		answer->kind < ANSWER_FAILS ? words_conditions(answer) : (struct phrase){ 0 };
-
-	return phrase_printf("%s%s%s", target_with_drivers(stack, answer).text,
-			     conditions.text[0] ? "; " : "", conditions.text);
 }
 
 static void print_variants(struct page *page, const struct naming *naming,
@@ -187,7 +160,8 @@ static void print_other_causes(struct page *page, const struct naming *naming,
 
 		if (fault->kind == FAULT_IMAGE_REQUIREMENT)
 			unmet_requirement = fault;
-		else if (fault->weight == answer->kind)
+		else if (fault->weight == answer->kind &&
+			 !cause_follows_from_first(answer, &answer->causes.at[i]))
 			index_add_text(&owners,
 				       fault->package || !file ?
 					       name_of_package(fault->package).text :
@@ -210,12 +184,16 @@ static void print_other_causes(struct page *page, const struct naming *naming,
 static void print_causes(struct page *page, const struct naming *naming,
 			 const struct detail *detail, const struct answer *answer)
 {
+	struct index *said_commands = detail->said_commands;
 	SCOPED(vec_deinit) VEC(struct explanation) shown = { 0 };
 
 	vec_each(cause, &answer->causes) {
 		if (!page->verbose &&
-		    (shown.count == detail->causes || cause->fault->weight != answer->kind))
+		    (shown.count == detail->causes || cause->fault->weight != answer->kind ||
+		     cause_follows_from_first(answer, cause)))
 			break;
+		if (!page->leaves_nothing_out && cause_follows_from_first(answer, cause))
+			continue;
 		explain_cause(vec_push(&shown), naming, answer, cause);
 	}
 	for (size_t i = 0; i < shown.count; i++) {
@@ -226,12 +204,16 @@ static void print_causes(struct page *page, const struct naming *naming,
 		    !text_compare(words->error, words[1].error) &&
 		    !text_compare(words->command, words[1].command))
 			words->error = words->error_name = words->fix = words->command = NULL;
+		if (said_commands && words->command &&
+		    !index_add_text(said_commands, words->command, NULL))
+			words->command = NULL;
 		if (!detail->has_errors)
 			words->error = words->error_name = words->assumption = NULL;
 		page_explanation(page, words, detail->has_error_names);
 		explanation_deinit(words);
 	}
-	print_other_causes(page, naming, answer, shown.count);
+	if (!page->verbose)
+		print_other_causes(page, naming, answer, shown.count);
 }
 
 /* The headline names them all. Only one that the user can end here and now is explained on the
@@ -271,17 +253,20 @@ static void print_image_notes(struct page *page, const struct stack *stack,
 static void print_body(struct page *page, const struct naming *naming, const struct detail *detail,
 		       const struct stack *stack, const struct answer *answer)
 {
-	if (!answer->causes.count &&
-	    (detail->tells_of_success || answer->kind == ANSWER_NONE || answer->jit_size)) {
+	if (!answer->causes.count && (detail->tells_of_success || answer->kind == ANSWER_NONE ||
+				      slows_first_start(stack, answer))) {
 		SCOPED(text_deinit) struct text text = { 0 };
 
 		add_success(&text, naming, stack, answer);
 		page_detail(page, "%s", text.data);
 	}
 	print_causes(page, naming, detail, answer);
-	if (answer->causes.count && answer->kind == ANSWER_LIMITED && answer->jit_size)
-		page_detail(page, "The driver must first compile up to %s of PTX (JIT).",
-			    words_size(answer->jit_size).text);
+	if (answer->causes.count && answer->kind == ANSWER_LIMITED &&
+	    slows_first_start(stack, answer))
+		page_detail(
+			page,
+			"The first start is slow: the driver must compile up to %s of GPU code.",
+			words_size(answer->jit_size).text);
 	print_conditions(page, naming, detail, answer);
 	print_image_notes(page, stack, answer);
 	if (detail->tells_of_success)
@@ -301,30 +286,69 @@ static void print_head(struct page *page, const struct naming *naming, const str
 		    text_string(&hosts));
 }
 
+typedef VEC(size_t) target_numbers;
+
+static void print_fleet_head(struct page *page, const struct naming *naming,
+			     const struct stack *stack, const target_numbers *group)
+{
+	SCOPED(arena_deinit) struct arena arena = { 0 };
+	SCOPED(vec_deinit) name_list names = { 0 };
+	SCOPED(text_deinit) struct text text = { 0 };
+
+	vec_each(target, group)
+		*vec_push(&names) = arena_string(
+			&arena, words_target_briefly(stack->answers[*target].host).text);
+	add_names(&text, naming, &names, names.count, "machine");
+	page_tagged(page, answer_tone(stack->answers[group->at[0]].kind), "  On", "%s:", text.data);
+}
+
 /* Targets of which the same is to be said stand together, above one explanation. */
 void page_answers(struct page *page, const struct naming *naming, const struct detail *detail,
 		  const struct stack *stack, size_t target_count)
 {
-	SCOPED(vec_deinit) VEC(VEC(size_t)) groups = { 0 };
+	SCOPED(vec_deinit) VEC(target_numbers) groups = { 0 };
 	SCOPED(index_deinit) struct index bodies = { 0 };
+	SCOPED(index_deinit) struct index commands = { 0 };
+	bool is_brief = target_count >= SMALLEST_FLEET && !page->verbose;
+	struct detail own = *detail;
+	enum answer_kind worst = ANSWER_NONE;
 
+	own.tells_of_success &= !is_brief;
 	for (size_t i = 0; i < target_count; i++) {
 		SCOPED(draft_deinit) struct draft body;
 
 		draft_init(&body, page);
-		print_body(&body.page, naming, detail, stack, &stack->answers[i]);
+		print_body(&body.page, naming, &own, stack, &stack->answers[i]);
 
 		AUTO(free) char *key =
 			memory_printf("%d%s", stack->answers[i].kind, draft_text(&body));
-		__auto_type group = index_text_item(&bodies, &groups, key);
+		target_numbers *group = index_text_item(&bodies, &groups, key);
+
 		*vec_push(group) = i;
+		worst = MAX(worst, stack->answers[i].kind);
 	}
-	for (size_t i = 0; i < groups.count; i++) {
-		vec_each(target, &groups.at[i])
-			print_head(page, naming, stack, &stack->answers[*target]);
-		page_continue(page, bodies.keys.at[i].bytes + 1);
-		vec_deinit(&groups.at[i]);
+	if (target_count >= SMALLEST_FLEET) {
+		page_say(page, "%s", words_fleet(stack, target_count).text);
+		page_fleet_grid(page, naming, stack, target_count);
 	}
+	own.said_commands = &commands;
+	for (size_t rank = 0; rank < (is_brief ? ANSWER_COUNT : 1); rank++) {
+		vec_each(group, &groups) {
+			const struct answer *answer = &stack->answers[group->at[0]];
+
+			if (is_brief && (answer->kind != ANSWER_FAILS - rank ||
+					 !bodies.keys.at[group - groups.at].bytes[1] ||
+					 (answer->kind != worst && !detail->has_lesser_answers)))
+				continue;
+			if (is_brief)
+				print_fleet_head(page, naming, stack, group);
+			for (size_t i = 0; !is_brief && i < group->count; i++)
+				print_head(page, naming, stack, &stack->answers[group->at[i]]);
+			print_body(page, naming, &own, stack, answer);
+		}
+	}
+	vec_each(group, &groups)
+		vec_deinit(group);
 }
 
 static void print_driver_floor(struct page *page, const struct naming *naming,
@@ -342,7 +366,7 @@ static void print_driver_floor(struct page *page, const struct naming *naming,
 			  words_branch(whole.floor).text,
 			  sets_floor->files.count > 1 ?
 				  base_name(sets_floor->path) :
-				  name_of_file(naming, sets_floor->files.at[0]->file).text);
+				  name_of_owner(naming, sets_floor->files.at[0]->file).text);
 }
 
 static bool uses_gpu(const struct stack *stack)
@@ -359,7 +383,7 @@ static void print_gpus(struct page *page, const struct naming *naming, const str
 	struct support support = stack_support(stack);
 	uint64_t loading = support.of_kind[ANSWER_LOADS] | support.of_kind[ANSWER_LIMITED];
 	uint64_t by_jit = totals_coverage(totals, NULL).jit & loading;
-	struct phrase conditions = words_conditions(stack->without_target);
+	struct phrase conditions = words_assumed(stack, stack->without_target);
 	SCOPED(text_deinit) struct text lead = { 0 };
 
 	if (!(totals->has_kernels || uses_gpu(stack)) || !add_who_loads(&lead, naming, stack))
@@ -410,4 +434,7 @@ void page_support(struct page *page, const struct naming *naming, const struct d
 	else if (answer->kind != ANSWER_FAILS)
 		print_gpus(page, naming, stack, &totals);
 	print_driver_floor(page, naming, &totals);
+	if (page->format == OUTPUT_MARKDOWN && !totals.files_with_problems &&
+	    answer->kind != ANSWER_FAILS)
+		page_support_table(page, stack);
 }

@@ -11,6 +11,9 @@ struct detail {
 	bool tells_of_success; /* a sentence under "LOADS", and which variants load */
 	bool has_error_names;
 	bool has_errors;
+	bool has_lesser_answers; /* of a fleet: those that are better than the worst are explained
+				    too */
+	struct index *said_commands; /* which are not printed again; may be NULL */
 };
 
 void page_answers(struct page *page, const struct naming *naming, const struct detail *detail,
@@ -25,8 +28,12 @@ void add_success(struct text *text, const struct naming *naming, const struct st
 /* What was skipped for a report that has only these kinds of fact. */
 struct phrase words_old_report(unsigned facts);
 /* "runtime 12.4.127, cuBLAS 12.4.5.8" */
-void add_components(struct text *text, const struct stack *stack);
-/* "T4 (7.5), driver 535; needs 525 or newer" */
-struct phrase words_answered_target(const struct stack *stack, const struct answer *answer);
+void add_components(struct text *text, const struct stack *stack, bool with_compilers);
+/* A row for each machine, the worst first if there is no room for all, and a column for the
+ * packages that fit. */
+void page_fleet_grid(struct page *page, const struct naming *naming, const struct stack *stack,
+		     size_t target_count);
+/* For a README: each GPU with its oldest driver, and the bound for a conda recipe. */
+void page_support_table(struct page *page, const struct stack *stack);
 void page_packages(struct page *page, const struct naming *naming, const struct detail *detail,
 		   const struct stack *stack, const target_list *targets);

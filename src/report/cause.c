@@ -54,6 +54,7 @@ void explain_cause(struct explanation *ret, const struct naming *naming,
 	sentences[fault->kind](&(struct explainer){ naming, answer, cause, fault, ret, &text });
 	ret->sentences = arena_string(&ret->arena, text_string(&text));
 	explanation_set_assumption(ret, fault->assumption);
+	ret->is_plain = speaks_plainly(naming, fault->package);
 	explanation_set_fixes(ret, naming, cause->fixes, fault->file, cause->target);
 	set_layer(ret, naming, fault->file ? fault->file->file : fault->subject);
 }

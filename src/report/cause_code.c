@@ -233,6 +233,75 @@ void say_processor(const struct explainer *explainer)
 			    " The image has other platforms; --platform picks one.");
 }
 
+static void add_not_built_for_gpu(const struct code_words *words)
+{
+	const struct stack_file *file = words->account->file;
+	unsigned sm = words->cause->target->sm, lowest = stack_file_lowest_gpu(file), highest = 0;
+	const struct coverage *coverage = stack_file_coverage(file);
+	uint64_t served = (coverage->native | coverage->jit) & gpus_discrete();
+
+	each_gpu(row, served ? served : coverage->partial & gpus_discrete())
+		highest = MAX(highest, gpu_sm(row));
+	text_printf(words->text, "%s was not built for this GPU", words->who.text);
+	if (lowest > sm)
+		text_printf(words->text, ": it needs compute capability %s or newer",
+			    cc_label(lowest).text);
+	else if (highest && highest < sm)
+		text_printf(words->text, ": it goes up to compute capability %s",
+			    cc_label(highest).text);
+	text_printf(words->text,
+		    cause_offers_driver(words->cause) ? "." : ". No driver changes that.");
+}
+
+/* The usual reasons, without a word that needs the manual. Tells whether this is one of them. */
+static bool add_plainly(const struct code_words *words)
+{
+	const struct cause *cause = words->cause;
+	const struct code_answer *code = &words->account->answer;
+	const struct image *image = load_image_of(code->load, code->container);
+	SCOPED(text_deinit) struct text subject = { 0 };
+
+	if (code->extent == EXTENT_KERNELS)
+		add_some_code(words, &subject);
+
+	const char *who = subject.size ? subject.data : "It";
+
+	switch (code->load.reason) {
+	case REASON_NO_IMAGE:
+	case REASON_PTX_TARGET:
+		if (subject.size)
+			text_join(words->text, " ", "%s was built for other GPUs.", who);
+		else if (cause->fault->extent == EXTENT_OPTIONAL_MODULE)
+			text_join(words->text, " ", "%s was built for other GPUs.",
+				  name_of_file(words->naming, words->account->file->file).text);
+		return true;
+	case REASON_PTX_TOO_NEW:
+		text_join(
+			words->text, " ",
+			words->account->file->profile.has_kernels ?
+				"%s must be compiled for this GPU as it loads, and this driver is too old to do that." :
+				"%s holds GPU code that it never uses, and this driver is too old to read that.",
+			who);
+		return true;
+	case REASON_SASS_TOO_NEW:
+		text_join(words->text, " ",
+			  "%s was built with CUDA %u, which this driver is too old for.", who,
+			  image && image->toolkit ? version_major(image->toolkit) : 13);
+		return true;
+	case REASON_RUNTIME_TOO_NEW:
+		add_why_it_fails(words->text, &(struct failure){ words->account, code->load,
+								 code->container, who });
+		return true;
+	case REASON_ZSTD:
+		text_join(words->text, " ",
+			  "%s is compressed in a way that drivers read from %s on.",
+			  subject.size ? who : "Its GPU code", words_branch(CUDA_ZSTD).text);
+		return true;
+	default:
+		return false;
+	}
+}
+
 static void explain_code(struct explanation *ret, const struct code_words *words)
 {
 	const struct cause *cause = words->cause;
@@ -244,21 +313,29 @@ static void explain_code(struct explanation *ret, const struct code_words *words
 	 * fix. */
 	bool is_by_design = cause->fault->code.load.reason == REASON_NO_IMAGE &&
 			    cause->fault->extent == EXTENT_OPTIONAL_MODULE;
+	bool is_plain = speaks_plainly(words->naming, cause->fault->package) &&
+			!cause->target->settings.force_jit;
 	SCOPED(text_deinit) struct text subject = { 0 };
 
 	if (cause->fault->extent == EXTENT_OPTIONAL_LIBRARY &&
 	    add_optional_library(words, the_rest_loads))
 		return;
-	if (cause->fault->extent != EXTENT_OPTIONAL_LIBRARY && !is_of_machine)
+	if (is_plain && cause->fault->weight == ANSWER_FAILS &&
+	    answer->load.reason == REASON_NO_IMAGE && answer->extent == EXTENT_MAIN)
+		add_not_built_for_gpu(words);
+	else if (cause->fault->extent != EXTENT_OPTIONAL_LIBRARY && !is_of_machine)
 		add_lead(words, the_rest_loads);
 	add_subject(words, &subject);
 
 	const struct failure failure = { words->account, answer->load, answer->container,
 					 subject.data };
-	add_why_it_fails(words->text, &failure);
+	bool is_said = is_plain && add_plainly(words);
+
+	if (!is_said)
+		add_why_it_fails(words->text, &failure);
 	if (cause->fault->weight == ANSWER_FAILS && answer->scope == SCOPE_PROCESS)
 		add_how_far_it_spreads(words->text, &failure, answer->scope);
-	if (!is_of_machine)
+	if (!is_of_machine && (!is_said || cause->fault->extent != EXTENT_MAIN))
 		add_other_files(words);
 	if (!is_by_design)
 		explanation_set_error(ret, &failure);

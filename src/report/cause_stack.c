@@ -14,7 +14,7 @@ void say_unfit_compiler(const struct explainer *explainer)
 
 	text_printf(
 		text,
-		"Kernels that are compiled at run time will fail: the %s of %s is from CUDA %s, ",
+		"GPU code that is compiled as the program runs will fail: the compiler %s (%s) is from CUDA %s, ",
 		compiler_names[kind],
 		compiler->owner ? name_of_package(compiler->owner).text :
 				  name_of_file(explainer->naming, compiler).text,
@@ -106,7 +106,7 @@ void say_runtime_ptx(const struct explainer *explainer)
 
 	text_printf(
 		explainer->text,
-		"%s compiles its kernels as it runs, and this driver is too old for what comes out. The compiler, NVRTC (%s), is from CUDA %s; the driver takes up to %s.",
+		"%s compiles its GPU code as it runs, and this driver is too old for what comes out. The compiler, NVRTC (%s), is from CUDA %s; the driver takes up to %s.",
 		name_of_owner(explainer->naming, fault->subject).text,
 		name_of_owner(explainer->naming, compiler).text,
 		version_label(compiler->compiler_release).text,

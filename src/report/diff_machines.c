@@ -103,7 +103,7 @@ static void print_causes(struct page *page, const struct naming *naming,
 		page_gap(page);
 		page_tagged(page, answer_tone(answer->kind),
 			    words_tag(answer_names[answer->kind]).text, "on %s",
-			    words_target(answer->host).text);
+			    words_machine(answer->host).text);
 		page_explanation(page, &words, false);
 	}
 }

@@ -70,7 +70,7 @@ void page_explanation(struct page *page, const struct explanation *explanation,
 		page_detail(page, "  %s", *line);
 	if (explanation->error)
 		page_labelled(page, "Error:", "%s", explanation->error);
-	if (explanation->error_name && with_error_name)
+	if (explanation->error_name && with_error_name && !explanation->is_plain)
 		page_labelled(page, "", "that is, %s", explanation->error_name);
 	if (explanation->layer)
 		page_labelled(page, "From:", "%s", explanation->layer);

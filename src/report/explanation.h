@@ -14,6 +14,7 @@ struct explanation {
 	const char *fix;
 	const char *command;
 	bool command_is_tried;
+	bool is_plain; /* so the first screen leaves the error's name out */
 	const char *assumption;
 	const char *layer; /* of an image, that brought the file */
 	const char *headline; /* of a verdict: a few words to follow its target */

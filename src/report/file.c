@@ -42,6 +42,15 @@ static void add_toolkits(struct text *line, const struct profile *profile)
 			    was_read ? "" : " (inferred)");
 }
 
+static size_t count_containers(const struct file *file)
+{
+	size_t count = 0;
+
+	vec_each(container, &file->containers)
+		count += 1 + container->repeats;
+	return count;
+}
+
 void page_file_heading(struct page *page, const struct stack_file *stack_file)
 {
 	const struct file *file = stack_file->file;
@@ -55,7 +64,7 @@ void page_file_heading(struct page *page, const struct stack_file *stack_file)
 	if (file->containers.count)
 		text_printf(&line, "; device code %s in %s",
 			    words_size(file_device_code_size(file)).text,
-			    words_counted(file->containers.count, "container").text);
+			    words_counted(count_containers(file), "container").text);
 	else
 		text_printf(&line, file->problems.count ? "; not read whole" : "; no device code");
 	add_toolkits(&line, &stack_file->profile);
@@ -121,13 +130,13 @@ static void collect_rows(struct image_rows *rows, const struct stack_file *file)
 	vec_each(container, &file->file->containers) {
 		if (!is_shown(&file->profile, container))
 			continue;
-		rows->containers++;
+		rows->containers += 1 + container->repeats;
 		each_image(image, container) {
 			struct image_row *row = row_for(rows, image);
 
 			if (!row->containers || image->ptx_isa > row->image.ptx_isa)
 				row->image = *image;
-			row->containers += row->last != container;
+			row->containers += row->last != container ? 1 + container->repeats : 0;
 			row->last = container;
 			row->stored_size += image->stored_size;
 		}
@@ -163,7 +172,7 @@ static void print_image_table(struct page *page, const struct image_rows *rows)
 	vec_each(row, &rows->rows) {
 		table_text(&table, image_label(&row->image).text);
 		table_cell(&table, "%zu/%zu", row->containers, rows->containers);
-		table_text(&table, words_size(row->stored_size).text);
+		table_text(&table, row->stored_size ? words_size(row->stored_size).text : NULL);
 		table_text(&table, words_head(what_it_serves(row).text, room).text);
 	}
 	table_flush(&table, page);
@@ -210,7 +219,7 @@ static void print_embedded(struct page *page, const struct stack_file *file)
 	uint64_t count = 0, size = 0;
 
 	vec_each(container, &file->file->containers) {
-		count += container->origin == ORIGIN_EMBEDDED;
+		count += container->origin == ORIGIN_EMBEDDED ? 1 + container->repeats : 0;
 		size += container->origin == ORIGIN_EMBEDDED ? container->size : 0;
 	}
 	if (count)
@@ -307,7 +316,7 @@ static void print_facts(struct page *page, const struct stack_file *file)
 }
 
 void page_file(struct page *page, const struct naming *naming, const struct stack_file *file,
-	       const target_list *targets)
+	       const target_list *targets, bool with_kernels)
 {
 	SCOPED(account_list_deinit) account_list accounts;
 
@@ -326,5 +335,6 @@ void page_file(struct page *page, const struct naming *naming, const struct stac
 			    words_target(&targets->at[i]).text, explanation.headline);
 		page_explanation(page, &explanation, true);
 	}
-	page_stranded(page, accounts.at, accounts.count);
+	if (with_kernels)
+		page_stranded(page, accounts.at, accounts.count);
 }

@@ -9,7 +9,9 @@ void page_file_heading(struct page *page, const struct stack_file *file);
 void page_file_contents(struct page *page, const struct stack_file *file, size_t most_rows);
 /* All that is known of it, for -v. */
 void page_file(struct page *page, const struct naming *naming, const struct stack_file *file,
-	       const target_list *targets);
+	       const target_list *targets, bool with_kernels);
+/* Where each of NVIDIA's libraries comes from, once for the whole. */
+void page_suppliers(struct page *page, const struct stacks *stacks);
 /* Where each library that it needs was found, and where the search for the others went. */
 void page_links(struct page *page, const struct stack_file *file);
 /* Every kernel that some target cannot use, grouped by source file or else by namespace. */

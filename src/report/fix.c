@@ -160,7 +160,7 @@ static void add_build(const struct fixing *fixing, const struct fix *fix)
 		break;
 	case FIX_BUILD_WITHOUT_NVCC:
 		add_either(fixing, fix, "compile it as plain C++, since it has no kernels",
-			   "that has no such PTX");
+			   "that holds no such code");
 		break;
 	case FIX_BUILD_WITHOUT_ZSTD:
 		if (fix->last && fixing->file->profile.newest_toolkit > fix->last)
@@ -189,12 +189,14 @@ static void add_build(const struct fixing *fixing, const struct fix *fix)
 
 static void add_releases(const struct fixing *fixing, const struct fix *fix)
 {
-	for (size_t i = 0; i < fix->releases.count; i++)
-		text_printf(fixing->text, "%s%s",
-			    !i				? "install " :
-			    i + 1 < fix->releases.count ? ", " :
-							  " and ",
-			    name_of_package(fix->releases.at[i]).text);
+	SCOPED(arena_deinit) struct arena arena = { 0 };
+	SCOPED(vec_deinit) name_list names = { 0 };
+
+	vec_each(release, &fix->releases)
+		*vec_push(&names) = arena_string(&arena, name_of_package(*release).text);
+	text_printf(fixing->text, "install ");
+	add_names(fixing->text, &(struct naming){ .most_named = MOST_NAMED }, &names, names.count,
+		  "package");
 	if (fix->added_folders)
 		text_printf(fixing->text, ", and extend LD_LIBRARY_PATH");
 	if (fix->removed_folder)
@@ -213,7 +215,7 @@ static void add_fix(const struct fixing *fixing, const struct fix *fix)
 		add_build_for_gpu(fixing, fix);
 		break;
 	case FIX_COMPILER:
-		text_printf(text, "install a release whose %s is from %s", fix->subject,
+		text_printf(text, "install a release whose compiler, %s, is from %s", fix->subject,
 			    toolkits_of(fix).text);
 		break;
 	case FIX_RELEASES:

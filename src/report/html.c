@@ -1,14 +1,16 @@
 /* One page of HTML with no scripts and nothing to fetch: the answer, packages against targets, and
  * files on demand. */
+#include "model/supplier.h"
 #include "report/answers.h"
 #include "report/file.h"
 #include "report/finding.h"
 #include "report/format.h"
+#include "report/headline.h"
 #include "stack/totals.h"
 
-#define CAUSES_SHOWN 2
+#define CAUSES_SHOWN 1
 #define KERNELS_SHOWN 3
-#define PACKAGES_SHOWN 30
+#define PACKAGES_SHOWN 6
 
 /* Each answer has a word and a mark as well as a colour, so that it reads in print and to every
  * eye. */
@@ -28,6 +30,9 @@ static const char style[] =
 	".bar{display:block;border-top:.9em solid #41608a;min-width:1px;margin-top:.25em}.bars td:last-child{width:24em}"
 	"dt{font-weight:700;float:left;clear:left;width:6em}dd{margin:0 0 .2em 6em}li{margin:.25em 0;overflow-wrap:anywhere}"
 	"li:target{outline:2px solid #41608a}summary{cursor:pointer}details{margin:.3em 0}details[open]>.wide{margin:.4em 0 1em}"
+	".count{font-size:1.2em;font-weight:700;margin-bottom:.6em}"
+	"@media(max-width:40em){body{margin:1em auto;padding:0 .6em}.answer{flex-direction:column;gap:.3em}.tag{flex:none}"
+	".grid tbody th{min-width:6em;font-size:.8em;position:sticky;left:0;background:#fff}.grid td,.grid thead th{font-size:.72em;padding:.3em .2em;white-space:normal}}"
 	"@page{size:landscape;margin:1cm}@media print{body{margin:0;padding:0;font-size:8pt}"
 	"tbody th{min-width:9em}details::details-content{content-visibility:visible}.wide{overflow:visible}}";
 
@@ -78,7 +83,9 @@ static void print_cause(const struct writing *writing, const struct answer *answ
 	if (words.fix)
 		put(writing, "<br><b>Fix:</b> ", words.fix, ".");
 	if (words.command)
-		put(writing, " <code>", words.command, "</code>");
+		put(writing,
+		    words.command_is_tried ? "<br><b>Run:</b> <code>" : "<br><b>Try:</b> <code>",
+		    words.command, "</code>");
 	if (words.assumption)
 		put(writing, "<br><small>Assumed: ", words.assumption, ".</small>");
 	fputs("</p>", writing->out);
@@ -99,8 +106,9 @@ static void print_causes(const struct writing *writing, const struct stack *stac
 		print_cause(writing, answer, &answer->causes.at[shown++]);
 	if (shown == answer->causes.count)
 		return;
-	fprintf(writing->out, "<details><summary>%s</summary>",
+	fprintf(writing->out, "<details><summary>%s, on ",
 		words_counted(answer->causes.count - shown, "more cause").text);
+	put(writing, "", words_target_briefly(answer->host).text, "</summary>");
 	while (shown < answer->causes.count)
 		print_cause(writing, answer, &answer->causes.at[shown++]);
 	fputs("</details>", writing->out);
@@ -120,7 +128,11 @@ static void print_answers(const struct writing *writing, const struct stack *sta
 		aside.out = body.page.out;
 		print_causes(&aside, stack, &stack->answers[i]);
 
-		__auto_type group = index_text_item(&bodies, &groups, draft_text(&body));
+		/* Machines fail alike if all that is not folded away is the same. */
+		const char *text = draft_text(&body), *folded = strstr(text, "<details>");
+		__auto_type group = index_item(&bodies, &groups, text,
+					       folded ? (size_t)(folded - text) : strlen(text));
+
 		*vec_push(group) = &stack->answers[i];
 	}
 	for (size_t i = 0; i < groups.count; i++) {
@@ -137,7 +149,8 @@ static void print_answers(const struct writing *writing, const struct stack *sta
 			put(writing, "<b>", words_answered_target(stack, *answer).text, "</b> ");
 			put(writing, "<small>", text_string(&hosts), "</small><br>");
 		}
-		fprintf(writing->out, "%s</div></div>\n", bodies.keys.at[i].bytes);
+		print_causes(writing, stack, groups.at[i].at[0]);
+		fputs("</div></div>\n", writing->out);
 		vec_deinit(&groups.at[i]);
 	}
 }
@@ -172,7 +185,8 @@ static void print_package(const struct writing *writing, const struct stack_pack
 	fputs("</tr>\n", writing->out);
 }
 
-/* The largest come first, and all but those are folded away. */
+/* Those that people chose come before NVIDIA's, the largest first, and all but a few are folded
+ * away. */
 static void print_packages(const struct writing *writing, const struct stack *stack)
 {
 	size_t shown = 0;
@@ -182,11 +196,16 @@ static void print_packages(const struct writing *writing, const struct stack *st
 	for (size_t i = 0; i < writing->targets->count; i++)
 		print_cell(writing, stack->answers[i].kind);
 	fputs("</tr>\n", writing->out);
-	vec_each(package, &stack->packages) {
-		if (!(*package)->counts)
+	for (size_t i = 0; i < 2 * stack->packages.count; i++) {
+		struct stack_package *const *package =
+			&stack->packages.at[i % stack->packages.count];
+		bool is_nvidias =
+			(*package)->package && supplier_is_nvidias((*package)->package->name);
+
+		if (!(*package)->counts || is_nvidias != (i >= stack->packages.count))
 			continue;
 		if (shown++ == PACKAGES_SHOWN) {
-			fputs("</tbody></table></div>\n<details><summary>The smaller ones</summary>",
+			fputs("</tbody></table></div>\n<details><summary>The other packages</summary>",
 			      writing->out);
 			start_grid(writing, "Package");
 		}
@@ -269,7 +288,7 @@ static void print_facts(const struct writing *writing, const struct stack *stack
 	const struct variant_set *sets_floor;
 
 	totals_init_of_one(&totals, stack);
-	add_components(&components, stack);
+	add_components(&components, stack, true);
 
 	struct coverage whole = totals_coverage(&totals, &sets_floor);
 	fprintf(writing->out, "<dl><dt>Code</dt><dd>%s in %s</dd>\n",
@@ -291,15 +310,23 @@ static void print_facts(const struct writing *writing, const struct stack *stack
 
 static void print_stack(struct writing *writing, const struct stack *stack)
 {
+	bool is_fleet = writing->targets->count >= SMALLEST_FLEET;
+
 	if (writing->results->shown->each.count > 1)
 		put(writing, "<h1>", stack->name ? stack->name : "The other files", "</h1>\n");
 	fputs("<h2>Does it load?</h2>\n", writing->out);
 	if (writing->results->shown != writing->results->stacks)
 		fputs("<p><small>No machine was named, so these are some common ones.</small></p>\n",
 		      writing->out);
+	if (is_fleet) {
+		put(writing, "<p class=\"count\">",
+		    words_fleet(stack, writing->targets->count).text, "</p>\n");
+		print_packages(writing, stack);
+		fputs("<h2>Why, and what to do</h2>\n", writing->out);
+	}
 	print_answers(writing, stack);
-	fputs("<h2>Packages</h2>\n", writing->out);
-	if (stack->packages.count)
+	fputs(is_fleet ? "<h2>What was read</h2>\n" : "<h2>Packages</h2>\n", writing->out);
+	if (stack->packages.count && !is_fleet)
 		print_packages(writing, stack);
 	print_facts(writing, stack);
 	if (!stack->packages.count)

@@ -18,6 +18,16 @@ static const struct loaded_file *load_of_file(const struct stack_file *file)
 	return file->graph ? link_graph_load_of(file->graph, file->file) : NULL;
 }
 
+/* An installed file is known by its place among the packages. */
+static const char *short_path(const struct file *file)
+{
+	const struct package *owner = file->owner;
+	size_t size =
+		owner && owner->is_installed ? (size_t)(base_name(owner->path) - owner->path) : 0;
+
+	return size && !strncmp(file->path, owner->path, size) ? file->path + size : file->path;
+}
+
 static void print_link(struct page *page, const struct link *link, const char *label)
 {
 	const char *when = link->is_opened_later ? ", opened later" : "";
@@ -25,7 +35,9 @@ static void print_link(struct page *page, const struct link *link, const char *l
 
 	if (link->supplier) {
 		page_fact(page, label, "%s%s: %s (%s%s)", link->need, when,
-			  link->supplier->file->path, link->was_loaded ? "loaded already; " : "",
+			  page->leaves_nothing_out ? link->supplier->file->path :
+						     short_path(link->supplier->file),
+			  link->was_loaded ? "loaded already; " : "",
 			  found_by_words[link->supplier->found_by]);
 		return;
 	}
@@ -43,6 +55,28 @@ void page_links(struct page *page, const struct stack_file *file)
 	for (size_t i = 0; loaded && i < loaded->links.count; i++)
 		if (!loaded->links.at[i].is_granted)
 			print_link(page, &loaded->links.at[i], shown++ ? "" : "Links");
+}
+
+void page_suppliers(struct page *page, const struct stacks *stacks)
+{
+	SCOPED(index_deinit) struct index seen = { 0 };
+
+	page_gap(page);
+	vec_each(file, &stacks->files) {
+		const struct loaded_file *loaded =
+			stack_file_counts(file) ? load_of_file(file) : NULL;
+
+		for (size_t i = 0; loaded && i < loaded->links.count; i++) {
+			const struct link *link = &loaded->links.at[i];
+			AUTO(free) char *key =
+				memory_printf("%s %s", link->need,
+					      link->supplier ? link->supplier->file->path : "");
+
+			if (!link->is_granted && library_name_parse(link->need).library &&
+			    index_add_text(&seen, key, NULL))
+				print_link(page, link, seen.keys.count > 1 ? "" : "Links");
+		}
+	}
 }
 
 static json_t *link_json(const struct link *link)

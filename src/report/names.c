@@ -15,7 +15,8 @@ static const char *longer_ending(const char *path, const char *ending)
 void naming_init(struct naming *naming, const struct stacks *stacks, bool is_verbose)
 {
 	*naming = (struct naming){ .most_named = is_verbose ? SIZE_MAX : MOST_NAMED,
-				   .is_verbose = is_verbose };
+				   .is_verbose = is_verbose,
+				   .is_for_builder = stacks->options.for_builder };
 	vec_each(file, &stacks->files) {
 		const char *path = file->file->path, *ending = base_name(path);
 

@@ -13,11 +13,18 @@ struct naming {
 	VEC(size_t) uses; /* how many files have each */
 	size_t most_named; /* of a cause's files, sources or kernels */
 	bool is_verbose; /* no name is cut short */
+	bool is_for_builder; /* who knows what SASS and PTX are, even of a package */
 	enum dialect dialect; /* of the reader's own architecture list, if that is known */
 };
 
 void naming_init(struct naming *naming, const struct stacks *stacks, bool is_verbose);
 void naming_deinit(struct naming *naming);
+
+/* Whoever installed a package gets plain words, until they ask for more. */
+static inline bool speaks_plainly(const struct naming *naming, const struct package *package)
+{
+	return package && !package->source_folder && !naming->is_verbose && !naming->is_for_builder;
+}
 
 /* Its base name, with as many folders as it takes to tell it from the others. */
 struct phrase name_of_file(const struct naming *naming, const struct file *file);

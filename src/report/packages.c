@@ -103,7 +103,10 @@ static void add_support_cells(struct table *table, const struct layout *layout,
 			      const struct stack_package *package)
 {
 	struct support support = package_support(package);
-	uint64_t loading = support.of_kind[ANSWER_LOADS] | support.of_kind[ANSWER_LIMITED];
+	bool is_optional = package->sets.at[0]->files.at[0]->is_optional_library;
+	/* Where an optional library does not load at all, it only limits the whole. */
+	uint64_t loading =
+		support.of_kind[ANSWER_LOADS] | (is_optional ? 0 : support.of_kind[ANSWER_LIMITED]);
 	unsigned toolkit = 0, floor = 0;
 
 	vec_each(set, &package->sets) {
@@ -112,7 +115,9 @@ static void add_support_cells(struct table *table, const struct layout *layout,
 	}
 	table_text(table, words_toolkits(toolkit, toolkit).text);
 	table_text(table, words_branch(floor).text);
-	if (loading)
+	if (!package->device_code_size)
+		table_text(table, "no code of its own");
+	else if (loading)
 		table_text(table, words_head(words_gpus_briefly(loading).text, layout->room).text);
 	else if (support.of_kind[ANSWER_UNKNOWN])
 		table_text(table, "unknown");
@@ -185,7 +190,7 @@ void page_packages(struct page *page, const struct naming *naming, const struct 
 	SCOPED(table_deinit) struct table table = { 0 };
 	bool has_package = false;
 
-	collect_rows(stack, targets->count, page->verbose, &rows);
+	collect_rows(stack, targets->count, page->leaves_nothing_out, &rows);
 	if (rows.count < 2 || !detail->rows)
 		return;
 

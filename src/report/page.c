@@ -108,7 +108,7 @@ static void start_item(struct page *page, enum tone tone, const char *indent, co
 {
 	start_block(page, true);
 	if (page->format == OUTPUT_MARKDOWN) {
-		fprintf(page->out, *tag ? "- **%s** " : "- %s", tag);
+		fprintf(page->out, *tag ? "- **%s** " : "- %s", skip_spaces(tag));
 		return;
 	}
 	fputs(indent, page->out);
@@ -159,6 +159,12 @@ void page_command(struct page *page, const char *label, const char *command)
 	if (!fits)
 		fputc('\n', page->out);
 	fprintf(page->out, page->format == OUTPUT_MARKDOWN ? "`%s`\n" : "%s\n", command);
+}
+
+void page_code(struct page *page, const char *lead, const char *code)
+{
+	start_block(page, false);
+	fprintf(page->out, "%s `%s`.\n", lead, code);
 }
 
 void page_heading(struct page *page, const char *text)
@@ -245,6 +251,9 @@ static void print_aligned(const struct table *table, const struct page *page)
 	AUTO(free) size_t *widths = memory_zeroed(table->columns, sizeof(*widths));
 	const struct cell *cells = table->cells.at;
 
+	if (table->starts_at_margin && table->columns)
+		widths[0] = TAG_WIDTH - strlen("  ");
+
 	for (size_t i = 0; i < table->cells.count; i++)
 		widths[i % table->columns] =
 			MAX(widths[i % table->columns],
@@ -255,7 +264,8 @@ static void print_aligned(const struct table *table, const struct page *page)
 			(int)(widths[column] - display_width(cells[i].text, strlen(cells[i].text)));
 		bool right = is_right_aligned(table, column), last = column == table->columns - 1;
 
-		fprintf(page->out, "  %*s", right ? padding : 0, "");
+		fprintf(page->out, "%s%*s", column || !table->starts_at_margin ? "  " : "",
+			right ? padding : 0, "");
 		print_toned(page, i < table->columns ? TONE_BOLD : cells[i].tone, cells[i].text);
 		fprintf(page->out, "%*s%s", right || last ? 0 : padding, "", last ? "\n" : "");
 	}

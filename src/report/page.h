@@ -30,6 +30,8 @@ void page_detail(struct page *page, const char *format, ...) PRINTF_LIKE(2);
 void page_labelled(struct page *page, const char *label, const char *format, ...) PRINTF_LIKE(3);
 /* A command to be copied, which is never wrapped. */
 void page_command(struct page *page, const char *label, const char *command);
+/* A sentence of Markdown that ends in a piece of code, neither of which comes from the input. */
+void page_code(struct page *page, const char *lead, const char *code);
 void page_heading(struct page *page, const char *text);
 
 /* Lines that are written first, and printed only once it is known that they are wanted. */
@@ -55,6 +57,7 @@ struct cell {
 struct table {
 	size_t columns;
 	uint64_t right_aligned; /* a bit for each column */
+	bool starts_at_margin; /* as text; others are indented */
 	VEC(struct cell) cells;
 	struct arena arena;
 };

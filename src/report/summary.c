@@ -3,21 +3,31 @@
 #include "report/answers.h"
 #include "report/file.h"
 #include "report/format.h"
+#include "report/headline.h"
 #include "report/machine.h"
 
 /* A screen has 24 lines, of which the next prompt takes one. */
 #define SCREEN_LINES 23
 #define NEEDS_SHOWN 12
+#define FILES_SHOWN 3
 
 /* From the most to the least that can be said. */
+/* clang-format off */
 static const struct detail details[] = {
-	{ 3, MOST_NAMED, 14, true, true, true },  { 3, MOST_NAMED, 8, true, true, true },
-	{ 2, MOST_NAMED, 6, true, true, true },	  { 1, MOST_NAMED, 6, true, true, true },
-	{ 1, MOST_NAMED, 4, true, false, true },  { 1, MOST_NAMED, 3, false, false, true },
-	{ 1, MOST_NAMED, 0, false, false, true }, { 1, 2, 0, false, false, true },
+	{ 3, MOST_NAMED, 14, true, true, true, true },
+	{ 3, MOST_NAMED, 8, true, true, true, true },
+	{ 2, MOST_NAMED, 6, true, true, true, true },
+	{ 1, MOST_NAMED, 6, true, true, true, true },
+	{ 1, MOST_NAMED, 4, true, false, true, true },
+	{ 1, MOST_NAMED, 3, false, false, true, true },
+	{ 1, MOST_NAMED, 0, false, false, true, true },
+	{ 1, 2, 0, false, false, true, false },
 };
-static const struct detail in_markdown = { 10, MOST_NAMED, 50, true, true, true };
-static const struct detail everything = { SIZE_MAX, SIZE_MAX, SIZE_MAX, true, true, true };
+/* clang-format on */
+static const struct detail in_markdown = { 10, MOST_NAMED, 50, true, true, true, true };
+static const struct detail next_step = { SIZE_MAX, 2 * (size_t)MOST_NAMED, 40, true, true, true,
+					 true };
+static const struct detail everything = { SIZE_MAX, SIZE_MAX, SIZE_MAX, true, true, true, true };
 
 static bool has_view(const struct stack_file *file)
 {
@@ -45,7 +55,7 @@ static void print_components(struct page *page, const struct stack *stack)
 {
 	SCOPED(text_deinit) struct text text = { 0 };
 
-	add_components(&text, stack);
+	add_components(&text, stack, page->verbose);
 	if (text.size)
 		page_fact(page, "CUDA", "%s",
 			  page->verbose ? text.data : words_head(text.data, 200).text);
@@ -128,7 +138,9 @@ static void print_stack(struct page *page, const struct naming *naming, const st
 {
 	const target_list *targets = results->stacks->targets;
 	const struct stack_file *only = only_file(stack);
-	bool shows_contents = only && !page->verbose && detail->rows;
+	bool is_installed = only && only->file->owner && only->file->owner->is_installed;
+	bool has_grid = targets->count >= SMALLEST_FLEET && !page->verbose;
+	bool shows_contents = only && !is_installed && !page->verbose && detail->rows;
 
 	if (results->stacks->each.count > 1)
 		page_heading(page, stack->name ? stack->name : "The other files");
@@ -138,9 +150,9 @@ static void print_stack(struct page *page, const struct naming *naming, const st
 		page_support(page, naming, detail, stack);
 	if (shows_contents)
 		page_file_contents(page, only, detail->rows);
-	else
+	else if (!has_grid)
 		page_packages(page, naming, detail, stack, targets);
-	if (!only)
+	if (!only || is_installed)
 		page_gap(page);
 	if (!only || only->file->place.reach != REACH_NAMED || page->verbose)
 		print_components(page, stack);
@@ -151,6 +163,15 @@ static void print_stack(struct page *page, const struct naming *naming, const st
 	print_gone_files(page, naming, stack);
 	if (stack->facts != FACTS_ALL)
 		page_fact(page, "Note", "%s", words_old_report(stack->facts).text);
+}
+
+static size_t count_read_packages(const struct inventory *inventory)
+{
+	size_t count = 0;
+
+	vec_each(package, &inventory->packages)
+		count += !(*package)->is_unread;
+	return count;
 }
 
 static void print_scanned(struct page *page, const struct results *results)
@@ -168,7 +189,11 @@ static void print_scanned(struct page *page, const struct results *results)
 	if (examined == 1 && results->stacks->files.count == 1 &&
 	    results->stacks->files.at->file->place.reach == REACH_NAMED)
 		return;
-	if (totals.files_with_code)
+	if (results->stacks->inventory->lists_of_pins == examined && examined)
+		page_fact(page, "Scanned", "%s: by the records of %s", title.text,
+			  words_counted(count_read_packages(results->stacks->inventory), "package")
+				  .text);
+	else if (totals.files_with_code)
 		page_fact(page, "Scanned", "%s: %s of device code in %s of %s", title.text,
 			  words_size(totals.device_code_size).text,
 			  words_count(totals.files_with_code).text,
@@ -192,7 +217,8 @@ static void print_machine_trouble(struct page *page, const struct results *resul
 	const struct machine *machine = results->machine;
 
 	if (!machine || machine->targets.count ||
-	    (machine->state == MACHINE_NO_DRIVER && !has_device_code(results->stacks)))
+	    (machine->state == MACHINE_NO_DRIVER &&
+	     (page->format == OUTPUT_MARKDOWN || !has_device_code(results->stacks))))
 		return;
 	page_gap(page);
 	page_say(page, "%s. To judge another machine: --on GPU[@DRIVER]",
@@ -238,16 +264,53 @@ static void print_screen(struct page *page, struct naming *naming, const struct 
 	}
 }
 
+static void add_blamed_files(struct index *shown, const struct answer *answer)
+{
+	vec_each(cause, &answer->causes)
+		if (cause->fault->file && shown->keys.count < FILES_SHOWN &&
+		    !cause_follows_from_first(answer, cause))
+			index_add(shown, &cause->fault->file, sizeof(void *), NULL);
+}
+
+/* Of a large stack, -v shows the files that were named and those that lead a cause. */
+static void print_files(struct page *page, const struct naming *naming, const struct stacks *stacks)
+{
+	SCOPED(index_deinit) struct index blamed = { 0 };
+	size_t count = 0, shown = 0;
+
+	vec_each(file, &stacks->files)
+		count += has_view(file);
+	add_blamed_files(&blamed, stacks->without_target);
+	for (size_t i = 0; i < stacks->targets->count; i++)
+		add_blamed_files(&blamed, &stacks->answers[i]);
+	vec_each(file, &stacks->files) {
+		bool is_named = file->file->place.reach == REACH_NAMED;
+
+		if (!has_view(file) ||
+		    !(page->leaves_nothing_out || is_named || count <= 2 * (size_t)FILES_SHOWN ||
+		      index_find(&blamed, &file, sizeof(void *), NULL)))
+			continue;
+		page_file(page, naming, file, stacks->targets,
+			  page->leaves_nothing_out || is_named);
+		shown++;
+	}
+	if (shown == count)
+		return;
+	page_suppliers(page, stacks);
+	page_gap(page);
+	page_say(page, "-vv shows %s, and every kernel that cannot be used.",
+		 words_counted(count - shown, "more file").text);
+}
+
 void text_summary(struct page *page, const struct results *results)
 {
 	SCOPED(naming_deinit) struct naming naming;
 
 	naming_init(&naming, results->stacks, page->verbose);
 	if (page->verbose) {
-		print_all(page, &naming, &everything, results);
-		vec_each(file, &results->stacks->files)
-			if (has_view(file))
-				page_file(page, &naming, file, results->stacks->targets);
+		print_all(page, &naming, page->leaves_nothing_out ? &everything : &next_step,
+			  results);
+		print_files(page, &naming, results->stacks);
 	} else if (page->format == OUTPUT_MARKDOWN) {
 		print_all(page, &naming, &in_markdown, results);
 	} else {

@@ -41,7 +41,8 @@ static void print_grid(struct page *page, const struct versions *versions)
 		for (last = first; !page->verbose && last + 1 < versions->sets.count &&
 				   are_alike(versions, &sets[first], &sets[last + 1]);)
 			last++;
-		add_row(&table, versions, &sets[first], &sets[last]);
+		if (sets[first].is_whole || sets[first].obstacle || page->verbose)
+			add_row(&table, versions, &sets[first], &sets[last]);
 	}
 	table_flush(&table, page);
 }
@@ -63,7 +64,7 @@ static void print_best(struct page *page, const struct versions *versions)
 	page_tagged(page, TONE_GOOD, "LOADS", "%s is the newest that loads on %s.",
 		    words_set(versions, versions->best).text,
 		    versions->targets->count > 1 ? "all" :
-						   words_target(versions->targets->at).text);
+						   words_machine(versions->targets->at).text);
 	for (size_t i = 0; i < versions->targets->count; i++)
 		if (versions->best->answers[i] == ANSWER_LIMITED)
 			text_join(&limited, ", ", "%s",
@@ -85,7 +86,7 @@ static void print_conflict(struct page *page, const struct versions *versions)
 
 	if (first == second)
 		page_tagged(page, TONE_BAD, "FAILS", "No release loads on %s.",
-			    words_target(first).text);
+			    words_machine(first).text);
 	else
 		page_tagged(page, TONE_BAD, "FAILS", "No release loads on both %s and %s.",
 			    words_target_briefly(first).text, words_target_briefly(second).text);

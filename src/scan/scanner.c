@@ -57,7 +57,8 @@ static struct file *scan_file(struct scanner *scanner, struct item *item)
 	const struct scan_options *options = &scanner->options;
 	struct file *file = scan_item(item, options, &scanner->workers);
 
-	if (options->use_bytes && file->containers.count)
+	if (options->use_bytes &&
+	    (file->containers.count || (file->source && file->place.reach == REACH_NAMED)))
 		options->use_bytes(file, &scanner->workers, options->context);
 	if (options->use_bytes || !file->containers.count)
 		file_release_bytes(file);

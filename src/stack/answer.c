@@ -1,5 +1,6 @@
 #include "stack/answer.h"
 
+#include "model/supplier.h"
 #include "predict/drivers.h"
 #include "predict/verdict.h"
 #include "stack/image.h"
@@ -102,6 +103,24 @@ name_list cause_paths(const struct cause *cause)
 		}
 	}
 	return paths;
+}
+
+bool cause_follows_from_first(const struct answer *answer, const struct cause *cause)
+{
+	const struct fault *first = answer->causes.at->fault, *fault = cause->fault;
+
+	return first->kind == FAULT_CODE && first->weight == ANSWER_FAILS && first->package &&
+	       !first->file->library &&
+	       (fault->kind == FAULT_CODE || fault->kind == FAULT_COMPILER) && fault->package &&
+	       fault->package != first->package && supplier_is_nvidias(fault->package->name);
+}
+
+bool cause_offers_driver(const struct cause *cause)
+{
+	vec_each(fix, cause->fixes)
+		if (fix->kind == FIX_DRIVER)
+			return true;
+	return false;
 }
 
 bool fault_is_system_need(const struct fault *fault)

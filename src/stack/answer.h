@@ -48,6 +48,9 @@ enum answer_kind package_answer_on(const struct stack_package *package,
 /* The files that it takes down, and then those that bring it about. The caller releases the list.
  */
 name_list cause_paths(const struct cause *cause);
+/* NVIDIA's libraries come with a package, and fail with it. */
+bool cause_follows_from_first(const struct answer *answer, const struct cause *cause);
+bool cause_offers_driver(const struct cause *cause);
 /* Whether it is the want of a library that the machine may have, and that a maintainer would ask
  * about. */
 bool fault_is_system_need(const struct fault *fault);

@@ -1,4 +1,5 @@
 /* Builds that were made without CUDA. */
+#include "model/supplier.h"
 #include "stack/exclusion.h"
 #include "stack/finders.h"
 #include "stack/vital.h"
@@ -36,11 +37,34 @@ static const struct file *torch_without_cuda(const struct stack *stack,
 	return found;
 }
 
+static bool is_known(const struct stack *stack, const struct package *package)
+{
+	const name_list *known = &stack->options->gpu_packages;
+
+	return package->name &&
+	       name_index(known->at, known->count, name_normalised(package->name).text) >= 0;
+}
+
+/* The package itself, or one of the same version that only pins it, as tensorflow does
+ * tensorflow-intel; else NULL. */
+static const struct package *known_package_of(const struct stack *stack,
+					      const struct environment *environment,
+					      const struct package *package)
+{
+	if (is_known(stack, package))
+		return package;
+	vec_each(other, &environment->packages)
+		if (package->name && !(*other)->files.count &&
+		    same_text((*other)->version, package->version) && is_known(stack, *other) &&
+		    package_pins(*other, package->name))
+			return *other;
+	return NULL;
+}
+
 /* A wheel with binaries and no use of the GPU, of a package that has builds which use it. */
 static void find_known_packages(const struct stack *stack, const struct link_graph *graph,
 				struct fault like, fault_list *ret)
 {
-	const name_list *known = &stack->options->gpu_packages;
 	SCOPED(index_deinit) struct index owners = { 0 };
 	SCOPED(vec_deinit) VEC(struct build {
 		const struct file *binary;
@@ -67,10 +91,11 @@ static void find_known_packages(const struct stack *stack, const struct link_gra
 	}
 	vec_each(build, &builds) {
 		like.subject = build->binary;
-		like.package = build->binary ? build->binary->owner : NULL;
-		if (like.package && like.package->name && !build->has_cuda &&
-		    name_index(known->at, known->count, name_normalised(like.package->name).text) >=
-			    0)
+		like.package =
+			build->binary && !build->has_cuda ?
+				known_package_of(stack, graph->environment, build->binary->owner) :
+				NULL;
+		if (like.package)
 			*vec_push(ret) = like;
 	}
 }

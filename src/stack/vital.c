@@ -96,6 +96,28 @@ static struct package_facts *facts_for(struct index *owners, package_facts_list 
 	return index_item(owners, packages, key, sizeof(key));
 }
 
+/* A package that does not ask for torch may still bring modules for those who have it. */
+static bool is_for_absent_torch(const struct stack_file *file)
+{
+	const struct environment *environment = file->graph->environment;
+
+	return file->file->owner && file_needs_torch(file->file) &&
+	       environment->kind == ENVIRONMENT_PYTHON &&
+	       !library_is_torch(base_name(file->file->path)) &&
+	       !environment_package(environment, "torch") &&
+	       !environment_package(environment, "pytorch") &&
+	       !package_requires(file->file->owner, "torch", &environment->platform);
+}
+
+static bool outranks_main(const struct package_facts *package, const struct stack_file *file,
+			  uint64_t code_size)
+{
+	if (is_for_absent_torch(file) != is_for_absent_torch(package->main))
+		return !is_for_absent_torch(file);
+	return code_size != package->code_size ? code_size > package->code_size :
+						 file->file->size > package->main->file->size;
+}
+
 static void note_file(struct package_facts *package, const struct stack_file *file)
 {
 	uint64_t code_size = file->profile.has_kernels ? file_device_code_size(file->file) : 0;
@@ -109,8 +131,7 @@ static void note_file(struct package_facts *package, const struct stack_file *fi
 		package->may_make_sass |= compiler_of(*name) == COMPILER_NVRTC;
 	if (!is_candidate(file))
 		return;
-	if (!package->main || code_size > package->code_size ||
-	    (code_size == package->code_size && file->file->size > package->main->file->size)) {
+	if (!package->main || outranks_main(package, file, code_size)) {
 		package->main = file;
 		package->code_size = code_size;
 	}
@@ -209,6 +230,26 @@ void vital_files_find(struct stack *stack)
 	find_files_linked_in_package(stack);
 }
 
+/* "ops_2.2.1.so" and "ops_2_2_1.so" both name 2.2.1. */
+static bool names_release(const struct file *file, const char *version)
+{
+	return strstr(name_normalised(base_name(file->path)).text,
+		      name_normalised(label_of(version, strcspn(version, "+")).text).text);
+}
+
+/* Some packages bring a build for each release of torch, and pick one by its name. */
+static bool has_sibling_for(const struct stack_file *file, const struct package *torch)
+{
+	if (!torch || !torch->version || names_release(file->file, torch->version))
+		return false;
+	vec_each(other, &file->stack->files)
+		if ((*other)->file->owner == file->file->owner &&
+		    file_needs_torch((*other)->file) &&
+		    names_release((*other)->file, torch->version))
+			return true;
+	return false;
+}
+
 enum answer_kind weight_through(const struct stack_file *file, const struct fault *fault)
 {
 	const struct nvidia_library *library =
@@ -219,10 +260,17 @@ enum answer_kind weight_through(const struct stack_file *file, const struct faul
 	if (fault->link && fault->link->is_opened_later &&
 	    !(library_is_essential(library) && file->is_vital))
 		return WEIGHT_NOTE;
+	if (fault->kind == FAULT_TORCH_MISMATCH && file->file->owner &&
+	    has_sibling_for(file, fault->supplier->owner))
+		return WEIGHT_NOTE;
 	/* One module for another torch shows that the whole package was built for it. */
 	if (file->is_vital || (fault->kind == FAULT_TORCH_MISMATCH && is_own))
 		return fault->weight;
-	if (file->library || fault->weight < ANSWER_LIMITED)
+	/* No import needs a wheel's side programs, such as its tests. */
+	bool is_side_program = file->file->links.is_program && file->file->owner &&
+			       file->file->owner->format == PACKAGE_WHEEL;
+
+	if (file->library || is_side_program || fault->weight < ANSWER_LIMITED)
 		return WEIGHT_NOTE;
 	/* A side module still limits its package if what it lacks should have been there. */
 	bool is_required = fault->requirement && fault->required_by == file->file->owner;
