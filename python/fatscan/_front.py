@@ -94,6 +94,7 @@ def _run_prepared(arguments: Sequence[str]) -> int:
             command, operands, values, _warn, "--fetch" in arguments, shows_progress
         ) as more:
             flags = [f"--{name}={value}" for name in more for value in more[name]]
+            flags = [flag.replace(f"--pins={copy.name}=", "--pins=-=") for flag in flags]
             own = [word for word in arguments if word != "--fetch"]
             return subprocess.call(
                 [PROGRAM, *flags, *own], stdin=copy if has_input else None, close_fds=False

@@ -11,11 +11,10 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from packaging.specifiers import SpecifierSet
-from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from ._request import ReadError
-from ._wheels import Download, Platform
+from ._wheels import Download, Platform, checked_name
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -82,7 +81,7 @@ class _Reader:
         return str(file.get("url") or (self.folder / file["path"]).as_uri())
 
     def _add(self, package: Table, files: Mapping[str, Download], is_direct: bool = False) -> None:
-        name = canonicalize_name(package["name"], validate=True)
+        name = checked_name(package["name"])
         version = str(Version(package["version"])) if "version" in package else None
         best = self.platform.best_wheel(files) if version else None
         self.lock.pins.append(Pin(name, version, files[best] if best else None, is_direct))
@@ -206,7 +205,7 @@ class _Reader:
                     self.lock.python = ".".join(version.split(".")[:2])
             elif not package.get("editable") and url not in (".", "./"):
                 name, version = (
-                    canonicalize_name(package["name"], validate=True),
+                    checked_name(package["name"]),
                     str(package["version"]),
                 )
                 download = Download(f"{name} {version}", url, package.get("sha256"))

@@ -19,7 +19,7 @@ from packaging.version import Version
 
 from . import _cache, _locks
 from ._request import PROGRAM, ReadError, lock_syntax
-from ._wheels import Download, Platform
+from ._wheels import Download, Platform, checked_name
 
 if TYPE_CHECKING:
     from ._fetch import Fetcher
@@ -157,9 +157,7 @@ class Preparation:
         newest = Version(sets[0]["releases"][0]["version"] if sets else "0")
         platform = self._usual_platform()
         try:
-            offered = sorted(
-                map(Version, versions_of(canonicalize_name(name, validate=True), platform))
-            )
+            offered = sorted(map(Version, versions_of(checked_name(name), platform)))
         except (NotFetched, ValueError) as error:
             raise ReadError(f"{name}: {error}") from error
         minors = {version.release[:2]: version for version in offered if version > newest}

@@ -9,11 +9,19 @@ from typing import Any
 
 from packaging import tags
 from packaging.markers import Marker
-from packaging.utils import parse_wheel_filename
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name, parse_wheel_filename
 
 # The glibc of the targets is not known, so the file for the newest is taken.
 GLIBC_MINORS = range(45, 4, -1)
 OLD_MANYLINUX = ("manylinux2014", "manylinux2010", "manylinux1")
+
+
+def checked_name(name: str) -> str:
+    """Whatever else a lock holds in a name's place must not reach pip."""
+    if Requirement(name).name != name:
+        raise ValueError(f"{name!r} is no package's name")
+    return canonicalize_name(name)
 
 
 @dataclass(frozen=True)

@@ -243,12 +243,42 @@ static void note_shortfalls(struct shortfalls *all, const struct finding *part)
 	}
 }
 
-static bool every_variant_falls_short(struct shortfalls *all, const struct finding *part)
+/* Whether some code of @file is held to the list of that override, or with NULL to the main one. */
+static bool is_held_to(const struct check *check, const struct stack_file *file,
+		       const struct override *list)
+{
+	SCOPED(file_overrides_deinit) struct file_overrides overrides = { 0 };
+
+	file_overrides_init(&overrides, &check->options->overrides, file->file);
+	vec_each(container, &file->file->containers)
+		if (override_with_list(&overrides, container) == list)
+			return true;
+	return !list && !file->file->containers.count;
+}
+
+/* A variant with a list of its own says nothing of what another list demands. */
+static size_t count_comparable_variants(const struct check *check, const struct finding *part)
+{
+	SCOPED(file_overrides_deinit) struct file_overrides overrides = { 0 };
+	size_t count = 0;
+
+	if (!part->containers.count || !check->options->overrides.count)
+		return part->file->set->files.count;
+	file_overrides_init(&overrides, &check->options->overrides, part->file->file);
+	vec_each(variant, &part->file->set->files)
+		count += is_held_to(check, *variant,
+				    override_with_list(&overrides, part->containers.at[0]));
+	return count;
+}
+
+static bool every_variant_falls_short(const struct check *check, struct shortfalls *all,
+				      const struct finding *part)
 {
 	AUTO(free) char *words = memory_string(part->subject);
+	size_t count = count_comparable_variants(check, part);
 
 	for (char *rest = words, *word; (word = strsep(&rest, " "));)
-		if (*shortfall_count(all, part, word) == part->file->set->files.count)
+		if (*shortfall_count(all, part, word) >= count)
 			return true;
 	return false;
 }
@@ -270,7 +300,7 @@ static void mind_variants(struct check *check)
 			note_shortfalls(&all, part);
 	vec_each(part, &check->parts) {
 		if (is_of_spare_image(check, part) ||
-		    (has_variants_to_ask(part) && !every_variant_falls_short(&all, part)))
+		    (has_variants_to_ask(part) && !every_variant_falls_short(check, &all, part)))
 			vec_deinit(&part->containers);
 		else
 			check->parts.at[kept++] = *part;

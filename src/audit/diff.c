@@ -350,6 +350,27 @@ static void compare_answers(struct diff *diff, const struct stacks *before,
 			whole->shift.needs_newer_driver |= ARCH_BIT(row);
 }
 
+/* No machine with a driver below the floor of the whole loaded the old release, so a file may rise
+ * to that floor and lose none. */
+static void excuse_harmless_rises(struct diff *diff, const struct stacks *before)
+{
+	const struct common_support old =
+		diff->files.count > 1 ? common_support(before) : (struct common_support){ 0 };
+
+	vec_each(change, &diff->files) {
+		/* A variant that is gone was there for someone. */
+		if (!change->before || !change->after || !change->before->set ||
+		    !change->after->set ||
+		    change->after->set->files.count < change->before->set->files.count)
+			continue;
+		change->shift.floor_rose &= change->after->coverage.floor > old.floor;
+		change->shift.needs_newer_driver &= ~old.failing;
+		each_gpu(row, change->shift.needs_newer_driver)
+			if (change->after->coverage.floor_of[row] <= old.floor)
+				change->shift.needs_newer_driver &= ~ARCH_BIT(row);
+	}
+}
+
 /* A GPU that one file loses is lost, even where another file never had it. */
 static void compare_wholes(struct diff *diff, const struct stacks *before,
 			   const struct stacks *after)
@@ -396,6 +417,7 @@ void diff_init(struct diff *diff, const struct stacks *before, const struct stac
 	vec_each(change, &diff->files)
 		compare_pair(diff, change);
 	weigh_removals(diff);
+	excuse_harmless_rises(diff, before);
 	compare_wholes(diff, before, after);
 	growth_find(diff, before, after);
 }

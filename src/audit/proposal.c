@@ -253,27 +253,34 @@ static bool passes_on(const struct stacks *stacks, unsigned cuda)
 	return true;
 }
 
-/* min-driver says nothing of JIT, nor of a GPU that came after that driver. */
+/* min-driver says nothing of JIT, of a GPU that came after that driver, or of one that only a
+ * variant for a newer driver keeps. */
 static void propose_targets(struct proposal *proposal, const struct stacks *stacks)
 {
 	SCOPED(totals_deinit) struct totals totals;
 	struct coverage listed = arch_entries_coverage(&proposal->archs, 0);
+	unsigned floors[ARCH_LATER + 1] = { 0 };
+	uint64_t unheld = 0;
 
 	totals_init(&totals, stacks);
+	vec_each(set, &totals.sets) {
+		struct coverage own = set_coverage(*set);
 
-	struct coverage whole = totals_coverage(&totals, NULL);
-
-	each_gpu(row, coverage_served(&whole) & coverage_served(&listed) & gpus_discrete() &
-			      ~ARCH_BIT(ARCH_LATER)) {
-		if (whole.floor_of[row] > proposal->min_driver ||
-		    (whole.jit | whole.partial) & ARCH_BIT(row))
+		each_gpu(row, coverage_served(&own)) {
+			floors[row] = MAX(floors[row], own.floor_of[row]);
+			if ((*set)->files.count > 1 || own.floor_of[row] > proposal->min_driver ||
+			    (own.jit | own.partial) & ARCH_BIT(row))
+				unheld |= ARCH_BIT(row);
+		}
+	}
+	each_gpu(row, unheld & coverage_served(&listed) & gpus_discrete() & ~ARCH_BIT(ARCH_LATER))
+		if (floors[row])
 			*vec_push(&proposal->targets) = arena_printf(
 				&proposal->arena, "%s@cuda%s", cc_label(gpu_sm(row)).text,
-				version_label(whole.floor_of[row]).text);
-	}
+				version_label(floors[row]).text);
 }
 
-/* Any one of a set's variants will do. */
+/* Each variant too, since it may be the only one for some GPU or driver. */
 static void propose_required_files(struct proposal *proposal, const struct stacks *stacks)
 {
 	SCOPED(index_deinit) struct index seen = { 0 };
@@ -285,11 +292,9 @@ static void propose_required_files(struct proposal *proposal, const struct stack
 		size_t start = MAX((size_t)(file_inner_path(file->file) - file->file->path),
 				   file->file->place.archive_size);
 		AUTO(free) char *glob = path_key_as_glob(file->file->path + start);
-		AUTO(free) char *of_variants = variant_key_of(glob);
 
-		if (index_add_text(&seen, of_variants ? of_variants : glob, NULL))
-			*vec_push(&proposal->required_files) =
-				arena_string(&proposal->arena, of_variants ? of_variants : glob);
+		if (index_add_text(&seen, glob, NULL))
+			*vec_push(&proposal->required_files) = arena_string(&proposal->arena, glob);
 	}
 	if (proposal->required_files.count == 1)
 		proposal->required_files.count = 0;

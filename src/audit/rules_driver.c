@@ -41,9 +41,10 @@ static enum rule rule_for_load(const struct check *check, const struct stack_fil
 }
 
 /* An override's list says which GPUs its containers are for. */
-static bool is_meant_for(const struct check *check, const struct container *container, unsigned sm)
+static bool is_meant_for(const struct file_overrides *overrides, const struct container *container,
+			 unsigned sm)
 {
-	const struct override *override = override_with_list(&check->overrides, container);
+	const struct override *override = override_with_list(overrides, container);
 
 	return !override || override->gpus & (gpu_bit(sm) ? gpu_bit(sm) : ARCH_BIT(ARCH_LATER));
 }
@@ -59,12 +60,31 @@ static bool find_stranded(const struct check *check, const struct stack_file *fi
 		if (!container_counts(&file->profile, container) ||
 		    file->scratch[shape_number(&file->profile, container)].outcome != OUTCOME_FAILS)
 			continue;
-		if (is_meant_for(check, container, target->sm))
+		if (is_meant_for(&check->overrides, container, target->sm))
 			*vec_push(ret) = container;
 		else
 			excused++;
 	}
 	return excused && !ret->count;
+}
+
+/* The variant that stands for a set may be for other GPUs, but then none of those that are for this
+ * one loads. */
+static bool other_variant_is_meant_for(const struct check *check, const struct stack_file *file,
+				       unsigned sm)
+{
+	vec_each(other, &file->set->files) {
+		SCOPED(file_overrides_deinit) struct file_overrides overrides = { 0 };
+
+		if (*other == file)
+			continue;
+		file_overrides_init(&overrides, &check->options->overrides, (*other)->file);
+		vec_each(container, &(*other)->file->containers)
+			if (container_counts(&(*other)->profile, container) &&
+			    is_meant_for(&overrides, container, sm))
+				return true;
+	}
+	return false;
 }
 
 void rule_load(struct check *check, const struct stack_file *file, enum rule rule)
@@ -79,7 +99,9 @@ void rule_load(struct check *check, const struct stack_file *file, enum rule rul
 			continue;
 		verdict_on(&file->profile, target, file->scratch);
 		if (find_stranded(check, file, target, &stranded) &&
-		    answer.verdict.scope != SCOPE_PROCESS)
+		    answer.verdict.scope != SCOPE_PROCESS &&
+		    !(answer.kind == ANSWER_FAILS &&
+		      other_variant_is_meant_for(check, file, target->sm)))
 			continue;
 
 		struct finding finding = finding_in(check, rule, file);

@@ -21,12 +21,14 @@ struct platform platform_of_targets(const target_list *targets, const char *pyth
 }
 
 /* One object stands for the images that differ only in their architecture: "sm_75 sm_80". */
-static struct container read_container(struct fields *fields, const json_t *object, size_t count)
+static struct container read_container(struct fields *fields, json_t *object, size_t count)
 {
 	SCOPED(vec_deinit) name_list others = { 0 };
 	SCOPED(arena_deinit) struct arena scratch = { 0 };
 	VEC(struct image) images = { 0 };
 
+	if (json_is_object(object) && !json_object_get(object, "images"))
+		store_set(object, "images", json_array());
 	json_each(image, json_object_get(object, "images")) {
 		char *rest = arena_string(&scratch, json_text(image, "arch"));
 

@@ -138,6 +138,22 @@ const char *command_add_to_path(const char *folders, struct arena *arena)
 			    word.data);
 }
 
+const char *command_add_site_folders(const char *folders, struct arena *arena)
+{
+	AUTO(free) char *copy = memory_string(folders);
+	SCOPED(text_deinit) struct text path = { 0 };
+
+	for (char *rest = copy, *folder; (folder = strsep(&rest, ":"));) {
+		if (!is_alnum(*folder) || folder[strspn(folder, PLAIN_LETTERS)])
+			return NULL;
+		text_join(&path, ":", "$site/%s", folder);
+	}
+	return arena_printf(
+		arena,
+		"site=$(python -c 'import sysconfig; print(sysconfig.get_path(\"platlib\"))') && export LD_LIBRARY_PATH=\"%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"",
+		text_string(&path));
+}
+
 const char *command_then(const char *first, const char *second, struct arena *arena)
 {
 	return first && second ? arena_printf(arena, "%s && %s", first, second) : NULL;

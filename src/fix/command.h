@@ -21,6 +21,8 @@ const char *command_uninstall(struct installer installer, const name_list *names
 			      struct arena *arena);
 /* Puts the folders before those that LD_LIBRARY_PATH has. */
 const char *command_add_to_path(const char *folders, struct arena *arena);
+/* The same for folders below site-packages, in an environment that is known only by its pins. */
+const char *command_add_site_folders(const char *folders, struct arena *arena);
 /* "A && B" */
 const char *command_then(const char *first, const char *second, struct arena *arena);
 /* "torch==2.5.1", or conda's "pytorch=2.5.1". */

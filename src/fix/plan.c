@@ -48,6 +48,14 @@ static const struct package *package_after(const struct plan *plan, const char *
 	return step ? step->record->package : environment_package(plan->base, name);
 }
 
+static bool is_torch(const struct record *record)
+{
+	vec_each(file, &record->files)
+		if (same_text(base_name((*file)->path), "libc10.so"))
+			return true;
+	return false;
+}
+
 static void add_step(struct plan *plan, const struct record *record, bool is_named, bool is_chosen)
 {
 	*vec_push(&plan->steps) =
@@ -89,7 +97,10 @@ static bool require(const struct requirer *requirer, const struct requirement *r
 
 		if (!record)
 			return false;
-		add_step(plan, record, requirer->names_all || !is_pin, requirer->names_all);
+		/* Nobody wants their torch changed without a word. */
+		bool is_chosen = requirer->names_all || is_torch(record);
+
+		add_step(plan, record, is_chosen || !is_pin, is_chosen);
 		there = record->package;
 	}
 	return is_of_extra || !requirement->extras.text[0] ||
@@ -192,9 +203,8 @@ static bool is_known_to_fit(const struct plan *plan, const struct package *packa
 static const struct step *step_of_torch(const struct plan *plan)
 {
 	vec_each(step, &plan->steps)
-		vec_each(file, &step->record->files)
-			if (same_text(base_name((*file)->path), "libc10.so"))
-				return step;
+		if (is_torch(step->record))
+			return step;
 	return NULL;
 }
 

@@ -186,9 +186,7 @@ static bool add_folder(struct plan *plan, const struct environment *environment,
 bool plan_result_extend_plan(const struct plan_result *result, struct plan *plan,
 			     struct arena *arena)
 {
-	bool has_paths = !result->environment->is_assembled &&
-			 !result->environment->platform.is_windows,
-	     is_longer = false;
+	bool has_paths = !result->environment->platform.is_windows, is_longer = false;
 
 	vec_each(faults, &result->on) {
 		vec_each(fault, &faults->list) {

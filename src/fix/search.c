@@ -33,6 +33,15 @@ static void add_causes(struct search *search, const cause_list *causes, size_t t
 			*vec_push(&search->causes) = (struct sought_cause){ cause, target };
 }
 
+static size_t count_choices(const struct plan *plan)
+{
+	size_t count = plan->added_folders.count;
+
+	vec_each(step, &plan->steps)
+		count += step->is_chosen;
+	return count;
+}
+
 /* One command that mends everything, then the fewest changed packages. Of equals, the first stays:
  * the newest. */
 static bool is_better(const struct search *search, const struct plan *plan, size_t ended,
@@ -42,8 +51,7 @@ static bool is_better(const struct search *search, const struct plan *plan, size
 		return ended > search->most_ended;
 	if (plan_size(plan) != plan_size(&search->best))
 		return plan_size(plan) < plan_size(&search->best);
-	return is_rival && plan->steps.count + plan->added_folders.count <
-				   search->best.steps.count + search->best.added_folders.count;
+	return is_rival && count_choices(plan) < count_choices(&search->best);
 }
 
 static size_t count_ended(const struct search *search, const struct plan_result *result)
@@ -133,11 +141,20 @@ static void try_repairing(struct search *search, const struct plan *start,
 		try_plan(search, &plan, true);
 }
 
+static bool uses_gpu_now(const struct search *search, const char *name)
+{
+	vec_each(file, &search->stacks->files)
+		if (file->file->owner && names_are_alike(file->file->owner->name, name) &&
+		    (file->profile.has_kernels || file->uses_gpu))
+			return true;
+	return false;
+}
+
 /* A build for the processor alone would end every fault, and help nobody. */
 static void try_releases(struct search *search, const struct plan *start, const char *name,
 			 const char *specifiers)
 {
-	bool is_rival = true;
+	bool is_rival = true, has_gpu_use = uses_gpu_now(search, name);
 
 	for (const struct record *record = NULL;
 	     (record = catalog_next(start->catalog, name, specifiers, &start->base->platform,
@@ -145,7 +162,7 @@ static void try_releases(struct search *search, const struct plan *start, const 
 		SCOPED(plan_deinit) struct plan plan = plan_copy(start);
 		bool is_all_mended = search->most_ended == search->causes.count;
 
-		if (!record->uses_gpu && !supplier_is_nvidias(name))
+		if (!record->uses_gpu && !supplier_is_nvidias(name) && has_gpu_use)
 			continue;
 		if (!plan_add(&plan, record))
 			search->obstacle = search->obstacle ? search->obstacle : plan.obstacle;
@@ -239,12 +256,22 @@ static void run_round(struct search *search)
 static const char *command_of_paths(const struct plan *plan, struct arena *arena,
 				    const char **ret_folders)
 {
+	const struct environment *base = plan->base;
 	SCOPED(text_deinit) struct text folders = { 0 };
 
-	vec_each(folder, &plan->added_folders)
-		text_join(&folders, ":", "%s", path_as_typed(*folder, plan->base->space, arena));
+	vec_each(folder, &plan->added_folders) {
+		const char *in_site = *folder;
+
+		if (base->is_assembled && base->sites.count &&
+		    skip_prefix(&in_site, base->sites.at[0]))
+			text_join(&folders, ":", "%.*s",
+				  (int)strlen(in_site) - ends_with(in_site, "/"), in_site);
+		else
+			text_join(&folders, ":", "%s", path_as_typed(*folder, base->space, arena));
+	}
 	*ret_folders = arena_string(arena, folders.data);
-	return command_add_to_path(text_string(&folders), arena);
+	return (base->is_assembled ? command_add_site_folders :
+				     command_add_to_path)(text_string(&folders), arena);
 }
 
 struct fix fix_of_plan(const struct plan *plan, const struct package *like, struct arena *arena)

@@ -23,13 +23,15 @@ static unsigned required_major(const struct package *package, const struct nvidi
 		specifiers_lower_bound(requirement.versions.text).text));
 }
 
+/* Embedded code may have been built long before the file. */
 static unsigned toolkit_major(const struct file *file)
 {
+	unsigned newest = 0;
+
 	vec_each(container, &file->containers)
 		each_image(image, container)
-			if (image->toolkit)
-				return version_major(image->toolkit);
-	return 0;
+			newest = MAX(newest, version_major(image->toolkit));
+	return newest;
 }
 
 static void add_name(name_list *names, const struct library_name *name, unsigned major,

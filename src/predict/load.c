@@ -80,8 +80,7 @@ static struct load check_ptx(const struct attempt *attempt, const struct image *
 	const struct driver *driver = &attempt->target->driver;
 
 	if (attempt->target->settings.disable_jit)
-		return assuming(load_of(OUTCOME_FAILS, REASON_JIT_DISABLED, CUDA_JIT_DISABLED),
-				ASSUME_SETTING_ERROR, true);
+		return load_of(OUTCOME_FAILS, REASON_JIT_DISABLED, CUDA_JIT_DISABLED);
 	if (image->ptx_isa <= release_at_most(driver->cuda)->ptx_isa)
 		return target_fits(image, attempt->target) ?
 			       load_of(OUTCOME_JIT, REASON_NONE, CUDA_OK) :

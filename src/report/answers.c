@@ -161,6 +161,7 @@ static void print_other_causes(struct page *page, const struct naming *naming,
 		if (fault->kind == FAULT_IMAGE_REQUIREMENT)
 			unmet_requirement = fault;
 		else if (fault->weight == answer->kind &&
+			 !(fault->package && fault->package == answer->causes.at->fault->package) &&
 			 !cause_follows_from_first(answer, &answer->causes.at[i]))
 			index_add_text(&owners,
 				       fault->package || !file ?

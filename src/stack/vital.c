@@ -3,6 +3,8 @@
 #include "model/supplier.h"
 #include "stack/variants.h"
 
+#define FEWEST_USUAL_MODULES 5
+
 /* What the builds of one module share: their package, and their path without its numbers. */
 static char *module_key(const struct stack_file *file)
 {
@@ -165,6 +167,25 @@ static void add_files_on_the_way(const struct package_facts *package, struct ind
 			index_add(ret, files.keys.at[i].bytes, sizeof(void *), NULL);
 }
 
+/* Where most of a package's modules need the same libraries of NVIDIA's, as CuPy's do, no import
+ * goes without those. */
+static void add_usual_module(const struct package_facts *package, struct index *ret)
+{
+	SCOPED(index_deinit) struct index lists = { 0 };
+	SCOPED(vec_deinit) VEC(size_t) counts = { 0 };
+
+	vec_each(module, &package->modules) {
+		SCOPED(text_deinit) struct text needs = { 0 };
+
+		vec_each(need, &(*module)->file->links.needs)
+			if (library_name_parse(*need).library)
+				text_join(&needs, " ", "%s", *need);
+		if (needs.size && ++*index_text_item(&lists, &counts, needs.data) ==
+					  MAX(package->modules.count / 2 + 1, FEWEST_USUAL_MODULES))
+			index_add(ret, &(*module)->file, sizeof(void *), NULL);
+	}
+}
+
 static void find_files_linked_in_package(struct stack *stack)
 {
 	SCOPED(index_deinit) struct index linked = { 0 };
@@ -207,6 +228,7 @@ void vital_files_find(struct stack *stack)
 
 			index_add_text(&vital, key, NULL);
 			add_files_on_the_way(package, &vital);
+			add_usual_module(package, &vital);
 		}
 		vec_deinit(&package->modules);
 	}

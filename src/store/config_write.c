@@ -14,11 +14,17 @@ static char *quoted(const char *text)
 	return memory_string(buffer.data);
 }
 
+/* A bare number only permits its PTX, so PTX is spelled out. */
 static void write_archs(const arch_entries *archs, FILE *out)
 {
 	SCOPED(text_deinit) struct text spelled = { 0 };
 
-	arch_entries_spell(archs, DIALECT_CMAKE, &spelled);
+	vec_each(entry, archs) {
+		if (entry->sass)
+			text_join(&spelled, ";", "%s-real", arch_label("", entry->arch).text);
+		if (entry->ptx)
+			text_join(&spelled, ";", "%s-virtual", arch_label("", entry->arch).text);
+	}
 	fprintf(out, "arch: %s\n", text_string(&spelled));
 }
 
@@ -62,7 +68,7 @@ static void write_override(const struct proposed_override *override, FILE *out)
 void config_write(const struct proposal *proposal, FILE *out)
 {
 	fputs("# Settings of \"fatscan check\"; fatscan.yaml(5) describes them.\n"
-	      "# Lists are in CMake's syntax: 80-real is SASS, 80-virtual is PTX, and 80 is both.\n",
+	      "# Lists are in CMake's syntax: 80-real is SASS, and 80-virtual is PTX.\n",
 	      out);
 	if (proposal->archs.count)
 		write_archs(&proposal->archs, out);

@@ -281,8 +281,7 @@ static void share_driver(struct reading *reading)
 		/* A fleet's row that lacks its driver is another machine, not more of the same. */
 		if (rows && (passage->is_row || passage->gpus_lead) && !has_driver(passage))
 			continue;
-		if (rows > 1 && passage->is_row &&
-		    !passage->by_number.cuda != !shared.by_number.cuda)
+		if (rows > 1 && passage->is_row && has_driver(passage))
 			continue;
 		passage->cuda = shared.cuda;
 		passage->by_number = shared.by_number;

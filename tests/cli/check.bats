@@ -95,7 +95,7 @@ warned() {
 
 @test "finding nothing to check is no pass, whatever is selected" {
 	mkdir empty
-	gives 0 fatscan check empty
+	is "$(broken empty)" no-device-code
 	is "$(broken --arch 80 empty)" no-device-code
 	is "$(broken --on a100 --select load-fails empty)" no-device-code
 	gives 1 fatscan check --arch 80 --write-baseline accepted.json empty

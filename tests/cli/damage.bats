@@ -48,9 +48,9 @@ container_at() {
 
 @test "a linker script is fine, and other text under a library's name is not" {
 	echo 'INPUT(libdemo.so.1)' >libscript.so
-	gives 0 fatscan libscript.so
+	gives 0 fatscan libscript.so "$DEMO"
 	echo 'Access denied' >libdenied.so
-	gives 3 fatscan libdenied.so
+	gives 3 fatscan libdenied.so "$DEMO"
 }
 
 @test "formats that could hide code are refused" {

@@ -233,7 +233,7 @@ targets() {
 	is "$(targets fleet.csv)" "1x8.0@535.54.03 1x7.0@- 1x7.5@470.82.01"
 	gives 3 fatscan check --machine fleet.csv "$DEMO"
 	run fatscan --machine fleet.csv "$DEMO"
-	says "on n4"
+	says "T4, driver 470.82.01 n4"
 }
 
 @test "a list's row whose GPU or driver is in doubt is named, and the others stand" {

@@ -40,7 +40,7 @@ need_browser() {
 	make_nasty
 	is "$(fatscan --format tsv tree | awk -F'\t' '{ print NF }' | xargs)" "17 17 17"
 	fatscan --format markdown tree >page.md
-	is "$(grep '^|' page.md | sed 's/\\.//g' | awk -F'|' '{ print NF }' | sort -u | wc -l)" 1
+	is "$(sed -n '/^| file /,/^$/p' page.md | grep . | sed 's/\\.//g' | awk -F'|' '{ print NF }' | sort -u | wc -l)" 1
 	is "$(sed 's/\\.//g' page.md | grep -c -e '<img' -e '\*a\*')" 0
 }
 

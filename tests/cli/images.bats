@@ -260,6 +260,7 @@ make_root() {
 @test "an unmet requirement is named beside a failure, and a library that the image lacks is no condition" {
 	put "$NVCC/libdemo-13.0.so" one/libdemo.so
 	put "$DEMO" one/libother.so
+	put "$(cc -print-file-name=libc.so.6)" one/lib/libc.so.6
 	make_image app.tar one "$REQUIREMENT"
 	gives 1 fatscan app.tar --on rtx4090@535
 	says "libcudart.so.12 (runtime), which is not anywhere" "does not meet the image's NVIDIA_REQUIRE_CUDA"

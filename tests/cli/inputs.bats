@@ -91,7 +91,7 @@ make_tree() {
 	put "$DEMO" pkg/libdemo_cuda124.so
 	put "$NVCC/libdemo-13.0.so" pkg/libdemo_cuda130.so
 	gives 1 fatscan pkg --on a100@535 --on a100@470
-	says "LOADS A100 (8.0), driver 535" "these load: libdemo_cuda124.so" "FAILS A100 (8.0), driver 470" "none loads"
+	says "LOADS A100 (compute capability 8.0), driver 535" "these load: libdemo_cuda124.so" "FAILS A100 (compute capability 8.0), driver 470" "none loads"
 }
 
 @test "of variants the best counts, and each keeps its own verdict" {

@@ -146,7 +146,7 @@ make_venv() {
 	record_wheel $SITE jit 3.1.0 jit
 	is "$(reasons venv --on b200@580 --on a100@470 --on a100@525)" "runtime-compiler runtime-compiler"
 	gives 0 fatscan venv --on b200@580
-	says LIMITED "ptxas of jit 3.1.0" 12.4
+	says LIMITED "ptxas (jit 3.1.0)" 12.4
 	make_cuda other/libnvrtc.so.12 "" 'const char *text = "Cuda compilation tools, release 12.6, V12.6.77";'
 	is "$(answers other --on rtx5090@570)" limited
 	make_cuda other/new/libnvrtc.so.12 "" 'const char *text = "Cuda compilation tools, release 12.8, V12.8.93";'

@@ -69,7 +69,7 @@ declare -gA DESCRIBED=(
 
 @test "several machines give one answer for each distinct target" {
 	gives 1 fatscan "$DEMO" "$GAP" --machine "$MACHINES/fleet.csv" --machine "$MACHINES/smi-550.txt" --machine "$MACHINES/fleet.csv"
-	says "4 x A100 (8.0), driver 535" "2 x V100 (7.0), driver 470" "2 x L40S (8.9), driver 580" "2 x H100 (9.0), driver 550"
+	says "4 x A100, driver 535" "2 x V100, driver 470" "2 x L40S, driver 580" "2 x H100, driver 550"
 }
 
 @test "this machine's mixed GPUs are the default targets, with its variables" {

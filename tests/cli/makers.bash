@@ -115,3 +115,22 @@ runpath() {
 rpath() {
 	echo "-Wl,--disable-new-dtags,-rpath,${1//@/\$ORIGIN}"
 }
+
+# add_python_package SITE: fatscan's, laid out as the wheel has it.
+add_python_package() {
+	mkdir -p "$1"
+	cp -r "$ROOT/python/fatscan" "$1"
+	install -D "$BUILD/fatscan" "$1/fatscan/bin/fatscan"
+	cp "$BUILD/libfatscan.so.1" "$1/fatscan"
+}
+
+# pack_wheel FOLDER NAME VERSION TREE [REQUIREMENT...]: a wheel of all that TREE holds, which is then removed.
+pack_wheel() {
+	local stem=${2//-/_}-$3
+	record_wheel "$4" "$2" "$3" . "${@:5}"
+	echo "Tag: py3-none-linux_x86_64" >"$4/$stem.dist-info/WHEEL"
+	sed -i 's|^\./||' "$4/$stem.dist-info/RECORD"
+	mkdir -p "$1"
+	(cd "$4" && bsdtar -cf - --format zip -- *) >"$1/$stem-py3-none-linux_x86_64.whl"
+	rm -r "$4"
+}

@@ -3,7 +3,7 @@
 
 load helper
 
-COMMANDS=("" list extract check diff size archs machine)
+COMMANDS=("" list extract check diff size archs machine versions catalog)
 
 # make_environment FOLDER NVJITLINK-VERSION SYMBOL...
 make_environment() {
@@ -34,6 +34,9 @@ make_scene() {
 	make_wheel old demo_cu12 1.0 "$DEMO"
 	make_wheel dist demo_cu12 1.1 "$DEMO"
 	fatscan --json old >last-release.json
+	echo torch==2.5.1 >old.txt
+	echo torch==2.15.0 >new.txt
+	printf '%s\n' 'GPU 0: NVIDIA GeForce GTX 1080 Ti' 'Nvidia driver version: 570.133.07' '[pip3] torch==2.8.0' '[pip3] torchvision==0.23.0' >report.txt
 	make_conda channel/linux-64/demo-1.1-cuda12_0.conda "$DEMO" "cuda-version >=12.4,<13"
 	export PREFIX=$PWD/prefix GITHUB_STEP_SUMMARY=summary.md PYTHON_PID=$BASHPID
 }
@@ -70,7 +73,7 @@ help_options() {
 
 @test "every example in the manual runs, and prints what it shows" {
 	make_scene
-	for page in "$ROOT"/man/*.1 "$ROOT"/man/fatscan-{json.5,links.7,images.7}; do
+	for page in "$ROOT"/man/*.1 "$ROOT"/man/fatscan-{json.5,links.7,images.7,pins.7}; do
 		run_examples "$page"
 	done
 }
@@ -88,7 +91,7 @@ help_options() {
 	example fatscan.1 '^#!/bin/sh' >task
 	for task in 0 1; do SLURM_ARRAY_TASK_ID=$task sh task; done
 	gives 1 fatscan reports/*.json --on v100@470
-	says cudaErrorInsufficientDriver
+	says "demo 1.1 was not built for this GPU"
 }
 
 @test "each command's page has the options of its --help, and no others" {
@@ -131,13 +134,17 @@ help_options() {
 		fatscan archs --json --toolkit 11.7 90
 		fatscan machine --json fleet.csv
 		fatscan extract --json -o images libdemo.so
+		fatscan versions --json torch --on gtx1080ti@535 --on rtx5090@595
+		fatscan diff --json old.txt new.txt --on a100@535
+		fatscan --json new.txt --on a100@535 | jq '.installed_packages'
+		fatscan catalog dist
 	} 2>/dev/null >documents || true
-	is "$(jq -s length documents)" 9
-	for key in $(jq -r 'walk(if type == "object" and .imports then .imports = null else . end) | .. | objects | keys[]' documents | sort -u); do
+	is "$(jq -s length documents)" 14
+	for key in $(jq -r 'walk(if type == "object" then (.imports, .needed_versions, .imports_by_version, .versioned_exports | objects) = null else . end) | .. | objects | keys[]' documents | sort -u); do
 		grep -qF "\\fB${key//-/\\-}\\fR" "$ROOT/man/fatscan-json.5" || is "$key" documented
 	done
 	for table in audit/rule.c:rule_table:check.1 model/prediction.c:{reason_names:json.5,assumption_names:rules.7} \
-		stack/{fix.c:fix_kind_names,exclusion.c:exclusion_names,file_answer.c:extent_names}:json.5; do
+		{model/fix.c:fix_kind_names,stack/{exclusion.c:exclusion_names,code.c:extent_names,faults.c:fault_table},loader/graph.c:found_by_names}:json.5; do
 		IFS=: read -r file array page <<<"$table"
 		names=$(sed -n "/ $array\[[A-Z_]*COUNT/,/};/p" "$ROOT/src/$file" | grep -oP '"\K[a-z-]+(?=")')
 		[[ $names ]]

@@ -60,7 +60,7 @@ make_random_stack() {
 		gives "$expected" fatscan check -q venv --on "$target"
 		gives 0 fatscan diff -q --strict venv report.json
 		make_image app.tar venv
-		in_image=$(answers venv --system none --on "$target")
+		in_image=$answer
 		fatscan --json app.tar >image.json || (($? == 1))
 		is "$(answers app.tar --on "$target") $(answers image.json --on "$target")" "$in_image $in_image"
 		gives "$([[ $in_image == fails ]] && echo 1 || echo 0)" fatscan check -q app.tar --on "$target"

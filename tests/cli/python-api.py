@@ -55,6 +55,20 @@ class Api(unittest.TestCase):
             self.assertRaises(fatscan.UsageError, call)
         self.assertRaises(fatscan.ReadError, fatscan.scan, "missing.whl", on="a100")
 
+    def test_values_are_taken_as_python_has_them(self):
+        self.assertEqual(fatscan.scan(DEMO, on=8.6).targets[0].cc, "8.6")
+        self.assertEqual(len(fatscan.scan(DEMO, on=iter(["a100", "h100"])).targets), 2)
+        self.assertRaises(fatscan.ReadError, fatscan.scan, DEMO, machine="missing.csv")
+        Path("-").write_bytes(Path(DEMO).read_bytes())
+        self.assertEqual(fatscan.scan(Path("./-"), on="a100").answers[0].answer, "loads")
+
+    def test_the_other_commands_have_functions(self):
+        self.assertEqual(fatscan.size(DEMO, by="file").json, tool("size", DEMO, "--by=file"))
+        self.assertEqual(fatscan.archs("8.0+PTX", as_="cmake").list, "80")
+        self.assertEqual(fatscan.machine().targets[0].cc, "9.0")
+        versions = fatscan.versions("torch", on="gtx1080ti@535")
+        self.assertEqual(versions.command, "pip install torch==2.7.1")
+
     def test_a_damaged_file_is_unknown(self):
         Path("cut.so").write_bytes(Path(DEMO).read_bytes()[:9000])
         report = fatscan.scan("cut.so", on="a100@535")

@@ -33,9 +33,11 @@ make_venv() {
 	gives 1 fatscan --strict liba.so --on a100
 }
 
-@test "code that is meant for the GPU and refused fails the file, and its sources are named" {
+@test "a few refused source files are a limit under lazy loading, a failure under eager loading, and an error for check" {
 	make_cuda libmixed.so "$(many 20 "sm_80 sm_90") sm_80 compute_80@8.8"
-	is "$(answers libmixed.so --on h100@570 --on h100@575)" "fails loads"
+	is "$(answers libmixed.so --on h100@570 --on h100@575)" "limited loads"
+	is "$(answers libmixed.so --on h100@570 --env CUDA_MODULE_LOADING=EAGER)" fails
+	gives 1 fatscan check libmixed.so --on h100@570
 	is "$(query '.summary.answers[].jit_size > 0' libmixed.so --on h100@575)" true
 }
 
@@ -55,8 +57,8 @@ make_venv() {
 @test "an environment's screen names the package, the error and a fix that needs no compiler, in 80 by 24" {
 	make_venv
 	gives 1 fatscan venv --on a100@535 --on l4@550 --on h100@535 --on t4@535 --on rtx5090@595 --on gh200@570
-	says "app 2.5.1 has no code for this GPU" "no kernel image is available for execution on the device (209)" \
-		"install a build of app that has sm_120 (CUDA 12.8 or newer)"
+	says "2 of 6 machines fail" "app 2.5.1 was not built for this GPU" "no kernel image is available for execution on the device (209)" \
+		"install a build of app for compute capability 12.0 (CUDA 12.8 or newer)"
 	never_says gencode
 	never_says nvperf
 	fits 80 24
@@ -205,6 +207,6 @@ make_venv() {
 		make_cuda "pkg/$name.so" "$(printf 'source=main%s.cu sm_80 sm_90 | ' {1..30})$(
 			printf 'source=%s_of_a_rather_long_generated_name.cu sm_80 compute_80@8.8 | ' one two)source=last.cu sm_80 sm_90"
 	done
-	gives 1 fatscan pkg --on h100@570
+	gives 0 fatscan pkg --on h100@570
 	says "This also affects second.so (one_of_a_rather_long_generated_name.cu and two_of_a_rather_long_generated_name.cu)."
 }

@@ -39,3 +39,15 @@ tree_of_tool() {
 	[[ -x $prefix/bin/$1 ]] || micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "$1" >&2
 	echo "$prefix"
 }
+
+CORPUS=${FATSCAN_CORPUS:-${XDG_CACHE_HOME:-$HOME/.cache}/fatscan-corpus}
+export UV_CACHE_DIR=${UV_CACHE_DIR:-$CORPUS/uv-cache}
+
+uv() {
+	"$(tree_of_tool uv)/bin/uv" -q "$@"
+}
+
+# scratch: an empty folder on the corpus's file system, where installers link files in place of copying them.
+scratch() {
+	rm -rf "$CORPUS/scratch" && mkdir -p "$CORPUS/scratch" && cd "$CORPUS/scratch" || return
+}

@@ -20,7 +20,7 @@ load helper
 		gives 0 fatscan "$input" --on t4@535 --on v100@535
 		says cuSPARSELt
 		gives 1 fatscan "$input" --on rtx5090@595
-		says "torch 2.5.1 has no code for this GPU"
+		says "torch 2.5.1 was not built for this GPU"
 		fits 80 24
 	done
 }
@@ -113,7 +113,7 @@ loader_agrees() {
 	says cuGreenCtx
 	gives 1 fatscan check --min-driver 525 "$(wheel sgl-kernel==0.2.7)"
 	says cuGreenCtx
-	is "$(answers "$(wheel triton==3.1.0)" --on b200@580 --on a100@470 --on a100@550)" "limited limited none"
+	is "$(answers "$(wheel triton==3.1.0)" --on b200@580 --on a100@470 --on a100@550)" "limited limited loads"
 }
 
 @test "Windows wheels with import libraries are read whole" {

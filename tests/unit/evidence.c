@@ -44,7 +44,7 @@ TEST(field_cases_are_predicted)
 			label_printf("%s %s", row[ID], predict_case(row[BUILD], target.text)).text,
 			label_printf("%s %s", row[ID], expected_of(row[ID], row[OUTCOME])).text);
 	}
-	assert_int_equal(count, 22);
+	assert_int_equal(count, 29);
 }
 
 /* Where driver 595 is not predicted to do as the linker does, and why. */

@@ -181,8 +181,7 @@ TEST(rule_24_the_jit_variables)
 {
 	EXPECT("sm_80 compute_80", "a100 CUDA_FORCE_PTX_JIT=1", "jit compute_80");
 	EXPECT("sm_80", "a100 CUDA_FORCE_JIT=1", NO_IMAGE " (setting-error)");
-	EXPECT("compute_80", "a100 CUDA_DISABLE_PTX_JIT=1",
-	       "fails 223 jit-disabled (setting-error)");
+	EXPECT("compute_80", "a100 CUDA_DISABLE_PTX_JIT=1", "fails 223 jit-disabled");
 	EXPECT("sm_80 compute_80", "a100 CUDA_FORCE_PTX_JIT=0 CUDA_FORCE_JIT=1", "native sm_80");
 	EXPECT("sm_80", "a100 CUDA_FORCE_JIT=1 CUDA_DISABLE_JIT=1", "unknown conflicting-settings");
 }
