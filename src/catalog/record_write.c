@@ -197,7 +197,16 @@ static bool may_supply_others(const struct file *file)
 	       starts_with(file->links.soname, "lib") && !strstr(file->path, ".libs/");
 }
 
-/* The largest binary tells a package's platform, and which of its other files are side modules. */
+/* setuptools has programs for Windows in it, and is installed everywhere. */
+static bool is_for_any_platform(const struct package *package)
+{
+	vec_each(claim, &package->claims)
+		if (claim->kind == CLAIM_TAG && ends_with(claim->text, "-any"))
+			return true;
+	return false;
+}
+
+/* The largest binary tells a package's platform. */
 json_t *record_of_package(const struct package *package, const struct stack_file *const *files,
 			  size_t count, const struct links_writer *writer)
 {
@@ -218,7 +227,7 @@ json_t *record_of_package(const struct package *package, const struct stack_file
 		    may_supply_others(file->file))
 			*vec_push(&record.files) = (struct file *)file->file;
 	}
-	if (largest)
+	if (largest && !is_for_any_platform(package))
 		record.platform = arena_string(
 			&arena, platform_name(&(struct platform){ .machine = largest->machine,
 								  .is_windows = largest->format ==

@@ -287,7 +287,8 @@ struct error *entry_read(struct window *window, uint64_t offset, uint64_t end, s
 	TRY(window_view(window, offset,
 			header.size + MIN(image.place.packed_size, CUBIN_HEADER_SIZE), &start));
 	header = reader_slice(start, 0, header.size);
-	image.must_open = !starts_as_it_should(&image, reader_from(start, header.size));
+	image.must_open = image.starts_wrongly =
+		!starts_as_it_should(&image, reader_from(start, header.size));
 	if (image.raw_kind != KIND_GROUP) {
 		*vec_push(images) = image;
 		return NULL;

@@ -5,6 +5,7 @@
 #include "cuda/release.h"
 #include "fatbin/cubin.h"
 #include "fatbin/kernels.h"
+#include "fatbin/likeness.h"
 #include "fatbin/ptx.h"
 
 /* Up to here, unpacking everything costs a few milliseconds, so it is always done. */
@@ -23,6 +24,8 @@ struct inspection {
 	struct workers *workers;
 	enum round round;
 	bool skips_kernels; /* of this round's containers, since no verdict turns on them */
+	const size_t *firsts; /* for each container, the one that may speak for it; or NULL */
+	bool has_opened_firsts; /* of this round */
 	struct error **errors; /* the first of each container */
 	pthread_mutex_t scratch_lock;
 };
@@ -275,7 +278,13 @@ static void inspect_some(struct loop *loop, void *context)
 		struct look look = { inspection, &unpacker, &inspection->file->containers.at[i],
 				     &inspection->errors[i], &scratch };
 
-		if (round_of(inspection->file, look.container) == inspection->round)
+		size_t first = inspection->firsts ? inspection->firsts[i] : i;
+
+		if (round_of(inspection->file, look.container) != inspection->round ||
+		    (first != i) != inspection->has_opened_firsts)
+			continue;
+		if (first == i ||
+		    !likeness_lend(&inspection->file->containers.at[first], look.container))
 			inspect_container(&look);
 	}
 	pthread_mutex_lock(&inspection->scratch_lock);
@@ -293,8 +302,13 @@ static void run_round(struct inspection *inspection, enum round round)
 				    links_speak_for_themselves(file);
 	vec_each(container, &file->containers) {
 		if (round_of(file, container) == round) {
+			inspection->has_opened_firsts = false;
 			workers_run(inspection->workers, file->containers.count, inspect_some,
 				    inspection);
+			inspection->has_opened_firsts = true;
+			if (inspection->firsts)
+				workers_run(inspection->workers, file->containers.count,
+					    inspect_some, inspection);
 			return;
 		}
 	}
@@ -342,6 +356,11 @@ void inspect_file(struct file *file, struct inspect_options options, struct work
 		.scratch_lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 
+	bool takes_samples = inspection.depth == DEPTH_VERDICT && options.picks_own_kernels &&
+			     !options.has_managed_variables && !options.sizes_kernels;
+	AUTO(free) size_t *firsts = takes_samples ? likeness_find_firsts(file) : NULL;
+
+	inspection.firsts = firsts;
 	run_round(&inspection, ROUND_LOADED);
 	run_round(&inspection, ROUND_LINK_INPUTS);
 	if (inspection.depth != DEPTH_VERDICT || !options.picks_own_kernels ||

@@ -187,10 +187,21 @@ static struct error *visit_imports(struct symbol_reader *reader, bool lists_expo
 	return TAKE(versions.error);
 }
 
-static int compare_stretches(const void *a, const void *b)
+/* A counting sort, since libtorch has 100,000 exports and its names a few dozen stretches. */
+static void sort_by_stretch(struct symbol_reader *reader)
 {
-	return COMPARE(((const struct export_entry *)a)->name_at / NAMES_PER_READ,
-		       ((const struct export_entry *)b)->name_at / NAMES_PER_READ);
+	size_t count = reader->host->dynamic.names.size / NAMES_PER_READ + 1;
+	AUTO(free) size_t *starts = memory_zeroed(count + 1, sizeof(*starts));
+	struct export_entry *sorted = memory_zeroed(reader->exports.capacity, sizeof(*sorted));
+
+	vec_each(entry, &reader->exports)
+		starts[MIN(entry->name_at / NAMES_PER_READ, count - 1) + 1]++;
+	for (size_t i = 1; i < count; i++)
+		starts[i] += starts[i - 1];
+	vec_each(entry, &reader->exports)
+		sorted[starts[MIN(entry->name_at / NAMES_PER_READ, count - 1)]++] = *entry;
+	free(reader->exports.at);
+	reader->exports.at = sorted;
 }
 
 static struct error *visit_exports(struct symbol_reader *reader)
@@ -200,7 +211,7 @@ static struct error *visit_exports(struct symbol_reader *reader)
 	struct reader bytes = { 0 };
 
 	if (names.size > NAMES_PER_READ)
-		vec_sort(&reader->exports, compare_stretches);
+		sort_by_stretch(reader);
 	vec_each(entry, &reader->exports) {
 		if (entry->name_at >= end) {
 			start = entry->name_at / NAMES_PER_READ * NAMES_PER_READ;

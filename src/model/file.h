@@ -47,6 +47,7 @@ struct image {
 	bool is_specific; /* the cubin is for its very GPU alone, though `arch` has no suffix */
 	bool opened; /* the start of its payload has been read */
 	bool must_open; /* a target picks it, or its payload starts wrongly */
+	bool starts_wrongly;
 	bool current_abi; /* the entry header shows a cubin of toolkit 13 or later */
 	bool toolkit_inferred;
 	bool debug;

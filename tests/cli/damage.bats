@@ -148,3 +148,11 @@ container_at() {
 	gives 3 fatscan later.json
 	says 99
 }
+
+@test "in one of NVIDIA's libraries, a container that is not like the rest is opened itself" {
+	make_cuda libcublas.so.12 "zstd padding=200000 $(printf 'sm_80 sm_90 | %.0s' {1..20}) sm_80 sm_90"
+	gives 0 fatscan libcublas.so.12 --on h100@580
+	last=$(LC_ALL=C grep -aobP '\x28\xb5\x2f\xfd' libcublas.so.12 | tail -n 1 | cut -d : -f 1)
+	overwrite libcublas.so.12 "$last" '\0\0\0\0'
+	gives 3 fatscan libcublas.so.12 --on h100@580
+}

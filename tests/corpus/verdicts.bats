@@ -72,3 +72,10 @@ load helper
 	(($(wc -l <<<"$output") <= 24))
 	is "$(query '.drop | (.stored_size / 100000 | round), .whole.lost' size --drop 89 "$(package cupy-14)")" "27 []"
 }
+
+@test "a summary, which samples the containers of NVIDIA's libraries, says what opening them all does" {
+	targets=(--on={6.0,7.0,7.5,8.0,8.6,8.9,9.0,10.0,12.0}@{470,535,570,580,610})
+	for input in $(for name in cublas cudnn cufft curand cusolver cusparse nccl cudatoolkit-11; do tree $name; done); do
+		diff <(fatscan "$input" --format tsv "${targets[@]}" | cut -f 1-8,12,14,15) <(fatscan "$input" --format tsv --deep "${targets[@]}" | cut -f 1-8,12,14,15)
+	done
+}
