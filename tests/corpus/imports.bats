@@ -59,7 +59,7 @@ all_agree() {
 	"$ROOT/scripts/make-installation" env conda 3.12 linux - "cupy=13.6.0 cuda-version=12.9" - 12.9
 	compare_with_old_libraries "conda's CuPy" 'from cupy_backends.cuda.libs import cublas, cusolver, cusparse'
 	scratch
-	"$ROOT/scripts/make-installation" env conda 3.12 linux - "pytorch=2.8.0=cuda129* numpy" - 12.9
+	"$ROOT/scripts/make-installation" env conda 3.11 linux - "pytorch=2.5.1=cuda* numpy" - 12.9
 	compare "conda's torch" "$LOAD_TORCH"
 	compare_with_old_libraries "conda's torch" "$LOAD_TORCH"
 	for spec in torchvision=={0.20.1,0.23.0} torchaudio=={2.6.0,2.8.0}; do

@@ -14,6 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		if (same_text(known->name, getenv("FUZZ_TARGET")))
 			target = known;
 	}
+	fuzz_judges_one_in = 128;
 	target->run(reader_of(data, size));
 	return 0;
 }

@@ -2,15 +2,19 @@
 
 #include <sys/mman.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "audit/check.h"
 #include "audit/size.h"
 #include "base/demangle.h"
+#include "catalog/catalog.h"
+#include "catalog/pins.h"
 #include "fatbin/kernels.h"
 #include "fatscan.h"
 #include "input/metadata.h"
 #include "scan/assemble.h"
 #include "scan/file.h"
+#include "scan/scanner.h"
 #include "stack/build.h"
 #include "store/machine.h"
 #include "target/machine_text.h"
@@ -104,7 +108,7 @@ static void require_report_agrees(const char *path)
 
 /* One of the things that the commands do with an input. Its size picks which, to keep each run
  * short. */
-static void fuzz_input(struct reader input)
+static void fuzz_commands(struct reader input)
 {
 	SCOPED(memory_file_close) struct memory_file file = memory_file_of(input.data, input.size);
 	const char *path = file.path.text;
@@ -125,6 +129,37 @@ static void fuzz_input(struct reader input)
 		survive(commands[choice]);
 	else
 		require_report_agrees(path);
+}
+
+unsigned fuzz_judges_one_in = 1;
+
+static bool is_sampled(struct reader input)
+{
+	return crc32(0, input.data, (uInt)input.size) % fuzz_judges_one_in == 0;
+}
+
+static void fuzz_input(struct reader input)
+{
+	SCOPED(root_list_deinit) struct root_list roots = { 0 };
+	SCOPED(inventory_deinit) struct inventory inventory = { 0 };
+	struct scan_result result = { 0 };
+
+	if (is_sampled(input)) {
+		fuzz_commands(input);
+		return;
+	}
+
+	struct root *root = root_list_add(&roots, "input", REACH_NAMED);
+
+	root->data = input.size ? (const void *)input.data : "";
+	root->size = input.size;
+
+	struct scanner *scanner =
+		scanner_new(&roots, &(struct scan_options){ .jobs = 1, .keeps_plain_files = true });
+
+	while (scanner_next(scanner, 0, &result))
+		inventory_add(&inventory, &result);
+	scanner_free(scanner);
 }
 
 /* Takes over what the inventory holds, and checks it as a gate would. */
@@ -178,9 +213,11 @@ static void scan_as(struct reader input, enum content content)
 	SCOPED(inventory_deinit) struct inventory inventory = { 0 };
 
 	add_scanned(&inventory, input, content);
+	if (!is_sampled(input))
+		return;
 	judge(&inventory);
 	if (content_of(input) == content)
-		fuzz_input(input);
+		fuzz_commands(input);
 }
 
 #define SCAN_AS(name, content)                       \
@@ -200,7 +237,7 @@ static void fuzz_report(struct reader input)
 	SCOPED(memory_file_close) struct memory_file file = memory_file_of(input.data, input.size);
 
 	if (content_of(input) == CONTENT_REPORT)
-		fuzz_input(input);
+		fuzz_commands(input);
 	else
 		survive(WORDS("check", FIXTURE, "--jobs=1",
 			      label_printf("--baseline=%s", file.path.text).text));
@@ -299,6 +336,32 @@ static void fuzz_machine(struct reader input)
 	survive(WORDS("machine", file.path.text));
 }
 
+static void fuzz_pins(struct reader input)
+{
+	AUTO(free) char *text = as_string(input);
+	SCOPED(pins_deinit) struct pins pins = { 0 };
+
+	if (!succeeded(pins_parse(text, &pins)))
+		return;
+	vec_each(pin, &pins.all)
+		REQUIRE(pin->name);
+	if (pins.all.count && is_sampled(input))
+		fuzz_commands(input);
+}
+
+static void fuzz_catalog(struct reader input)
+{
+	SCOPED(memory_file_close) struct memory_file file = memory_file_of(input.data, input.size);
+	SCOPED(catalog_deinit) struct catalog catalog = { 0 };
+	struct label option = label_printf("--catalog=%s", file.path.text);
+
+	if (!succeeded(catalog_add_file(&catalog, file.path.text)) || !catalog.all.count ||
+	    !is_sampled(input))
+		return;
+	survive(WORDS("versions", "demo", option.text, TARGETS));
+	survive(WORDS("catalog", "--compact", file.path.text));
+}
+
 static void fuzz_symbol(struct reader input)
 {
 	AUTO(free) char *symbol = as_string(input);
@@ -326,6 +389,8 @@ const struct fuzz_target fuzz_targets[] = {
 	{ "machine", fuzz_machine },
 	{ "report", fuzz_report },
 	{ "settings", fuzz_settings },
+	{ "pins", fuzz_pins },
+	{ "catalog", fuzz_catalog },
 	{ "symbol", fuzz_symbol },
 	{ NULL, NULL },
 };

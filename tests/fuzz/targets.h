@@ -11,3 +11,7 @@ struct fuzz_target {
 
 /* Ends with a NULL name. */
 extern const struct fuzz_target fuzz_targets[];
+
+/* Judging an input on every GPU takes many times as long as reading it. So the fuzzer judges only a
+ * sample, by hash. */
+extern unsigned fuzz_judges_one_in;
