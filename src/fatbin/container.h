@@ -1,5 +1,5 @@
 /*
- * Container and entry headers, as fatscan-fatbin(5) lays them out. No payload is read here.
+ * Container and entry headers, as docs/fatbin-format.md lays them out. No payload is read here.
  * A bad entry loses the rest of its container, and a bad container loses only itself.
  */
 #pragma once

@@ -1,4 +1,5 @@
-/* Cubins: ELF files of machine 190, in ABI 7 (up to CUDA 12) or ABI 8. See fatscan-fatbin(5). */
+/* Cubins: ELF files of machine 190, in ABI 7 (up to CUDA 12) or ABI 8. See docs/fatbin-format.md.
+ */
 #pragma once
 
 #include "fatbin/payload.h"

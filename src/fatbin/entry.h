@@ -1,4 +1,5 @@
-/* One entry header to its image, or to the images of a --concat group. See fatscan-fatbin(5). */
+/* One entry header to its image, or to the images of a --concat group. See docs/fatbin-format.md.
+ */
 #pragma once
 
 #include "model/file.h"

@@ -329,7 +329,7 @@ void page_answers(struct page *page, const struct naming *naming, const struct d
 		worst = MAX(worst, stack->answers[i].kind);
 	}
 	if (target_count >= SMALLEST_FLEET) {
-		page_say(page, "%s", words_fleet(stack, target_count).text);
+		page_lead(page, "%s", words_fleet(stack, target_count).text);
 		page_fleet_grid(page, naming, stack, target_count);
 	}
 	own.said_commands = &commands;

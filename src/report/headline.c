@@ -92,8 +92,7 @@ static void add_count(struct text *text, enum answer_kind kind, size_t count, si
 
 	if (text->size)
 		text_printf(text, ", %s", words_count(count).text);
-	else if (count == total)
-		text_printf(text, "All %s", words_counted(total, "machine").text);
+
 	else
 		text_printf(text, "%s of %s", words_count(count).text,
 			    words_counted(total, "machine").text);

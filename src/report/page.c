@@ -103,6 +103,12 @@ void page_say(struct page *page, const char *format, ...)
 	FINISH_LINE(page, 0, format);
 }
 
+void page_lead(struct page *page, const char *format, ...)
+{
+	start_block(page, false);
+	FINISH_LINE(page, strlen("  "), format);
+}
+
 static void start_item(struct page *page, enum tone tone, const char *indent, const char *tag,
 		       int width)
 {

@@ -20,6 +20,8 @@ struct page {
 
 void page_gap(struct page *page);
 void page_say(struct page *page, const char *format, ...) PRINTF_LIKE(2);
+/* The same, where a wrapped line must not look like the start of an answer. */
+void page_lead(struct page *page, const char *format, ...) PRINTF_LIKE(2);
 /* "  Label    text" */
 void page_fact(struct page *page, const char *label, const char *format, ...) PRINTF_LIKE(3);
 /* "TAG     text", and the lines that hang below it. */

@@ -9,7 +9,8 @@ COMMANDS=("" list extract check diff size archs machine versions catalog)
 make_environment() {
 	local site=$1/lib/python3.12/site-packages
 	make_nvidia "$site/nvidia/nvjitlink/libnvJitLink.so.12" __nvJitLinkComplete_12_{1,4}
-	make_cuda "$site/solver/libsolver.so" "toolkit=12.4 sm_75 sm_80 sm_90" "$(calls __nvJitLinkComplete_12_4)" "$site"/nvidia/*/*.so.12
+	make_cuda "$site/solver/libsolver.so" "toolkit=12.4 sm_75 sm_80 sm_90" "$(calls __nvJitLinkComplete_12_4)" "$site"/nvidia/*/*.so.12 \
+		"$(runpath @/../nvidia/nvjitlink)"
 	make_nvidia "$site/nvidia/nvjitlink/libnvJitLink.so.12" "${@:3}"
 	record_wheel "$site" nvidia-nvjitlink-cu12 "$2" nvidia/nvjitlink
 	record_wheel "$site" solver 2.1 solver nvidia-nvjitlink-cu12==12.4.127
@@ -146,7 +147,7 @@ help_options() {
 	for table in audit/rule.c:rule_table:check.1 model/prediction.c:{reason_names:json.5,assumption_names:rules.7} \
 		{model/fix.c:fix_kind_names,stack/{exclusion.c:exclusion_names,code.c:extent_names,faults.c:fault_table},loader/graph.c:found_by_names}:json.5; do
 		IFS=: read -r file array page <<<"$table"
-		names=$(sed -n "/ $array\[[A-Z_]*COUNT/,/};/p" "$ROOT/src/$file" | grep -oP '"\K[a-z-]+(?=")')
+		names=$(sed -n "/ $array\[[A-Z_]*\] =/,/};/p" "$ROOT/src/$file" | grep -oP '"\K[a-z-]+(?=")')
 		[[ $names ]]
 		for name in $names; do
 			grep -qF "\\fB${name//-/\\-}\\fR" "$ROOT/man/fatscan-$page" || is "$name" documented

@@ -29,7 +29,7 @@ SITE=venv/lib/python3.12/site-packages
 	is "$(grep -c "pip install torch==2.10.0" <<<"$output")" 1
 	fits 80 24
 	gives 1 fatscan pins --on={v100@535,t4@550,a100@570} --format markdown
-	says "All 3 machines fail." "| FAILS | T4, driver 550 | fails |"
+	says "3 of 3 machines fail." "| FAILS | T4, driver 550 | fails |"
 	fatscan pins --on={v100@535,t4@550,a100@570} --format html >page.html || (($? == 1))
 	is "$(grep -oE 'class="(count|grid|answer)"' page.html | uniq | head -n 3 | xargs)" "class=count class=grid class=answer"
 	gives 1 fatscan pins --on={v100,t4,a100,l4,h100}@{535,550,570,580}

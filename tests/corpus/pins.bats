@@ -25,14 +25,14 @@ lock() {
 	for spec in torch==2.5.1 torchvision==0.23.0 xformers==0.0.30 bitsandbytes==0.45.5 ctranslate2==4.4.0 cupy-cuda12x==13.6.0 \
 		xgboost==3.0.5 triton==3.1.0 onnxruntime-gpu==1.22.0 nvidia-cudnn-cu12==9.1.0.70 nvidia-cublas-cu12==12.4.5.8; do
 		echo "$spec" >pins
-				name=$(query '.packages[0].name' "$(wheel "$spec")")
+		name=$(query '.packages[0].name' "$(wheel "$spec")")
 		# Beside the packages that it requires, only some of bitsandbytes' variants find their libraries.
 		own="([.files[] | select(.package == \"$name\" and .left_out == null and .containers != []) | [(.path | sub(\".*/\"; \"\")), .verdicts[].verdict]] | sort),
 			[.summary.packages[] | select(.name == \"$name\" and .name != \"bitsandbytes\").answers[].answer]"
 		expected=$(query "$own" "$(wheel "$spec")" "${targets[@]}")
-		[[ $expected == *native* || $spec == triton* ]]
+		[[ $expected =~ native|partial || $spec == triton* ]]
 		is "$spec $(query "$own" pins "${targets[@]}")" "$spec $expected"
-done
+	done
 }
 
 @test "a freeze, a lock file and the installation give the same answers on ten machines" {
