@@ -118,20 +118,31 @@ static bool decides_by_itself(const struct file *file, const struct import *impo
 	       same_text(import->symbol, file_driver_function(file, &cuda));
 }
 
+static struct library *library_named(const struct compaction *compaction, const char *name)
+{
+	size_t number;
+
+	return name && index_find_text(&compaction->names, name, &number) &&
+			       number < compaction->libraries.count ?
+		       &compaction->libraries.at[number] :
+		       NULL;
+}
+
 static void keep_witnesses(struct compaction *compaction, struct file *file)
 {
 	AUTO(free) bool *is_witness = memory_zeroed(file->links.imports.count + 1, sizeof(bool));
 	SCOPED(index_deinit) struct index names = { 0 };
-	size_t kept = 0, number;
+	size_t kept = 0;
 
-	vec_each(import, &file->links.imports) {
+	for (size_t i = 0; i < file->links.imports.count; i++) {
+		const struct import *import = &file->links.imports.at[i];
 		const char *name = library_of_import(import);
+		const struct library *library = library_named(compaction, name);
 
-		is_witness[import - file->links.imports.at] |= decides_by_itself(file, import);
-		if (!name || !index_add_text(&names, name, NULL) ||
-		    !index_find_text(&compaction->names, name, &number))
+		is_witness[i] |= decides_by_itself(file, import);
+		if (!library || !index_add_text(&names, name, NULL))
 			continue;
-		vec_each(supplier, &compaction->libraries.at[number].suppliers)
+		vec_each(supplier, &library->suppliers)
 			if (supplier->record->package != file->owner &&
 			    supplier->files.at[0]->format == file->format &&
 			    same_text(supplier->files.at[0]->machine, file->machine))
@@ -139,12 +150,12 @@ static void keep_witnesses(struct compaction *compaction, struct file *file)
 	}
 	for (size_t i = 0; i < file->links.imports.count; i++) {
 		const struct import *import = &file->links.imports.at[i];
+		struct library *library = library_named(compaction, library_of_import(import));
 
 		if (!is_witness[i])
 			continue;
-		if (library_of_import(import) &&
-		    index_find_text(&compaction->names, library_of_import(import), &number))
-			*vec_push(&compaction->libraries.at[number].witnesses) = *import;
+		if (library)
+			*vec_push(&library->witnesses) = *import;
 		file->links.imports.at[kept++] = *import;
 	}
 	file->links.imports.count = kept;

@@ -20,7 +20,7 @@ const struct symbol_family *const family_of_torch = &families[0];
 static size_t start_size(struct reader name, size_t at, const char *const *starts)
 {
 	for (; *starts; starts++)
-		if (reader_u8(name, at) == **starts &&
+		if (reader_u8(name, at) == (uint8_t) * *starts &&
 		    reader_has(name, at, *starts, strlen(*starts)))
 			return strlen(*starts);
 	return 0;

@@ -127,7 +127,7 @@ static void try_undoing(struct search *search, const struct plan *start, const s
 	else if (fault->supplier && fault->supplier->overwritten_owner)
 		try_reinstalling(search, start, fault->supplier->overwritten_owner,
 				 fault->supplier->owner);
-	else if (fault->unresolved &&
+	else if (fault->unresolved && fault->supplier &&
 		 fault->unresolved->supplier->found_by == FOUND_IN_LIBRARY_PATH)
 		try_leaving_off_path(search, start, fault->supplier);
 }

@@ -123,7 +123,7 @@ static size_t read_literal(struct source_reader *reader, struct reader source, s
 
 	if (reader_has(source, at, triple, sizeof(triple)))
 		return MIN(reader_find(source, at + 3, triple, sizeof(triple)), source.size) + 3;
-	while (end < source.size && reader_u8(source, end) != quote &&
+	while (end < source.size && reader_u8(source, end) != (uint8_t)quote &&
 	       reader_u8(source, end) != '\n')
 		end += 1 + (reader_u8(source, end) == '\\');
 	read_string(reader, reader_slice(source, at + 1, end - at - 1));

@@ -213,7 +213,7 @@ static void add_imported_folder(struct finder *finder, struct environment *envir
 				((struct file *)*file)->owner = owner;
 			if (!index_add(&finder->claimed_files, claim, sizeof(claim), NULL))
 				continue;
-			index_add(&finder->claimed_files, file, sizeof(*file), NULL);
+			index_add(&finder->claimed_files, file, sizeof(void *), NULL);
 			add_file(environment, *file);
 		}
 	}
@@ -395,7 +395,7 @@ static void add_the_rest(struct finder *finder)
 		if (part->is_taken)
 			continue;
 		vec_each(file, &part->files)
-			if (!index_find(&finder->claimed_files, file, sizeof(*file), NULL))
+			if (!index_find(&finder->claimed_files, file, sizeof(void *), NULL))
 				part->files.at[kept++] = *file;
 		part->files.count = kept;
 		if (part->files.count || part->packages.count)
@@ -450,7 +450,7 @@ static void join_all(struct finder *finder)
 		vec_each(file, &part->files) {
 			if (is_package_file(part) && (*file)->owner)
 				environment_install_file(environment, *file);
-			else if (!index_find(&finder->claimed_files, file, sizeof(*file), NULL))
+			else if (!index_find(&finder->claimed_files, file, sizeof(void *), NULL))
 				add_file(environment, *file);
 		}
 		part->files.count = 0;
@@ -481,7 +481,7 @@ static void hide_later_packages(struct environment *environment)
 		if (first && *first &&
 		    (path_folder_size((*first)->path) != size ||
 		     strncmp((*first)->path, package->path, size) != 0)) {
-			index_add(&hidden, item, sizeof(*item), NULL);
+			index_add(&hidden, item, sizeof(void *), NULL);
 			continue;
 		}
 		if (first && !*first)

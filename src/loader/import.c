@@ -276,7 +276,7 @@ static bool has_word(const name_list *words, const char *word)
 {
 	vec_each(named, words)
 		if (ends_with(*named, "*") ? !strncmp(*named, word, strlen(*named) - 1) :
-					     same_text(*named, word))
+					     !strcmp(*named, word))
 			return true;
 	return false;
 }

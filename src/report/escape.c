@@ -39,6 +39,8 @@ static void escape_ascii(struct text *text, const char *start, const char *at,
 			 enum output_format format)
 {
 	bool is_markup = format == OUTPUT_HTML || format == OUTPUT_JUNIT;
+	/* As a spreadsheet would read the cell. */
+	bool starts_formula = format == OUTPUT_TSV && at == start && strchr("=+-@\"", *at) && at[1];
 
 	if ((is_markup || format == OUTPUT_MARKDOWN) && strchr("<>&", *at)) {
 		text_printf(text, "%s", entity_of(*at));
@@ -47,10 +49,7 @@ static void escape_ascii(struct text *text, const char *start, const char *at,
 	} else if (format == OUTPUT_MARKDOWN && *at == '@' && (at == start || !is_alnum(at[-1]))) {
 		/* No backslash stops a mention on GitHub; a space of no width does. */
 		text_printf(text, "@&#8203;");
-	} else if (format == OUTPUT_TSV && at == start && strchr("=+-@\"", *at) && at[1]) {
-		/* A spreadsheet would take the cell for a formula. */
-		text_printf(text, "\\x%02x", *at);
-	} else if (!is_markup && may_start_command(start, at)) {
+	} else if (starts_formula || (!is_markup && may_start_command(start, at))) {
 		text_printf(text, "\\x%02x", *at);
 	} else if (format == OUTPUT_GITHUB && *at == '%') {
 		text_printf(text, "%%25");

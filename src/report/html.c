@@ -189,20 +189,21 @@ static void print_package(const struct writing *writing, const struct stack_pack
  * away. */
 static void print_packages(const struct writing *writing, const struct stack *stack)
 {
-	size_t shown = 0;
+	size_t shown = 0, count = stack->packages.count;
 
 	start_grid(writing, "Package");
 	fputs("<tr class=\"whole\"><th scope=\"row\">Everything</th>", writing->out);
 	for (size_t i = 0; i < writing->targets->count; i++)
 		print_cell(writing, stack->answers[i].kind);
 	fputs("</tr>\n", writing->out);
-	for (size_t i = 0; i < 2 * stack->packages.count; i++) {
+	/* In two rounds, so that NVIDIA's packages come last. */
+	for (size_t i = 0; i < 2 * count; i++) {
 		struct stack_package *const *package =
-			&stack->packages.at[i % stack->packages.count];
+			&stack->packages.at[i < count ? i : i - count];
 		bool is_nvidias =
 			(*package)->package && supplier_is_nvidias((*package)->package->name);
 
-		if (!(*package)->counts || is_nvidias != (i >= stack->packages.count))
+		if (!(*package)->counts || is_nvidias != (i >= count))
 			continue;
 		if (shown++ == PACKAGES_SHOWN) {
 			fputs("</tbody></table></div>\n<details><summary>The other packages</summary>",

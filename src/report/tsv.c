@@ -34,15 +34,15 @@ static void add_summary_row(struct table *table, const struct stacks *stacks,
 			    const struct stack_file *file, ptrdiff_t target)
 {
 	const struct file *facts = file->file;
-	struct code_answer answer = { 0 };
 
 	table_text(table, facts->path);
 	if (target < 0) {
 		add_blanks(table, 7);
 	} else {
 		const struct target *host = &stacks->targets->at[target];
+		struct code_answer answer =
+			code_answer_on(file, stack_file_target(file, (size_t)target));
 
-		answer = code_answer_on(file, stack_file_target(file, (size_t)target));
 		table_text(table, host->gpu);
 		table_text(table, cc_label(host->sm).text);
 		table_text(table, driver_label(&host->driver).text);

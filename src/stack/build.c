@@ -342,7 +342,7 @@ void stacks_init(struct stacks *stacks, const struct inventory *inventory,
 	environments_find(&stacks->environments, inventory, &of_loader, NULL);
 	vec_each(file, &inventory->files)
 		if (!(*file)->place.is_supplier &&
-		    index_add(&builder.numbers, file, sizeof(*file), NULL))
+		    index_add(&builder.numbers, file, sizeof(void *), NULL))
 			stack_file_init(vec_push(&stacks->files), *file);
 	sort_environments(&builder);
 	add_empty_stacks(&builder);

@@ -52,7 +52,7 @@ stack_answers() {
 @test "on random installations, fatscan and its saved report agree with the real loader" {
 	needs python3
 	write-fatbin sm_80 >one.fatbin
-	gives 0 python3 "$ROOT/tests/cli/random-installations.py" "$BUILD/fatscan" one.fatbin 0 100
+	gives 0 python3 "$ROOT/tests/cli/random-installations.py" "$(command -v fatscan)" one.fatbin 0 100
 }
 
 @test "each environment of a folder or image has its own answer, and a cache has none" {

@@ -162,8 +162,8 @@ install_release() {
 @test "a damaged catalog is a clear error" {
 	make_release solver 1.0 sm_80 && make_release solver 2.0 sm_80
 	fatscan catalog wheels >site.jsonl
-	head -n 2 site.jsonl >short && head -c -9 site.jsonl >cut && sed 1d site.jsonl >headless && sed 's/sm_80/sm_x/' site.jsonl >wrong && : >empty
-	for catalog in short cut headless wrong empty missing; do
+	head -n 2 site.jsonl >short && head -c -9 site.jsonl >torn && sed 1d site.jsonl >headless && sed 's/sm_80/sm_x/' site.jsonl >wrong && : >empty
+	for catalog in short torn headless wrong empty missing; do
 		gives 3 fatscan "$(pins solver==1.0)" --catalog $catalog --on a100
 		says "fatscan: $catalog: "
 	done

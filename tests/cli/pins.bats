@@ -17,10 +17,10 @@ OF_2_5="limited limited loads loads fails"
 		sed 's/$/\r/' $list >crlf && iconv -t UTF-16 crlf >utf16 && printf '\xef\xbb\xbf' | cat - $list >marked
 		sed G $list | sed 's/torchvision/TorchVision/' >spaced
 		for form in $list crlf utf16 marked spaced; do
-			is "$list $form $(answers $form "${FLEET[@]}")" "$list $form $OF_2_5"
+			is "$list $form $(answers "$form" "${FLEET[@]}")" "$list $form $OF_2_5"
 		done
 	done
-	printf 'My packages:\n```\n> torch == 2.5.1\n```\n' >pasted
+	printf '%s\n' 'My packages:' '```' '> torch == 2.5.1' '```' >pasted
 	is "$(answers pasted "${FLEET[@]}") $(answers - "${FLEET[@]}" <freeze)" "$OF_2_5 $OF_2_5"
 }
 

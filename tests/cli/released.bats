@@ -53,3 +53,18 @@ STORED=$ROOT/testdata/stored
 		is "$(query '.arch_list.entries | length > 0' check --config "$settings" "$GAP")" true
 	done
 }
+
+@test "a report of 1.2 is judged as it was, by every rule" {
+	report=$STORED/1.2/report.json
+	causes='[.summary.stacks[].answers[] | [.answer, .causes[0].reason]]'
+	is "$(query "$causes" "$report" --machine "$report")" "$(jq -c "$causes" "$report")"
+	gives 1 fatscan "$report" --on a100@550
+	says "undefined symbol: __nvJitLinkComplete_12_4" cuda-compat
+}
+
+@test "the catalog of each release still gives its records, whole and compact" {
+	for catalog in "$STORED"/*/catalog.jsonl; do
+		is "$(query '[.sets[] | .releases[0].version, .answers[].answer] | join(" ")' versions demo_cu12 --catalog "$catalog" --on a100@550 --on v100@535)" \
+			"1.1 loads fails 1.0 loads fails"
+	done
+}
