@@ -145,6 +145,11 @@ bool library_is_essential(const struct nvidia_library *library)
 			   starts_with(library->patterns, "cudnn"));
 }
 
+bool library_is_of_toolkit(const struct nvidia_library *library)
+{
+	return library && library->role <= ROLE_COMPILER && library_major_under(library, 12);
+}
+
 unsigned library_major_under(const struct nvidia_library *library, unsigned cuda_major)
 {
 	size_t row = cuda_major - FIRST_SONAME_CUDA;

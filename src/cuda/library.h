@@ -44,6 +44,10 @@ const char *library_opened_later(const struct library_name *name, bool windows);
 /* Whether a program that opens it can do nothing on a GPU without it: the runtime, cuBLAS and
  * cuDNN. */
 bool library_is_essential(const struct nvidia_library *library);
+/* Whether it is a library or compiler of the CUDA toolkit itself, unlike cuDNN or NCCL. It may be
+ * NULL. */
+bool library_is_of_toolkit(const struct nvidia_library *library);
+
 /* Its major under a CUDA major, or 0 if it has numbers of its own. */
 unsigned library_major_under(const struct nvidia_library *library, unsigned cuda_major);
 /* "libcublas.so.12" or "cublas64_12.dll" */

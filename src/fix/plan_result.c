@@ -127,34 +127,42 @@ static bool holds_library(const struct record *record, const char *need)
 	return false;
 }
 
-/* The wheel that has it. cuDNN's and NCCL's are made for one CUDA major, which the file that needs
- * them tells. */
-static const struct record *find_supplier(const struct plan *plan, const struct fault *fault)
+/* Some libraries have one name under several CUDA majors. The package that needs them tells which.
+ */
+static unsigned cuda_major_of_want(const struct fault *fault)
 {
 	struct library_name need = library_name_parse(fault->need);
-	unsigned cuda = library_cuda_major(&need) ?
-				library_cuda_major(&need) :
-				version_major(fault->file->profile.newest_toolkit);
+	unsigned toolkit = fault->file->profile.newest_toolkit;
 
-	for (int has_suffix = 1; need.library && need.library->wheel && has_suffix >= 0;
-	     has_suffix--) {
+	if (library_cuda_major(&need))
+		return library_cuda_major(&need);
+	vec_each(sibling, &fault->file->stack->files)
+		if (!toolkit && (*sibling)->file->owner == fault->package)
+			toolkit = (*sibling)->profile.newest_toolkit;
+	return version_major(toolkit);
+}
+
+static const struct record *find_supplier(const struct plan *plan, const char *file_name,
+					  unsigned cuda)
+{
+	const struct nvidia_library *library = library_name_parse(file_name).library;
+
+	for (int has_suffix = 1; library && library->wheel && has_suffix >= 0; has_suffix--) {
 		struct label name = label_printf(has_suffix ? "nvidia-%s-cu%u" : "nvidia-%s",
-						 need.library->wheel, cuda);
+						 library->wheel, cuda);
 
 		for (const struct record *record = NULL;
 		     (record = catalog_next(plan->catalog, name.text, "", &plan->base->platform,
 					    record));)
-			if (holds_library(record, fault->need))
+			if (holds_library(record, file_name))
 				return record;
 	}
 	return NULL;
 }
 
-static bool add_supplier(struct plan *plan, const struct fault *fault)
+static bool add_supplier(struct plan *plan, const char *file_name, unsigned cuda)
 {
-	const struct record *record = fault->package && fault->package->format == PACKAGE_WHEEL ?
-					      find_supplier(plan, fault) :
-					      NULL;
+	const struct record *record = find_supplier(plan, file_name, cuda);
 	SCOPED(plan_deinit) struct plan longer = plan_copy(plan);
 
 	/* A library that is installed is some other package's choice. */
@@ -165,6 +173,33 @@ static bool add_supplier(struct plan *plan, const struct fault *fault)
 
 	*plan = longer;
 	longer = shorter;
+	return true;
+}
+
+/* What one requirement names is wanted together, even where only Python source opens the rest. */
+static bool add_suppliers(struct plan *plan, const struct fault *fault)
+{
+	struct library_name need = library_name_parse(fault->need);
+	unsigned cuda = cuda_major_of_want(fault);
+
+	if (!fault->package || fault->package->format != PACKAGE_WHEEL ||
+	    !add_supplier(plan, fault->need, cuda))
+		return false;
+
+	const char *text = package_requires_library(fault->package, &need, NULL);
+	struct requirement requirement = requirement_parse(text ? text : "");
+
+	for (size_t i = 0; text && i < nvidia_library_count; i++) {
+		const struct nvidia_library *library = &nvidia_libraries[i];
+
+		if (library != need.library && library_is_of_toolkit(library) &&
+		    requirement_supplies(&requirement, &(struct library_name){ library }))
+			add_supplier(plan,
+				     library_file_name(library_short_name(library).text,
+						       library_major_under(library, cuda), false)
+					     .text,
+				     cuda);
+	}
 	return true;
 }
 
@@ -195,7 +230,7 @@ bool plan_result_extend_plan(const struct plan_result *result, struct plan *plan
 				is_longer |= add_folder(plan, result->environment, fault->supplier,
 							arena);
 			else if (fault->kind == FAULT_LIBRARY_MISSING && fault_is_trouble(fault))
-				is_longer |= add_supplier(plan, fault);
+				is_longer |= add_suppliers(plan, fault);
 		}
 	}
 	return is_longer;

@@ -77,8 +77,11 @@ static void add_nvidias_folder(struct source_reader *reader, const char *word)
 		add_word(reader, library_short_name(library));
 }
 
-/* @goes_on: a field of a format follows, as in f"libcore{version}.so". */
-static void read_word(struct source_reader *reader, struct reader text, bool goes_on)
+/*
+ * @goes_on: a field of a format follows, as in f"libcore{version}.so".
+ * @is_prose: it stands among other words, as in "NVRTC version", and so is no folder.
+ */
+static void read_word(struct source_reader *reader, struct reader text, bool goes_on, bool is_prose)
 {
 	struct label word = label_printf("%.*s", (int)MIN(text.size, sizeof(word) - 8), text.data);
 	size_t stem = strcspn(word.text, ".");
@@ -93,7 +96,7 @@ static void read_word(struct source_reader *reader, struct reader text, bool goe
 		add_word(reader, label_printf("%.80s*", library_word(word.text).text));
 	else if (is_lib)
 		add_word(reader, library_word(label_printf("%.*s.so", (int)stem, word.text).text));
-	else
+	else if (!is_prose)
 		add_nvidias_folder(reader, word.text);
 }
 
@@ -107,11 +110,14 @@ static size_t word_end(struct reader text, size_t at)
 
 static void read_string(struct source_reader *reader, struct reader text)
 {
+	bool is_prose = reader_find_literal(text, 0, " ") != NOT_FOUND;
+
 	for (size_t at = 0, end; at < text.size; at = end + 1) {
 		end = word_end(text, at);
 		if (end > at)
 			read_word(reader, reader_slice(text, at, end - at),
-				  reader_u8(text, end) == '{' || reader_u8(text, end) == '%');
+				  reader_u8(text, end) == '{' || reader_u8(text, end) == '%',
+				  is_prose);
 	}
 }
 
@@ -172,7 +178,7 @@ void python_source_read(struct reader source, struct layout_file *ret)
 		else if (letter == '"' || letter == '\'')
 			end = read_literal(&reader, source, at);
 		else if (reader_has_literal(source, at, "nvidia."))
-			read_word(&reader, reader_slice(source, at, end - at), false);
+			read_word(&reader, reader_slice(source, at, end - at), false, false);
 		at = end;
 	}
 	vec_each(word, &reader.words.keys)

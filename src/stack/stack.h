@@ -61,6 +61,7 @@ struct stack_file {
 	bool is_optional_library;
 	bool is_linked_in_package; /* another file of its package needs it */
 	bool is_vital; /* its package cannot be used without it */
+	bool is_beside_kernels; /* some file of its package has them */
 	bool uses_gpu; /* through NVIDIA's libraries or compilers, whatever device code it has */
 	bool makes_only_ptx; /* with NVRTC, and nothing in its package makes SASS */
 	fault_list faults; /* those that no target changes */

@@ -29,6 +29,7 @@ struct package_facts {
 	const struct stack_file *main; /* of its judged files */
 	uint64_t code_size, largest_size;
 	VEC(const struct stack_file *) modules;
+	bool has_kernels;
 	bool may_make_sass; /* with NVRTC */
 };
 
@@ -63,7 +64,7 @@ static bool is_what_package_is_for(const struct package_facts *package)
 	if (!file->owner && !package->code_size && file->place.reach != REACH_NAMED &&
 	    !file->links.is_program && !file->links.is_python_module && !file_needs_torch(file))
 		return false;
-	if (package->code_size || file->links_nvrtc || file_needs_torch(file) ||
+	if (package->has_kernels || file->links_nvrtc || file_needs_torch(file) ||
 	    library_is_torch(base_name(file->path)))
 		return true;
 	if (file->size >= package->largest_size && !file->links.opens.count)
@@ -111,13 +112,22 @@ static bool is_for_absent_torch(const struct stack_file *file)
 	       !package_requires(file->file->owner, "torch", &environment->platform);
 }
 
+/* No import needs a wheel's programs, such as its tests. */
+static bool is_side_program(const struct file *file)
+{
+	return file->links.is_program && file->owner && file->owner->format == PACKAGE_WHEEL;
+}
+
 static bool outranks_main(const struct package_facts *package, const struct stack_file *file,
 			  uint64_t code_size)
 {
 	if (is_for_absent_torch(file) != is_for_absent_torch(package->main))
 		return !is_for_absent_torch(file);
-	return code_size != package->code_size ? code_size > package->code_size :
-						 file->file->size > package->main->file->size;
+	if (code_size != package->code_size)
+		return code_size > package->code_size;
+	if (is_side_program(file->file) != is_side_program(package->main->file))
+		return !is_side_program(file->file);
+	return file->file->size > package->main->file->size;
 }
 
 static void note_file(struct package_facts *package, const struct stack_file *file)
@@ -133,6 +143,7 @@ static void note_file(struct package_facts *package, const struct stack_file *fi
 		package->may_make_sass |= compiler_of(*name) == COMPILER_NVRTC;
 	if (!is_candidate(file))
 		return;
+	package->has_kernels |= code_size > 0;
 	if (!package->main || outranks_main(package, file, code_size)) {
 		package->main = file;
 		package->code_size = code_size;
@@ -239,6 +250,7 @@ void vital_files_find(struct stack *stack)
 
 		file->is_vital = key && (index_find_text(&vital, key, NULL) ||
 					 index_find(&vital, &file->file, sizeof(void *), NULL));
+		file->is_beside_kernels = facts_for(&owners, &packages, file)->has_kernels;
 		file->makes_only_ptx =
 			key && !file->library && links_import(&file->file->links, "nvrtcGetPTX") &&
 			!links_import(&file->file->links, "nvrtcGetCUBIN") &&
@@ -272,6 +284,15 @@ static bool has_sibling_for(const struct stack_file *file, const struct package 
 	return false;
 }
 
+/* CuPy imports without a toolkit, and can then compile no kernel and multiply no matrix. */
+static bool module_wants_toolkit(const struct stack_file *file, const struct fault *fault,
+				 const struct nvidia_library *library)
+{
+	return fault->link && !fault->link->loaded_by && fault->subject == file->file &&
+	       file->file->links.is_python_module && file->is_beside_kernels &&
+	       library_is_of_toolkit(library);
+}
+
 enum answer_kind weight_through(const struct stack_file *file, const struct fault *fault)
 {
 	const struct nvidia_library *library =
@@ -288,11 +309,9 @@ enum answer_kind weight_through(const struct stack_file *file, const struct faul
 	/* One module for another torch shows that the whole package was built for it. */
 	if (file->is_vital || (fault->kind == FAULT_TORCH_MISMATCH && is_own))
 		return fault->weight;
-	/* No import needs a wheel's side programs, such as its tests. */
-	bool is_side_program = file->file->links.is_program && file->file->owner &&
-			       file->file->owner->format == PACKAGE_WHEEL;
-
-	if (file->library || is_side_program || fault->weight < ANSWER_LIMITED)
+	if (module_wants_toolkit(file, fault, library))
+		return MIN(fault->weight, ANSWER_LIMITED);
+	if (file->library || is_side_program(file->file) || fault->weight < ANSWER_LIMITED)
 		return WEIGHT_NOTE;
 	/* A side module still limits its package if what it lacks should have been there. */
 	bool is_required = fault->requirement && fault->required_by == file->file->owner;

@@ -40,6 +40,16 @@ install_release() {
 	is "$(first_command "$(pins torch==2.8.0 torchvision==0.23.0)" --on gtx1080ti@535)" "pip install torch==2.7.1 torchvision==0.22.1"
 }
 
+@test "the libraries that a change of CUDA leaves behind add nothing to its command" {
+	is "$(first_command "$(pins torch==2.15.0)" "${FLEET[@]}")" "pip install torch==2.10.0"
+}
+
+@test "a fix brings the toolkit of the package's own CUDA, with all that its extra names" {
+	command=$(first_command "$(pins cupy-cuda12x==14.3.0)" --on a100@580 --system none)
+	is "$(grep -o 'nvidia-[a-z0-9-]*' <<<"$command" | sed 's/nvidia-//' | sort | xargs)" \
+		"cublas-cu12 cuda-nvrtc-cu12 cuda-runtime-cu12 cufft-cu12 curand-cu12 cusolver-cu12 cusparse-cu12 nvjitlink-cu12"
+}
+
 @test "a fix takes no library away from another package" {
 	is "$(first_command "$(pins torch==2.5.1 ctranslate2==4.4.0)" --on l4@550 --system none | grep -o '^pip install [a-z0-9]*==')" "pip install ctranslate2=="
 }

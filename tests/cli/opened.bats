@@ -76,6 +76,36 @@ add_torch() {
 	is "$(answers venv "${KNOWN[@]}")" fails
 }
 
+@test "a module beside kernels that lacks a part of the toolkit is a limit, and one that lacks cuDNN is not" {
+	make_nvidia build/libcudnn.so.9 net && make_nvidia build/libcufft.so.11 plan
+	make_cuda $SITE/engine/_nets.so "" "$(defines PyInit__nets)" build/libcudnn.so.9
+	add_engine sm_80 ""
+	is "$(answers venv "${KNOWN[@]}")" loads
+	make_cuda $SITE/engine/_fft.so "" "$(defines PyInit__fft)" build/libcufft.so.11
+	add_engine sm_80 ""
+	is "$(answers venv "${KNOWN[@]}") $(reasons venv "${KNOWN[@]}")" "limited library-missing"
+	gives 0 fatscan venv --on a100@550
+	says LOADS "if the machine has CUDA 12's cuFFT"
+}
+
+@test "Python source opens a library by its folder's name, and not by a sentence that mentions it" {
+	add_library nvidia-cufft-cu12 11.3 libcufft.so.11
+	mkdir $SITE/engine && echo 'ctypes.CDLL(path); print("cufft version")' >$SITE/engine/__init__.py
+	add_engine sm_80 "" $SITE/nvidia/*/lib/libcufft.so.11
+	is "$(reasons venv "${KNOWN[@]}")" library-out-of-reach
+	echo 'ctypes.CDLL(find("cufft"))' >$SITE/engine/__init__.py
+	is "$(answers venv "${KNOWN[@]}")" loads
+}
+
+@test "where all of its kernels are for an absent torch, a package fails through its largest module" {
+	make_nvidia build/libcudnn.so.9 net && make_cuda build/libc10.so ""
+	make_cuda $SITE/engine/_for_torch.so sm_80 "$(defines PyInit__for_torch)" build/libc10.so
+	cc -o $SITE/engine/bench -x c - -x none -Wl,--no-as-needed build/libcudnn.so.9 <<<"char large[99999] = { 1 }; int main(void) { return 0; }"
+	add_engine "" "" build/libcudnn.so.9
+	gives 1 fatscan venv "${KNOWN[@]}"
+	says "_engine.so needs libcudnn.so.9"
+}
+
 @test "of a package's builds for each torch, the one for this torch counts" {
 	add_torch cuda
 	for build in 2.0.0:_ZN3c104goneEv 2.2.1:_ZN3c103oldEv; do

@@ -25,12 +25,11 @@ load helper
 	done
 }
 
-@test "the README's sample is the tool's output" {
-	sample=$(sed -n '/^\$ fatscan torch-2.5/,/^```/p' "$ROOT/README.md")
-	read -ra arguments <<<"${sample#$ fatscan }"
-	ln -s "$(environment torch-2.5)" torch-2.5
-	gives 1 fatscan "${arguments[@]}"
-	is "$output" "$(sed '1d; $d' <<<"$sample")"
+@test "python -m fatscan judges the environment that it runs in" {
+	add_python_package site
+	PYTHONPATH=site gives 1 "$(environment torch-2.5)/bin/python" -m fatscan --on rtx5090@595
+	says "torch 2.5.1 was not built for this GPU" "no kernel image is available" "-m pip install torch=="
+	PYTHONPATH=site gives 0 "$(environment torch-2.5)/bin/python" -m fatscan --on h100@550
 }
 
 @test "the CUDA 13 libraries load on six GPUs" {
