@@ -115,9 +115,31 @@ static void print_causes(const struct writing *writing, const struct stack *stac
 }
 
 /* Targets of which the same is to be said stand together. */
+typedef VEC(const struct answer *) answer_group;
+
+static void print_answer_group(const struct writing *writing, const struct stack *stack,
+			       const answer_group *group)
+{
+	enum answer_kind kind = group->at[0]->kind;
+
+	fprintf(writing->out, "<div class=\"answer\"><span class=\"tag %s\">%s%s</span><div>",
+		answer_names[kind], marks[kind], answer_names[kind]);
+	vec_each(answer, group) {
+		SCOPED(text_deinit) struct text hosts = { 0 };
+
+		add_names(&hosts, &writing->naming, &(*answer)->host->hosts,
+			  (*answer)->host->hosts.count, "host");
+		put(writing, "<b>", words_answered_target(stack, *answer).text, "</b> ");
+		put(writing, "<small>", text_string(&hosts), "</small><br>");
+	}
+	print_causes(writing, stack, group->at[0]);
+	fputs("</div></div>\n", writing->out);
+}
+
+/* The worst come first. */
 static void print_answers(const struct writing *writing, const struct stack *stack)
 {
-	SCOPED(vec_deinit) VEC(VEC(const struct answer *)) groups = { 0 };
+	SCOPED(vec_deinit) VEC(answer_group) groups = { 0 };
 	SCOPED(index_deinit) struct index bodies = { 0 };
 
 	for (size_t i = 0; i < writing->targets->count; i++) {
@@ -135,24 +157,12 @@ static void print_answers(const struct writing *writing, const struct stack *sta
 
 		*vec_push(group) = &stack->answers[i];
 	}
-	for (size_t i = 0; i < groups.count; i++) {
-		enum answer_kind kind = groups.at[i].at[0]->kind;
-
-		fprintf(writing->out,
-			"<div class=\"answer\"><span class=\"tag %s\">%s%s</span><div>",
-			answer_names[kind], marks[kind], answer_names[kind]);
-		vec_each(answer, &groups.at[i]) {
-			SCOPED(text_deinit) struct text hosts = { 0 };
-
-			add_names(&hosts, &writing->naming, &(*answer)->host->hosts,
-				  (*answer)->host->hosts.count, "host");
-			put(writing, "<b>", words_answered_target(stack, *answer).text, "</b> ");
-			put(writing, "<small>", text_string(&hosts), "</small><br>");
-		}
-		print_causes(writing, stack, groups.at[i].at[0]);
-		fputs("</div></div>\n", writing->out);
-		vec_deinit(&groups.at[i]);
-	}
+	for (int kind = ANSWER_COUNT - 1; kind >= 0; kind--)
+		vec_each(group, &groups)
+			if ((int)group->at[0]->kind == kind)
+				print_answer_group(writing, stack, group);
+	vec_each(group, &groups)
+		vec_deinit(group);
 }
 
 static void start_grid(const struct writing *writing, const char *heading)

@@ -32,6 +32,8 @@ SITE=venv/lib/python3.12/site-packages
 	says "3 of 3 machines fail." "| FAILS | T4, driver 550 | fails |"
 	fatscan pins --on={v100@535,t4@550,a100@570} --format html >page.html || (($? == 1))
 	is "$(grep -oE 'class="(count|grid|answer)"' page.html | uniq | head -n 3 | xargs)" "class=count class=grid class=answer"
+	fatscan pins --on={h100@580,t4@550,l4@580} --format html >page.html || (($? == 1))
+	is "$(grep -oP 'class="answer"><span class="tag \K\w+' page.html | xargs)" "fails loads"
 	gives 1 fatscan pins --on={v100,t4,a100,l4,h100}@{535,550,570,580}
 	says "and 8 more machines, none of them worse"
 }
