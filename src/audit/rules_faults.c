@@ -23,7 +23,7 @@ static void report_cause(struct check *check, enum rule rule, const struct answe
 		struct label target =
 			is_of_target ? target_as_subject(answer->host) : (struct label){ 0 };
 
-		finding.severity = fault->weight == ANSWER_FAILS || check->options->strict ?
+		finding.severity = fault->weight >= ANSWER_UNKNOWN || check->options->strict ?
 					   SEVERITY_ERROR :
 					   SEVERITY_WARNING;
 		finding.subject = is_of_target || !fault->need ? target.text : fault->need;

@@ -1,6 +1,7 @@
 #include "catalog/pinned.h"
 
 #include "loader/install.h"
+#include "model/package_version.h"
 #include "model/supplier.h"
 
 struct installation {
@@ -116,14 +117,90 @@ static void add_required(struct installation *installation, const struct package
 	}
 }
 
-/* A whole list has NVIDIA's wheels in it. One that someone wrote by hand leaves those to the
- * installer. */
-static bool leaves_out_requirements(const struct pins *pins)
+/*
+ * A whole list has most of the NVIDIA wheels that its packages require. One that someone wrote by
+ * hand leaves those to the installer, though it may pin a few.
+ */
+static bool leaves_out_requirements(const struct installation *installation)
 {
-	vec_each(pin, &pins->all)
-		if ((supplier_is_nvidias(pin->name) || pin->conda_build) && !pins->is_excerpt)
+	const struct pins *pins = installation->pins;
+	size_t required = 0, listed = 0;
+	bool has_nvidias = false;
+
+	vec_each(pin, &pins->all) {
+		if (pin->conda_build && !pins->is_excerpt)
 			return false;
-	return true;
+		has_nvidias |= supplier_is_nvidias(pin->name);
+	}
+	vec_each(record, &installation->records)
+		vec_each(claim, &(*record)->package->claims) {
+			struct requirement requirement = requirement_parse(claim->text);
+
+			if (claim->kind != CLAIM_REQUIRES ||
+			    !supplier_is_nvidias(requirement.name.text) ||
+			    !requirement_holds_under(&requirement, &pins->platform, ""))
+				continue;
+			required++;
+			listed += index_find_text(&pins->names, requirement.name.text, NULL);
+		}
+	return pins->is_excerpt || !has_nvidias || 2 * listed < required;
+}
+
+/* What PyTorch's own index calls this wheel's build: "cu124", by the runtime that it pins. */
+static struct label build_of_torch(const struct record *torch, const struct platform *platform)
+{
+	struct library_name runtime = { library_of_word("cudart") };
+	const char *text = package_requires_library(torch->package, &runtime, platform);
+	unsigned cuda = package_version_minor_release(
+		specifiers_lower_bound(requirement_parse(text ? text : "").versions.text).text);
+
+	return cuda ? label_printf("cu%u%u", version_major(cuda), version_minor(cuda)) :
+		      label_printf("cpu");
+}
+
+/* The text may tell of another build than the plain wheel's, which torch's own extensions share. */
+static const char *other_build_of_torch(const struct pins *pins, const struct catalog *catalog)
+{
+	size_t number;
+
+	if (!pins->torch_build.text[0] || !index_find_text(&pins->names, "torch", &number))
+		return NULL;
+
+	const struct record *plain =
+		catalog_find(catalog, "torch", pins->all.at[number].version, &pins->platform);
+
+	return plain && same_text(build_of_torch(plain, &pins->platform).text,
+				  pins->torch_build.text) ?
+		       NULL :
+		       pins->torch_build.text;
+}
+
+static void add_pin(struct installation *installation, struct pin pin, const char *torch_build)
+{
+	static const char *const of_that_index[] = { "torch", "torchvision", "torchaudio" };
+	const struct pins *pins = installation->pins;
+	struct label name = name_normalised(pin.name), version;
+
+	/* pip lists conda's pytorch as torch. */
+	if (same_text(name.text, "torch") && !pin.conda_build &&
+	    index_find_text(&pins->names, "pytorch", NULL))
+		return;
+	if (torch_build && pin.version && !pin.conda_build && !strchr(pin.version, '+') &&
+	    name_index(of_that_index, COUNT_OF(of_that_index), name.text) >= 0) {
+		version = label_printf("%s+%s", pin.version, torch_build);
+		pin.version = version.text;
+	}
+
+	const struct record *record =
+		pin.conda_build ?
+			catalog_find_conda(installation->catalog, pin.name, pin.version,
+					   pin.conda_build) :
+			catalog_find(installation->catalog, pin.name, pin.version, &pins->platform);
+
+	if (record)
+		add_record(installation, record);
+	else
+		add_unread(installation, &pin);
 }
 
 void pins_install(const struct pins *pins, const struct file *list, const struct catalog *catalog,
@@ -132,6 +209,7 @@ void pins_install(const struct pins *pins, const struct file *list, const struct
 	AUTO(environment_free) struct environment *layout = memory_zeroed(1, sizeof(*layout));
 	struct installation installation = { pins, list, catalog, inventory, layout };
 	struct system *system = *vec_push(&inventory->systems) = system_new();
+	const char *torch_build = other_build_of_torch(pins, catalog);
 
 	inventory->lists_of_pins++;
 	system->space = place_space(list->place.argument, true);
@@ -139,19 +217,9 @@ void pins_install(const struct pins *pins, const struct file *list, const struct
 	*vec_push(&layout->sites) =
 		arena_printf(&layout->arena, "%slib/python%s/site-packages/", layout->path,
 			     pins->platform.python.text[0] ? pins->platform.python.text : "3");
-	vec_each(pin, &pins->all) {
-		const struct record *record =
-			pin->conda_build ?
-				catalog_find_conda(catalog, pin->name, pin->version,
-						   pin->conda_build) :
-				catalog_find(catalog, pin->name, pin->version, &pins->platform);
-
-		if (record)
-			add_record(&installation, record);
-		else
-			add_unread(&installation, pin);
-	}
-	for (size_t i = leaves_out_requirements(pins) ? 0 : SIZE_MAX;
+	vec_each(pin, &pins->all)
+		add_pin(&installation, *pin, torch_build);
+	for (size_t i = leaves_out_requirements(&installation) ? 0 : SIZE_MAX;
 	     i < installation.records.count; i++)
 		add_required(&installation, installation.records.at[i]->package, "");
 	index_deinit(&installation.paths);

@@ -33,6 +33,15 @@ static bool is_version(const char *word)
 	       strlen(word) < sizeof(struct label);
 }
 
+static void set_python(struct pins *pins, const char *version)
+{
+	unsigned minor;
+
+	if (skip_prefix(&version, "3.") && skip_number(&version, &minor) &&
+	    !pins->platform.python.text[0])
+		pins->platform.python = label_printf("3.%u", minor);
+}
+
 /* conda lists the packages that pip has put there, and pip those of conda: then conda's word
  * stands. */
 static struct error *add_pin(struct parser *parser, const char *name, const char *version,
@@ -50,6 +59,8 @@ static struct error *add_pin(struct parser *parser, const char *name, const char
 			ERROR_UNSUPPORTED,
 			"line %u: it pins %s to both %s and %s; if that is for different Pythons, name one with --python",
 			parser->line, name, pin->version, version);
+	if (conda_build && same_text(name, "python") && version)
+		set_python(pins, version);
 	if (!pin->name || conda_build)
 		*pin = (struct pin){ arena_string(&pins->arena, name),
 				     arena_string(&pins->arena, version),
@@ -156,11 +167,8 @@ static struct error *read_editable(struct parser *parser, const char *place)
 
 static void read_platform(struct pins *pins, const char *line)
 {
-	unsigned minor;
-
-	if (skip_prefix(&line, "Python version: 3.") && skip_number(&line, &minor) &&
-	    !pins->platform.python.text[0])
-		pins->platform.python = label_printf("3.%u", minor);
+	if (skip_prefix(&line, "Python version: "))
+		set_python(pins, line);
 	if (skip_prefix(&line, "Python platform: ")) {
 		pins->platform.is_windows = starts_with(line, "Windows");
 		pins->platform.machine =
@@ -168,11 +176,27 @@ static void read_platform(struct pins *pins, const char *line)
 	}
 }
 
+/* "PyTorch version: 2.5.1+cu118", or an index such as "--extra-index-url https://host/whl/cu118".
+ */
+static void read_torch_build(struct pins *pins, const char *line)
+{
+	const char *mark = starts_with(line, "PyTorch version") ? "+" : "/whl/";
+	const char *build = *line == '-' || *mark == '+' ? strstr(line, mark) : NULL;
+
+	if (!build || starts_with(line, "-e"))
+		return;
+	build += strlen(mark);
+	if (starts_with(build, "cpu") || (starts_with(build, "cu") && is_digit(build[2])))
+		pins->torch_build =
+			label_printf("%.*s", (int)MIN(strspn(build, "cpu0123456789"), 8), build);
+}
+
 static struct error *read_line(struct parser *parser, char *line)
 {
 	const char *rest = line += strspn(line, "> \t");
 
 	read_platform(parser->pins, line);
+	read_torch_build(parser->pins, line);
 	if (skip_prefix(&rest, "[conda] "))
 		return read_row(parser, line + (rest - line), true);
 	if (skip_prefix(&rest, "[pip3] ") || skip_prefix(&rest, "[pip] "))

@@ -21,6 +21,7 @@ struct pins {
 	VEC(struct pin) all;
 	struct index names;
 	bool is_excerpt; /* collect_env lists only some packages, and describes the machine too */
+	struct label torch_build; /* "cu118" or "cpu", if a heading or an index tells; else empty */
 	const char *installer; /* "uv" or "pip" */
 	struct platform platform; /* as given, or else as the text tells */
 	struct arena arena;

@@ -1,4 +1,6 @@
 /* fatscan PATH... and fatscan list: the stacks, and their answer on each target. */
+#include <unistd.h>
+
 #include "audit/match.h"
 #include "command/job.h"
 #include "fatbin/kernels.h"
@@ -171,6 +173,30 @@ static void judge_trials(struct job *job, struct reading *reading)
 	}
 }
 
+/* "Nothing here can use a GPU" is no answer for a project whose dependencies are only written down.
+ */
+static void warn_of_unread_pins(struct job *job)
+{
+	static const char *const names[] = { "uv.lock", "pylock.toml", "poetry.lock", "pixi.lock",
+					     "requirements.txt" };
+
+	vec_each(stack, &job->stacks.each)
+		if ((job->targets.count ? (*stack)->answers : (*stack)->without_target)->kind !=
+		    ANSWER_NONE)
+			return;
+	vec_each(folder, &job->options.operands)
+		for (size_t i = 0; i < COUNT_OF(names); i++) {
+			AUTO(free) char *path = memory_printf(
+				"%s%s%s", *folder, ends_with(*folder, "/") ? "" : "/", names[i]);
+
+			if (access(path, F_OK))
+				continue;
+			job_warn(job, "%s was not read; name it, to judge what it would install",
+				 path);
+			job_raise(job, EXIT_UNDECIDED);
+		}
+}
+
 /* A target that certainly fails is decided, whatever else is unknown about it. */
 static void judge_answers(struct job *job)
 {
@@ -238,6 +264,8 @@ struct error *command_summary(struct job *job)
 	job_judge(job, &job->inventory, &job->targets, &job->stacks);
 	job_warn_of_unread(job, &job->stacks);
 	warn_of_idle_patterns(job);
+	if (options->command == COMMAND_SCAN)
+		warn_of_unread_pins(job);
 	if (reading.verifies)
 		judge_trials(job, &reading);
 	judge_answers(job);

@@ -10,6 +10,8 @@ static struct error *check_names(const struct job *job)
 			continue;
 		vec_each(known, &job->catalog.gpu_packages)
 			nearest = nearer_word(*name, nearest, *known);
+		vec_each(known, &job->catalog.gpu_packages)
+			nearest = starts_with(*known, *name) ? *known : nearest;
 		return error_new(
 			ERROR_UNSUPPORTED,
 			"\"%.60s\" is not in the catalog; the nearest is %s. The Python package's --fetch, or --catalog, adds others",
@@ -62,8 +64,8 @@ struct error *command_versions(struct job *job)
 		return error_new(ERROR_UNSUPPORTED,
 				 "the catalog has no release of %s for that platform and Python",
 				 job->options.operands.at[0]);
-	if (!versions.best)
-		job_raise(job, EXIT_FINDING);
+	if (!versions.best || !versions.is_certain)
+		job_raise(job, versions.best ? EXIT_UNDECIDED : EXIT_FINDING);
 	job_write(job, &(struct results){ .versions = &versions });
 	return NULL;
 }

@@ -80,9 +80,14 @@ static bool add_start(struct text *command, struct installer installer, const ch
 	}
 
 	AUTO(free) char *python = prefix ? memory_printf("%s/bin/python", prefix) : NULL;
+	bool has_pip = python && environment_package(installer.environment, "pip");
+
+	if (!has_pip)
+		text_printf(command, "pip%s", python ? " --python" : "");
+
 	bool is_safe = !python || add_word(command, python);
 
-	text_printf(command, "%spip %s", python ? " -m " : "", verb);
+	text_printf(command, "%s %s", has_pip ? " -m pip" : "", verb);
 	return is_safe && (!installer.like || installer.like->format == PACKAGE_WHEEL);
 }
 

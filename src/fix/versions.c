@@ -79,6 +79,26 @@ static bool does_not_fail(const struct target *host, const void *stack)
 	       stack_answer_on(stack, host) <= ANSWER_LIMITED;
 }
 
+static void note_fault(struct versions *versions, struct release_set *set,
+		       const struct fault *fault)
+{
+	if (fault->kind == FAULT_NO_RECORD &&
+	    name_index(versions->unread.at, versions->unread.count, fault->package->name) < 0)
+		*vec_push(&versions->unread) = arena_string(&versions->arena, fault->package->name);
+	if (fault->weight != WEIGHT_CONDITION || !fault->link ||
+	    name_index(set->needs.at, set->needs.count, fault->need) >= 0)
+		return;
+
+	struct library_name need = library_name_parse(fault->need);
+	const char *text =
+		need.library ? package_requires_library(set->releases[0], &need, NULL) : NULL;
+	struct requirement requirement = requirement_parse(text ? text : "");
+
+	*vec_push(&set->needs) = arena_string(&versions->arena, fault->need);
+	if (!set->extra.text[0])
+		set->extra = requirement_extra(&requirement);
+}
+
 /* The drivers that would help are asked for only where no release loads on every target. */
 static void judge_set(const struct chooser *chooser, const struct plan *plan,
 		      struct release_set *set, bool with_drivers)
@@ -89,11 +109,14 @@ static void judge_set(const struct chooser *chooser, const struct plan *plan,
 	plan_result_init(&result, plan, chooser->like);
 	for (size_t i = 0; i < targets->count; i++) {
 		set->answers[i] = result.on.at[i].answer;
+		for (size_t j = 0; j < result.on.at[i].list.count; j++)
+			note_fault(chooser->versions, set, &result.on.at[i].list.at[j]);
 		if (with_drivers && set->answers[i] == ANSWER_FAILS)
 			set->drivers[i] = drivers_nearest(&targets->at[i], false, does_not_fail,
 							  result.stacks.each.at[0])
 						  .first;
 	}
+	vec_freeze(&set->needs, &chooser->versions->arena);
 }
 
 static struct plan plan_set(const struct chooser *chooser, const struct record *lead,
@@ -114,16 +137,18 @@ static struct plan plan_set(const struct chooser *chooser, const struct record *
 	return plan;
 }
 
-static bool serves(const struct release_set *set, size_t target)
+/* Where a pin has no record, the most that can be known is that a release does not fail. */
+static bool serves(const struct versions *versions, const struct release_set *set, size_t target)
 {
-	return set->answers[target] == ANSWER_LOADS || set->answers[target] == ANSWER_LIMITED;
+	return set->answers[target] == ANSWER_LOADS || set->answers[target] == ANSWER_LIMITED ||
+	       (set->answers[target] == ANSWER_UNKNOWN && !versions->is_certain);
 }
 
 static bool serves_all(const struct versions *versions, const struct release_set *set,
 		       bool with_drivers)
 {
 	for (size_t i = 0; i < versions->targets->count; i++)
-		if (!serves(set, i) && !(with_drivers && set->drivers[i]))
+		if (!serves(versions, set, i) && !(with_drivers && set->drivers[i]))
 			return false;
 	return set->is_whole;
 }
@@ -131,7 +156,7 @@ static bool serves_all(const struct versions *versions, const struct release_set
 static bool some_set_serves(const struct versions *versions, size_t first, size_t second)
 {
 	vec_each(set, &versions->sets)
-		if (serves(set, first) && serves(set, second))
+		if (serves(versions, set, first) && serves(versions, set, second))
 			return true;
 	return false;
 }
@@ -200,15 +225,19 @@ void versions_init(struct versions *versions, const name_list *names, struct sta
 
 	nothing.platform = platform_of_targets(like->targets, python);
 	*versions = (struct versions){ names, like->targets, catalog->date };
+	versions->is_certain = true;
 	judge_sets(&chooser, false);
 	if (versions->best)
 		return;
+	versions->is_certain = false;
 	judge_sets(&chooser, true);
-	find_conflict(versions);
+	if (!versions->best)
+		find_conflict(versions);
 }
 
 void versions_deinit(struct versions *versions)
 {
 	vec_deinit(&versions->sets);
+	vec_deinit(&versions->unread);
 	arena_deinit(&versions->arena);
 }

@@ -13,6 +13,8 @@ struct release_set {
 	unsigned *drivers; /* for each target that it fails on, the oldest later driver that would
 			      do; or 0 */
 	const struct package *obstacle; /* in the environment, that cannot move with it; or NULL */
+	name_list needs; /* libraries that the machine must have */
+	struct label extra; /* of the first release, that would bring one of them; or empty */
 	bool is_whole;
 };
 
@@ -22,6 +24,8 @@ struct versions {
 	const char *catalog_date;
 	VEC(struct release_set) sets; /* the newest first */
 	const struct release_set *best; /* the newest that fails on no target; or NULL */
+	bool is_certain; /* and is unknown on none */
+	name_list unread; /* the environment's packages that have no record */
 	struct fix fix; /* that installs it */
 	/* Without one: two targets that each have a release, but none in common; or one, twice,
 	 * that has none. */

@@ -185,15 +185,34 @@ static void close_reading(struct archive_in *archive)
 	free(reading);
 }
 
+static bool must_be_tar(const struct reading *reading)
+{
+	const char *name = base_name(reading->owner->path);
+
+	return reading->owner->is_layer || strstr(name, ".tar") || ends_with(name, ".tgz");
+}
+
+/* Left to guess, libarchive takes some images and tables for tar or LZMA, and then for damaged. */
+static bool holds_plain_data(const struct reading *reading)
+{
+	return reading->own_unpacked && reading->own_unpacked->head.size && !must_be_tar(reading) &&
+	       format_of(reading->own_unpacked->head) != &format_tar;
+}
+
 static struct error *start_reading(struct reading *reading, bool is_zip)
 {
-	if (is_zip ? archive_read_support_format_zip_streamable(reading->archive) != ARCHIVE_OK :
-		     !enable_formats(reading->archive))
+	struct archive *archive = reading->archive;
+
+	if (!is_zip)
+		TRY(choose_decompressor(reading));
+	if (reading->own_unpacked && !must_be_tar(reading))
+		TRY(stream_start(reading->own_unpacked, UINT64_MAX));
+	if (is_zip ? archive_read_support_format_zip_streamable(archive) != ARCHIVE_OK :
+	    holds_plain_data(reading) ? archive_read_support_format_raw(archive) != ARCHIVE_OK :
+					!enable_formats(archive))
 		return error_new(
 			ERROR_UNSUPPORTED,
 			"this libarchive was built without a decompressor that fatscan needs");
-	if (!is_zip)
-		TRY(choose_decompressor(reading));
 	if (archive_read_open2(reading->archive, reading, NULL, on_read,
 			       reading->stream ? NULL : on_skip, NULL) != ARCHIVE_OK)
 		return failure_of(reading);
@@ -299,6 +318,15 @@ static void describe(struct reading *reading, struct archive_entry *entry, struc
 	reading->member_ended = false;
 }
 
+/* Within bzip2 or xz, libarchive takes data that starts with a block of zeros for a tar archive. */
+static bool only_looked_like_tar(const struct reading *reading)
+{
+	return !reading->failure && !reading->members_read && !must_be_tar(reading) &&
+	       base_format(reading) == ARCHIVE_FORMAT_TAR &&
+	       archive_filter_count(reading->archive) > 1 &&
+	       archive_filter_bytes(reading->archive, 0) > TAR_BLOCK;
+}
+
 static struct error *next_member(struct archive_in *archive, struct member *ret)
 {
 	SCOPED(leave_utf8) locale_t before = enter_utf8();
@@ -307,6 +335,8 @@ static struct error *next_member(struct archive_in *archive, struct member *ret)
 	int status = archive_read_next_header(reading->archive, &entry);
 
 	(void)before;
+	if (status != ARCHIVE_OK && status != ARCHIVE_WARN && only_looked_like_tar(reading))
+		return NULL;
 	if (status == ARCHIVE_EOF)
 		return check_end(reading);
 	/* Here a warning is about a name's encoding. */

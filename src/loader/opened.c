@@ -5,6 +5,8 @@
 
 #define OLDEST_CUDNN 8
 #define NEWEST_CUDNN 9
+/* Builds for an earlier CUDA mostly use the older one. */
+#define FIRST_CUDA_OF_NEWEST_CUDNN 12
 
 /* The CUDA major that a package asks for, under any extra: "nvidia-cublas-cu12", or a version of
  * the runtime. */
@@ -34,6 +36,20 @@ static unsigned toolkit_major(const struct file *file)
 	return newest;
 }
 
+/* A file without device code was built with the rest of its package. */
+static unsigned toolkit_major_of(const struct loaded_file *loaded,
+				 const struct environment *environment)
+{
+	const struct file *file = loaded->file;
+	unsigned major =
+		toolkit_major(file) ? toolkit_major(file) : toolkit_major(loaded->root->file);
+
+	for (size_t i = 0; !major && file->owner && i < environment->files.count; i++)
+		if (environment->files.at[i].file->owner == file->owner)
+			major = toolkit_major(environment->files.at[i].file);
+	return major;
+}
+
 static void add_name(name_list *names, const struct library_name *name, unsigned major,
 		     const struct file *user, struct arena *arena)
 {
@@ -45,23 +61,31 @@ static void add_name(name_list *names, const struct library_name *name, unsigned
 
 /* The major of the package's requirement, else of the toolkit that built it. Where neither tells,
  * any will do. */
-static void guess_names(const struct loaded_file *loaded, const struct library_name *name,
-			struct arena *arena, name_list *ret)
+static void guess_names(struct link_graph *graph, const struct loaded_file *loaded,
+			const struct library_name *name, name_list *ret)
 {
 	const struct file *file = loaded->file;
-	unsigned toolkit =
-		toolkit_major(file) ? toolkit_major(file) : toolkit_major(loaded->root->file);
+	struct arena *arena = &graph->arena;
 
 	add_name(ret, name, required_major(file->owner, name->library), file, arena);
-	if (!ret->count)
-		add_name(ret, name, library_major_under(name->library, toolkit), file, arena);
+	if (ret->count)
+		return;
+
+	unsigned toolkit = toolkit_major_of(loaded, graph->environment);
+
+	add_name(ret, name, library_major_under(name->library, toolkit), file, arena);
 	if (ret->count)
 		return;
 	for (size_t i = COUNT_OF(name->library->sonames); i--;)
 		add_name(ret, name, name->library->sonames[i], file, arena);
-	for (unsigned major = NEWEST_CUDNN; !name->library->sonames[0] && major >= OLDEST_CUDNN;
-	     major--)
-		add_name(ret, name, major, file, arena);
+	if (name->library->sonames[0])
+		return;
+	add_name(ret, name,
+		 toolkit && toolkit < FIRST_CUDA_OF_NEWEST_CUDNN ? OLDEST_CUDNN : NEWEST_CUDNN,
+		 file, arena);
+	add_name(ret, name,
+		 toolkit && toolkit < FIRST_CUDA_OF_NEWEST_CUDNN ? NEWEST_CUDNN : OLDEST_CUDNN,
+		 file, arena);
 }
 
 /* If several majors are named, any will do; the newest is tried first. */
@@ -78,7 +102,7 @@ static void open_library(const struct opener *opener, struct loaded_file *loaded
 			*vec_push(&names) = opens->at[i];
 	}
 	if (!names.count && library_is_essential(first->library))
-		guess_names(loaded, first, &opener->graph->arena, &names);
+		guess_names(opener->graph, loaded, first, &names);
 	if (names.count)
 		process_open_later(opener, loaded, &names);
 }

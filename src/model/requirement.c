@@ -110,3 +110,12 @@ bool requirement_holds_under(const struct requirement *requirement, const struct
 			return true;
 	return false;
 }
+
+struct label requirement_extra(const struct requirement *requirement)
+{
+	const char *at = requirement->marker ? strstr(requirement->marker, "extra") : NULL;
+
+	at = at ? strpbrk(at, "\"'") : NULL;
+	return at ? label_printf("%.*s", (int)MIN(strcspn(at + 1, "\"'"), 60), at + 1) :
+		    (struct label){ 0 };
+}

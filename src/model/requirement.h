@@ -15,6 +15,8 @@ struct requirement {
 
 struct requirement requirement_parse(const char *text);
 bool requirement_has_extra(const struct requirement *requirement, const char *extra);
+/* The package's own extra under which it holds, as its marker names it; else empty. */
+struct label requirement_extra(const struct requirement *requirement);
 /* Whether installing the package without any extra brings this one along. */
 enum truth requirement_holds(const struct requirement *requirement,
 			     const struct platform *platform);

@@ -270,7 +270,8 @@ static void print_body(struct page *page, const struct naming *naming, const str
 			words_size(answer->jit_size).text);
 	print_conditions(page, naming, detail, answer);
 	print_image_notes(page, stack, answer);
-	if (detail->tells_of_success)
+	/* Whoever installed many packages did not choose among their files. */
+	if (detail->tells_of_success && (stack->packages.count <= 1 || page->verbose))
 		print_variants(page, naming, stack, answer);
 }
 

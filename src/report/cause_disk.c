@@ -42,7 +42,7 @@ void say_processor_only(const struct explainer *explainer)
 	text_printf(explainer->text,
 		    "%s cannot use the GPU: it is a build for the processor alone, without CUDA.",
 		    name_of_package(fault->package).text);
-	if (fault->subject && library_is_torch(base_name(fault->subject->path)))
+	if (!fault->subject || library_is_torch(base_name(fault->subject->path)))
 		explainer->ret->error = "Torch not compiled with CUDA enabled";
 }
 
@@ -51,12 +51,24 @@ void say_no_record(const struct explainer *explainer)
 	SCOPED(arena_deinit) struct arena arena = { 0 };
 	SCOPED(vec_deinit) name_list names = { 0 };
 	size_t count = explainer->cause->faults.count;
+	const name_list *known = &explainer->cause->stack->options->gpu_packages;
+	bool has_conda = false, has_known = false;
 
-	vec_each(fault, &explainer->cause->faults)
+	vec_each(fault, &explainer->cause->faults) {
 		*vec_push(&names) = arena_string(&arena, name_of_package(fault->package).text);
+		has_conda |= fault->package->format == PACKAGE_CONDA;
+		has_known |= name_index(known->at, known->count,
+					name_normalised(fault->package->name).text) >= 0;
+	}
+	if (!has_known && explainer->answer && explainer->answer->host &&
+	    explainer->answer->causes.count == 1 && explainer->cause->stack->packages.count)
+		text_printf(explainer->text, "What was read loads. But ");
 	text_printf(explainer->text, "fatscan has no record of %s, so it has not read ",
 		    words_counted(count, "package").text);
 	add_names(explainer->text, explainer->naming, &names, count, "package");
-	text_printf(explainer->text,
-		    ". With --fetch, the Python package downloads wheels and reads them.");
+	text_printf(
+		explainer->text,
+		has_conda ?
+			". To read conda's packages, scan the environment itself, or a pixi.lock with --fetch." :
+			". With --fetch, the Python package downloads wheels and reads them.");
 }

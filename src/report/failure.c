@@ -173,7 +173,6 @@ void add_why_it_fails(struct text *text, const struct failure *failure)
 {
 	static const char *const of_machine[REASON_COUNT] = {
 		[REASON_GPU_DROPPED] = "This driver no longer supports the GPU.",
-		[REASON_GPU_TOO_NEW] = "This driver is older than the GPU, and does not see it.",
 		[REASON_NEWER_THAN_TABLES] =
 			"The GPU or driver is newer than this fatscan's tables; a newer fatscan may know it.",
 		[REASON_CONFLICTING_SETTINGS] =
@@ -195,6 +194,9 @@ void add_why_it_fails(struct text *text, const struct failure *failure)
 
 	if (of_machine[reason])
 		text_join(text, " ", "%s", of_machine[reason]);
+	else if (reason == REASON_GPU_TOO_NEW)
+		text_join(text, " ", "This driver is older than the GPU, which needs %s or newer.",
+			  words_branch(arch_find(failure->account->target->sm)->first_cuda).text);
 	else if (of_file[reason])
 		text_join(text, " ", "%s %s", failure->subject, of_file[reason]);
 	else if (reason == REASON_RUNTIME_TOO_NEW)

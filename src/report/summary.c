@@ -165,13 +165,19 @@ static void print_stack(struct page *page, const struct naming *naming, const st
 		page_fact(page, "Note", "%s", words_old_report(stack->facts).text);
 }
 
-static size_t count_read_packages(const struct inventory *inventory)
+static void print_records_read(struct page *page, const struct inventory *inventory,
+			       const char *title)
 {
 	size_t count = 0;
 
 	vec_each(package, &inventory->packages)
 		count += !(*package)->is_unread;
-	return count;
+
+	size_t unread = inventory->packages.count - count;
+
+	page_fact(page, "Scanned", "%s: by the records of %s%s", title,
+		  words_counted(count, "package").text,
+		  unread ? label_printf("; %s without one", words_count(unread).text).text : "");
 }
 
 static void print_scanned(struct page *page, const struct results *results)
@@ -190,9 +196,7 @@ static void print_scanned(struct page *page, const struct results *results)
 	    results->stacks->files.at->file->place.reach == REACH_NAMED)
 		return;
 	if (results->stacks->inventory->lists_of_pins == examined && examined)
-		page_fact(page, "Scanned", "%s: by the records of %s", title.text,
-			  words_counted(count_read_packages(results->stacks->inventory), "package")
-				  .text);
+		print_records_read(page, results->stacks->inventory, title.text);
 	else if (totals.files_with_code)
 		page_fact(page, "Scanned", "%s: %s of device code in %s of %s", title.text,
 			  words_size(totals.device_code_size).text,

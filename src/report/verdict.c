@@ -116,7 +116,9 @@ static struct phrase subject_of(const struct verdict *verdict)
 		return phrase_printf("The device link of %s", words_container(container).text);
 	if (container_source(container))
 		return phrase_printf("The code of %s", words_container(container).text);
-	return phrase_printf("The container in %s", words_container(container).text);
+	return phrase_printf(container->section || container->member ? "The container in %s" :
+								       "The %s",
+			     words_container(container).text);
 }
 
 void explain_verdict(struct explanation *ret, const struct naming *naming,

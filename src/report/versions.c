@@ -3,6 +3,8 @@
 #include "report/json.h"
 #include "store/machine.h"
 
+#define NAMES_SHOWN 4
+
 static bool are_alike(const struct versions *versions, const struct release_set *a,
 		      const struct release_set *b)
 {
@@ -30,20 +32,22 @@ static void add_row(struct table *table, const struct versions *versions,
 static void print_grid(struct page *page, const struct versions *versions)
 {
 	SCOPED(table_deinit) struct table table = { 0 };
+	const struct release_set *newest = NULL, *oldest = NULL;
 
 	vec_each(name, versions->names)
 		table_heading(&table, *name);
 	vec_each(target, versions->targets)
 		table_heading(&table, words_target_briefly(target).text);
-	for (size_t first = 0, last; first < versions->sets.count; first = last + 1) {
-		const struct release_set *sets = versions->sets.at;
-
-		for (last = first; !page->verbose && last + 1 < versions->sets.count &&
-				   are_alike(versions, &sets[first], &sets[last + 1]);)
-			last++;
-		if (sets[first].is_whole || sets[first].obstacle || page->verbose)
-			add_row(&table, versions, &sets[first], &sets[last]);
+	vec_each(set, &versions->sets) {
+		if (!set->is_whole && !set->obstacle && !page->verbose)
+			continue;
+		if (newest && (page->verbose || !are_alike(versions, newest, set)))
+			add_row(&table, versions, TAKE(newest), oldest);
+		newest = newest ? newest : set;
+		oldest = set;
 	}
+	if (newest)
+		add_row(&table, versions, newest, oldest);
 	table_flush(&table, page);
 }
 
@@ -57,14 +61,42 @@ static struct phrase words_set(const struct versions *versions, const struct rel
 	return phrase_printf("%s", text_string(&text));
 }
 
+static void print_doubts(struct page *page, const struct versions *versions)
+{
+	const struct naming naming = { .most_named = NAMES_SHOWN };
+	const struct release_set *best = versions->best;
+	SCOPED(text_deinit) struct text unread = { 0 };
+	SCOPED(text_deinit) struct text needs = { 0 };
+
+	add_names(&unread, &naming, &versions->unread, versions->unread.count, "package");
+	add_names(&needs, &naming, &best->needs, best->needs.count, "file");
+	if (unread.size)
+		page_detail(page, "fatscan has no record of %s; see --fetch and --ignore.",
+			    unread.data);
+	if (needs.size)
+		page_detail(page, "That is, if the machine has %s.%s", needs.data,
+			    best->extra.text[0] ?
+				    phrase_printf(" If not, ask for %s[%s].",
+						  versions->names->at[0], best->extra.text)
+					    .text :
+				    "");
+}
+
 static void print_best(struct page *page, const struct versions *versions)
 {
 	SCOPED(text_deinit) struct text limited = { 0 };
+	struct phrase where = phrase_printf(
+		"%s",
+		versions->targets->count > 1 ? "all" : words_machine(versions->targets->at).text);
 
-	page_tagged(page, TONE_GOOD, "LOADS", "%s is the newest that loads on %s.",
-		    words_set(versions, versions->best).text,
-		    versions->targets->count > 1 ? "all" :
-						   words_machine(versions->targets->at).text);
+	if (versions->is_certain)
+		page_tagged(page, TONE_GOOD, "LOADS", "%s is the newest that loads on %s.",
+			    words_set(versions, versions->best).text, where.text);
+	else
+		page_tagged(page, answer_tone(ANSWER_UNKNOWN), "UNKNOWN",
+			    "%s is the newest that may load on %s.",
+			    words_set(versions, versions->best).text, where.text);
+	print_doubts(page, versions);
 	for (size_t i = 0; i < versions->targets->count; i++)
 		if (versions->best->answers[i] == ANSWER_LIMITED)
 			text_join(&limited, ", ", "%s",
@@ -148,6 +180,7 @@ static json_t *set_json(const struct versions *versions, const struct release_se
 	}
 	store_set(object, "releases", releases);
 	store_set(object, "answers", answers);
+	store_set(object, "needs", store_strings(&set->needs));
 	return object;
 }
 

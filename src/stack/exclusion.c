@@ -64,7 +64,9 @@ static bool is_unused_archive(const struct stack_file *file)
 	bool is_archive =
 		facts->format == FORMAT_OTHER && !content_name_is_binary(facts->path) &&
 		strlen(facts->path) > root_size &&
-		(content_name_is_archive(facts->path) || strstr(base_name(facts->path), ".tar"));
+		(facts->problems.at[0].kind == ERROR_DAMAGED ||
+		 facts->problems.at[0].kind == ERROR_TRUNCATED ||
+		 content_name_is_archive(facts->path) || strstr(base_name(facts->path), ".tar"));
 
 	return (is_archive || (is_member && facts->format == FORMAT_OTHER)) &&
 	       !environment->is_assembled &&
@@ -154,7 +156,12 @@ static void exclude_by_neighbours(const struct stack_options *options,
 void exclusions_assign(struct stack *stack, bool *ret_ignore_was_used)
 {
 	struct neighbours neighbours = { 0 };
+	const name_list *patterns = &stack->options->ignores;
 
+	vec_each(graph, &stack->graphs)
+		vec_each(package, &(*graph)->environment->packages)
+			for (size_t i = 0; i < patterns->count; i++)
+				ret_ignore_was_used[i] |= pattern_takes(patterns->at[i], *package);
 	vec_each(file, &stack->files) {
 		(*file)->exclusion = own_exclusion(stack->options, *file, ret_ignore_was_used);
 		add_neighbour(&neighbours, *file);

@@ -37,6 +37,18 @@ static const struct file *torch_without_cuda(const struct stack *stack,
 	return found;
 }
 
+/* A pin of torch that has not been read, and whose version says that it has no CUDA. */
+static const struct package *torch_labelled_cpu(const struct stack *stack,
+						const struct environment *environment)
+{
+	const struct package *torch = environment_package(environment, "torch");
+
+	return torch && torch->is_unread && torch->version && ends_with(torch->version, "+cpu") &&
+			       !package_is_ignored(stack, torch) ?
+		       torch :
+		       NULL;
+}
+
 static bool is_known(const struct stack *stack, const struct package *package)
 {
 	const name_list *known = &stack->options->gpu_packages;
@@ -105,7 +117,8 @@ static void find_known_packages(const struct stack *stack, const struct link_gra
 void find_processor_only(const struct stack *stack, const struct link_graph *graph,
 			 struct fault like, fault_list *ret)
 {
-	bool has_other_use = graph->environment->has_unread;
+	const struct package *labelled = torch_labelled_cpu(stack, graph->environment);
+	bool has_other_use = graph->environment->has_unread && !labelled;
 
 	if (graph->environment->is_partial)
 		return;
@@ -113,8 +126,9 @@ void find_processor_only(const struct stack *stack, const struct link_graph *gra
 		has_other_use |= (*file)->graph == graph && stack_file_counts(*file) &&
 				 file_can_use_gpu(*file) && !file_needs_torch((*file)->file);
 	like.subject = torch_without_cuda(stack, graph);
-	if (like.subject) {
-		like.package = like.subject->owner;
+	if (like.subject || labelled) {
+		like.package = like.subject ? like.subject->owner : labelled;
+		like.text = like.package->path;
 		like.weight = has_other_use ? ANSWER_LIMITED : ANSWER_FAILS;
 		*vec_push(ret) = like;
 		return;

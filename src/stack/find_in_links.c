@@ -89,6 +89,11 @@ static enum answer_kind weight_of_want(const struct broken_link *broken)
 	/* A name with auditwheel's hash is on no system. */
 	if (name.is_vendored && (is_whole || environment->kind == ENVIRONMENT_PACKAGE))
 		return ANSWER_FAILS;
+	/* A torch that has not been read is told of already. */
+	if (environment->has_unread && library_is_torch(broken->link->need) &&
+	    (environment_package(environment, "torch") ||
+	     environment_package(environment, "pytorch")))
+		return WEIGHT_NOTE;
 	if (broken->from->system == SYSTEM_UNKNOWN || environment->has_unread)
 		return WEIGHT_CONDITION;
 	return broken->from->system == SYSTEM_ROOT || name.library ||

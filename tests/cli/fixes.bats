@@ -79,6 +79,8 @@ install_release() {
 	fatscan catalog wheels >site.jsonl
 	install_release solver==2.0
 	echo "version = 3.12.1" >venv/pyvenv.cfg
+	is "$(first_command venv --catalog site.jsonl --on v100@535)" "pip --python $PWD/venv/bin/python install solver==1.0"
+	put "$ROOT/README.md" $SITE/pip/__init__.py && record_wheel $SITE pip 25.0 pip
 	is "$(first_command venv --catalog site.jsonl --on v100@535)" "$PWD/venv/bin/python -m pip install solver==1.0"
 	echo uv >$SITE/solver-2.0.dist-info/INSTALLER
 	is "$(first_command venv --catalog site.jsonl --on v100@535)" "uv pip install -p $PWD/venv solver==1.0"
@@ -178,4 +180,11 @@ install_release() {
 		says "fatscan: $catalog: "
 	done
 	gives 3 fatscan catalog "$DEMO"
+}
+
+@test "a release that leaves CUDA to the machine asks for one major of it, and versions says so" {
+	gives 0 fatscan "$(pins tensorflow==2.13.1)" --on a100@550
+	says "libcublas.so.11, libcudart.so.11.0 and libcudnn.so.8"
+	gives 0 fatscan versions tensorflow --on a100@550
+	says "if the machine has libcublas.so.12" "tensorflow[and-cuda]"
 }

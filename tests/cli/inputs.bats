@@ -213,3 +213,14 @@ make_tree() {
 	exec 8>&-
 	is "$(ls -A spool)" ""
 }
+
+@test "compressed data that only starts like an archive is not damaged" {
+	mkdir tree
+	{ head -c 2048 /dev/zero && seq 999; } >zeros
+	{ printf '\0\0\0\1\0\377\377\377\377\377\377\377\377' && seq 999; } >lzma
+	for data in zeros lzma; do gzip <$data >tree/$data.gz && zstd -q <$data >tree/$data.zst; done
+	xz <zeros >tree/zeros.xz
+	gives 0 fatscan tree
+	truncate -s -9 tree/zeros.gz
+	gives 3 fatscan tree
+}

@@ -89,3 +89,44 @@ OF_2_5="limited limited loads loads fails"
 	gives 3 fatscan diff uv.lock uv.lock
 	gives 3 fatscan "$DEMO" --fetch
 }
+
+@test "a report's heading or an index tells which build of torch is meant" {
+	report() {
+		printf '%s\n' "PyTorch version: $1" 'GPU 0: RTX 5090' 'Nvidia driver version: 575.57.08' '[pip3] torch==2.7.1' >report
+		query '.summary.answers[0] | .answer, .causes[0].reason' report
+	}
+	is "$(report 2.7.1+cu126), $(report 2.7.1+cu128), $(report 2.7.1+cpu)" "fails no-image, unknown no-record, fails processor-only"
+	for index in cu126:fails cu128:unknown; do
+		printf '%s\n' "--extra-index-url https://example.invalid/whl/${index%:*}" torch==2.7.1 >pinned
+		is "$(answers pinned --on rtx5090@575)" "${index#*:}"
+	done
+	printf '%s\n' '[pip3] torch==2.5.1' '[conda] pytorch 2.5.1 py3.12_cuda11.8_0 pytorch' >report
+	is "$(answers report --on rtx5090@575)" unknown
+}
+
+@test "a list that pins one of NVIDIA's wheels still gets the others, and conda's list its own Python" {
+	printf '%s\n' torch==2.5.1 nvidia-cublas-cu12==12.4.5.8 >pinned
+	is "$(answers pinned --on a100@550)" loads
+	printf '%s\n' '# Name Version Build Channel' 'python 3.9.20 he870216_1' 'torch 2.5.1 pypi_0 pypi' >pinned
+	gives 1 fatscan pinned --on rtx5090@575
+	says "pip install torch==2.8.0" "1 without one"
+}
+
+@test "a pin without a record is named by every command, and each can leave it out" {
+	printf '%s\n' torch==2.5.1 numpy==1.26.4 >pinned
+	for command in "" "diff pinned" "versions torch --in"; do
+		read -ra words <<<"$command"
+		gives 3 fatscan "${words[@]}" pinned --on a100@580
+		says UNKNOWN numpy
+		gives 0 fatscan "${words[@]}" pinned --on a100@580 --ignore numpy
+		never_says "matches no"
+	done
+	gives 3 fatscan pinned --on a100@580
+	says "What was read loads"
+}
+
+@test "a project's folder is not taken for one without GPU code" {
+	mkdir project && echo torch==2.8.0 >project/requirements.txt
+	gives 3 fatscan project --on gtx1080ti@535
+	says "project/requirements.txt was not read"
+}

@@ -28,7 +28,7 @@ load helper
 @test "python -m fatscan judges the environment that it runs in" {
 	add_python_package site
 	PYTHONPATH=site gives 1 "$(environment torch-2.5)/bin/python" -m fatscan --on rtx5090@595
-	says "torch 2.5.1 was not built for this GPU" "no kernel image is available" "-m pip install torch=="
+	says "torch 2.5.1 was not built for this GPU" "no kernel image is available" "install torch=="
 	PYTHONPATH=site gives 0 "$(environment torch-2.5)/bin/python" -m fatscan --on h100@550
 }
 
