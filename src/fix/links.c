@@ -80,6 +80,23 @@ static const struct package *package_that_meets(const struct fault *fault)
 		       NULL;
 }
 
+/* No package says where it should come from. */
+static void add_install_on_machine(const struct fixer *fixer, struct library_name need)
+{
+	unsigned cuda = library_cuda_major(&need);
+
+	if (!need.library || !need.major || need.is_vendored || need.library->role == ROLE_DRIVER)
+		return;
+	add_fix(fixer,
+		(struct fix){ FIX_INSTALL,
+			      .subject =
+				      cuda ? arena_printf(fixer->arena,
+							  "the toolkit of CUDA %u on the machine",
+							  cuda) :
+					     arena_printf(fixer->arena, "%s %u on the machine",
+							  need.library->title, need.major) });
+}
+
 /* One command brings all that the cause's files miss. */
 void fix_library_missing(const struct fixer *fixer)
 {
@@ -103,6 +120,8 @@ void fix_library_missing(const struct fixer *fixer)
 	}
 	if (like)
 		add_install(fixer, like, &wanted);
+	else if (first->weight >= ANSWER_LIMITED)
+		add_install_on_machine(fixer, library_name_parse(first->need));
 }
 
 void fix_out_of_reach(const struct fixer *fixer)

@@ -30,6 +30,20 @@ const struct step *plan_step(const struct plan *plan, const char *name)
 	return NULL;
 }
 
+const struct record *plan_pick(const struct plan *plan, const char *name, const char *specifiers)
+{
+	const struct record *picked = NULL;
+
+	for (const struct record *record = NULL;
+	     (record = catalog_next(plan->catalog, name, specifiers, &plan->base->platform,
+				    record));) {
+		picked = record;
+		if (!plan->takes_old_libraries || !supplier_is_nvidias(name))
+			break;
+	}
+	return picked;
+}
+
 size_t plan_size(const struct plan *plan)
 {
 	size_t size = 0;
@@ -90,10 +104,8 @@ static bool require(const struct requirer *requirer, const struct requirement *r
 		if (!catalog_knows(plan->catalog, name))
 			return !supplier_is_nvidias(name);
 
-		const struct record *record = plan_step(plan, name) ?
-						      NULL :
-						      catalog_next(plan->catalog, name, versions,
-								   &plan->base->platform, NULL);
+		const struct record *record =
+			plan_step(plan, name) ? NULL : plan_pick(plan, name, versions);
 
 		if (!record)
 			return false;

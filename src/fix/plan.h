@@ -19,6 +19,7 @@ struct plan {
 	const struct environment *base;
 	VEC(struct step) steps;
 	const struct package *dropped; /* is uninstalled first; or NULL */
+	bool takes_old_libraries; /* of NVIDIA's, where no pin tells which: for an early driver */
 	bool reinstalls; /* its one step is of the version that is recorded already */
 	name_list added_folders; /* go to the front of LD_LIBRARY_PATH, as the environment's paths
 				    spell them */
@@ -34,6 +35,10 @@ void plan_deinit(struct plan *plan);
 bool plan_add(struct plan *plan, const struct record *record);
 /* Brings what an installed package requires, where that is absent or of another version. */
 bool plan_repair(struct plan *plan, const struct package *package);
+
+/* The release that it would take: the newest, unless it takes old libraries. NULL if there is none.
+ */
+const struct record *plan_pick(const struct plan *plan, const char *name, const char *specifiers);
 
 /* NULL if it has no step for that package. */
 const struct step *plan_step(const struct plan *plan, const char *name);

@@ -150,7 +150,10 @@ static const struct record *find_supplier(const struct plan *plan, const char *f
 	for (int has_suffix = 1; library && library->wheel && has_suffix >= 0; has_suffix--) {
 		struct label name = label_printf(has_suffix ? "nvidia-%s-cu%u" : "nvidia-%s",
 						 library->wheel, cuda);
+		const struct record *picked = plan_pick(plan, name.text, "");
 
+		if (picked && holds_library(picked, file_name))
+			return picked;
 		for (const struct record *record = NULL;
 		     (record = catalog_next(plan->catalog, name.text, "", &plan->base->platform,
 					    record));)

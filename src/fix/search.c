@@ -225,11 +225,19 @@ static void try_required_cudnn(struct search *search, const struct plan *start,
 	try_releases(search, start, requirement.name.text, requirement.versions.text);
 }
 
+static void try_only_libraries(struct search *search, const struct plan *start, bool takes_old)
+{
+	SCOPED(plan_deinit) struct plan plan = plan_copy(start);
+
+	plan.takes_old_libraries = takes_old;
+	if (plan_result_extend_plan(&search->before, &plan, &search->stacks->arena))
+		try_plan(search, &plan, !takes_old);
+}
+
 /* Each round builds on the best plan so far, for the causes that it leaves. */
 static void run_round(struct search *search)
 {
 	SCOPED(plan_deinit) struct plan start = plan_copy(&search->best);
-	SCOPED(plan_deinit) struct plan only_libraries = plan_copy(&start);
 	SCOPED(vec_deinit) suspect_list suspects = { 0 };
 	SCOPED(index_deinit) struct index undone = { 0 };
 
@@ -247,8 +255,8 @@ static void run_round(struct search *search)
 	}
 	vec_each(suspect, &suspects)
 		try_repairing(search, &start, *suspect);
-	if (plan_result_extend_plan(&search->before, &only_libraries, &search->stacks->arena))
-		try_plan(search, &only_libraries, true);
+	try_only_libraries(search, &start, false);
+	try_only_libraries(search, &start, true);
 	vec_each(suspect, &suspects)
 		try_releases(search, &start, (*suspect)->name, "");
 }

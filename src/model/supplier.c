@@ -101,3 +101,20 @@ bool package_pins(const struct package *package, const char *name)
 	}
 	return false;
 }
+
+bool package_does_without_cuda(const struct package *package)
+{
+	bool constrains = false;
+
+	if (!package || package->format != PACKAGE_CONDA || !package->is_installed)
+		return false;
+	vec_each(claim, &package->claims) {
+		struct label name = requirement_parse(claim->text).name;
+		bool is_of_cuda = supplier_is_nvidias(name.text) || strstr(name.text, "cuda");
+
+		if (claim->kind == CLAIM_REQUIRES && is_of_cuda)
+			return false;
+		constrains |= claim->kind == CLAIM_CONSTRAINS && is_of_cuda;
+	}
+	return constrains;
+}

@@ -12,6 +12,9 @@ bool supplier_is_nvidias(const char *package_name);
 /* Whether the requirement installs what supplies @need: directly, or as an extra of cuda-toolkit.
  */
 bool requirement_supplies(const struct requirement *requirement, const struct library_name *need);
+/* An installed conda package that only constrains CUDA, and does not depend on it, as UCX does. It
+ * may be NULL. */
+bool package_does_without_cuda(const struct package *package);
 bool package_pins(const struct package *package, const char *name);
 /* Whether installing @package, without any extra, may bring one of that name along. */
 bool package_requires(const struct package *package, const char *name,

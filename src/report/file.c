@@ -261,6 +261,7 @@ const char *words_exclusion(enum exclusion exclusion)
 		[EXCLUSION_DRIVER] = "it is part of the driver",
 		[EXCLUSION_CACHE] = "it lies in an installer's cache",
 		[EXCLUSION_HIDDEN] = "another copy is taken in its place",
+		[EXCLUSION_PLUG_IN] = "its package is made to work without CUDA",
 		[EXCLUSION_LEFT_OVER] =
 			"nothing loads or requires it, and another release of it is in use",
 		[EXCLUSION_UNUSED_ARCHIVE] = "it is an archive that nothing loads",

@@ -231,11 +231,28 @@ static void print_machine_trouble(struct page *page, const struct results *resul
 		page_say(page, "%s", machine_advice(machine));
 }
 
+/* A folder that looks like a system, as a conda compiler's sysroot does, beside what was asked
+ * about. */
+static bool is_idle_root(const struct stacks *stacks, const struct stack *stack)
+{
+	bool has_other = false;
+
+	if (!stack->rootfs || stack->rootfs->layers.count ||
+	    stack->without_target->kind != ANSWER_NONE)
+		return false;
+	vec_each(other, &stacks->each)
+		has_other |= !(*other)->rootfs && (*other)->name && stack->name &&
+			     starts_with(stack->name, (*other)->name);
+	return has_other;
+}
+
 static void print_all(struct page *page, struct naming *naming, const struct detail *detail,
 		      const struct results *results)
 {
 	naming->most_named = detail->most_named;
 	vec_each(stack, &results->stacks->each) {
+		if (is_idle_root(results->stacks, *stack) && !page->verbose)
+			continue;
 		page_gap(page);
 		print_stack(page, naming, detail, results, *stack);
 	}

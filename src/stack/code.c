@@ -291,7 +291,8 @@ struct code_answer code_answer_on(const struct stack_file *file, const struct ta
 {
 	struct code_answer answer = own_answer(file, target);
 
-	if (answer.kind == ANSWER_FAILS && is_optional_module(file, &answer, target))
+	if (answer.kind == ANSWER_FAILS &&
+	    (file->is_plug_in || is_optional_module(file, &answer, target)))
 		answer = (struct code_answer){ ANSWER_LIMITED, EXTENT_OPTIONAL_MODULE, answer.load,
 					       answer.container, .verdict = answer.verdict };
 	if (answer.kind == ANSWER_FAILS && file->is_optional_library) {

@@ -7,8 +7,9 @@
 #include "stack/fault.h"
 
 const char *const exclusion_names[EXCLUSION_COUNT] = {
-	NULL,	  "no-cuda",	  "ignored", "unmatched", "loose-image", "not-linked",	   "tool",
-	"driver", "other-system", "cache",   "hidden",	  "left-over",	 "unused-archive",
+	NULL,	      "no-cuda", "ignored",   "unmatched",	"loose-image",
+	"not-linked", "tool",	 "plug-in",   "driver",		"other-system",
+	"cache",      "hidden",	 "left-over", "unused-archive",
 };
 
 static bool pattern_takes(const char *pattern, const struct package *package)
@@ -111,6 +112,7 @@ static enum exclusion own_exclusion(const struct stack_options *options,
 /* What else the stack has, among the files with device code that count so far. */
 struct neighbours {
 	bool has_linked;
+	bool has_more_than_plug_ins;
 	bool has_others; /* than one of NVIDIA's libraries */
 	const struct nvidia_library *library;
 	struct index linux_packages;
@@ -120,6 +122,9 @@ static void add_neighbour(struct neighbours *neighbours, const struct stack_file
 {
 	const struct file *facts = file->file;
 
+	neighbours->has_more_than_plug_ins |= stack_file_counts(file) && !file->is_plug_in &&
+					      !file->library &&
+					      (file->profile.has_kernels || file->uses_gpu);
 	if (!stack_file_counts(file) || !facts->containers.count)
 		return;
 	neighbours->has_linked |= !is_for_linking(facts) && file->profile.has_kernels;
@@ -145,6 +150,8 @@ static void exclude_by_neighbours(const struct stack_options *options,
 		file->exclusion = EXCLUSION_DRIVER;
 	else if (role == ROLE_TOOL && has_role)
 		file->exclusion = EXCLUSION_TOOL;
+	else if (file->is_plug_in && neighbours->has_more_than_plug_ins && !options->matches)
+		file->exclusion = EXCLUSION_PLUG_IN;
 	else if (is_for_linking(facts) && neighbours->has_linked)
 		file->exclusion = EXCLUSION_NOT_LINKED;
 	else if (facts->format == FORMAT_PE &&

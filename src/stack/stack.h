@@ -30,6 +30,7 @@ enum exclusion {
 	EXCLUSION_NOT_LINKED, /* an object or static library, beside programs and shared libraries
 			       */
 	EXCLUSION_TOOL,
+	EXCLUSION_PLUG_IN,
 	EXCLUSION_DRIVER,
 	EXCLUSION_OTHER_SYSTEM, /* a Windows build, in a package that has Linux builds */
 	EXCLUSION_CACHE,
@@ -61,6 +62,7 @@ struct stack_file {
 	bool is_optional_library;
 	bool is_linked_in_package; /* another file of its package needs it */
 	bool is_vital; /* its package cannot be used without it */
+	bool is_plug_in; /* its package is made to do without it */
 	bool is_beside_kernels; /* some file of its package has them */
 	bool uses_gpu; /* through NVIDIA's libraries or compilers, whatever device code it has */
 	bool makes_only_ptx; /* with NVRTC, and nothing in its package makes SASS */

@@ -64,6 +64,8 @@ static bool is_what_package_is_for(const struct package_facts *package)
 	if (!file->owner && !package->code_size && file->place.reach != REACH_NAMED &&
 	    !file->links.is_program && !file->links.is_python_module && !file_needs_torch(file))
 		return false;
+	if (package_does_without_cuda(file->owner))
+		return false;
 	if (package->has_kernels || file->links_nvrtc || file_needs_torch(file) ||
 	    library_is_torch(base_name(file->path)))
 		return true;
@@ -250,6 +252,7 @@ void vital_files_find(struct stack *stack)
 
 		file->is_vital = key && (index_find_text(&vital, key, NULL) ||
 					 index_find(&vital, &file->file, sizeof(void *), NULL));
+		file->is_plug_in = key && package_does_without_cuda(file->file->owner);
 		file->is_beside_kernels = facts_for(&owners, &packages, file)->has_kernels;
 		file->makes_only_ptx =
 			key && !file->library && links_import(&file->file->links, "nvrtcGetPTX") &&
@@ -299,6 +302,8 @@ enum answer_kind weight_through(const struct stack_file *file, const struct faul
 		fault->need ? library_name_parse(fault->need).library : NULL;
 	bool is_own = fault->subject->owner == file->file->owner;
 
+	if (file->is_plug_in)
+		return WEIGHT_NOTE;
 	/* Whatever else a program opens, it has been written to do without. */
 	if (fault->link && fault->link->is_opened_later &&
 	    !(library_is_essential(library) && file->is_vital))

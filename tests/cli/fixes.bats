@@ -50,6 +50,10 @@ install_release() {
 		"cublas-cu12 cuda-nvrtc-cu12 cuda-runtime-cu12 cufft-cu12 curand-cu12 cusolver-cu12 cusparse-cu12 nvjitlink-cu12"
 }
 
+@test "for an early driver, a fix brings early libraries" {
+	[[ $(first_command "$(pins cupy-cuda12x==12.3.0)" --on a100@525 --system none) == *nvidia-cublas-cu12==12.1.* ]]
+}
+
 @test "a fix takes no library away from another package" {
 	is "$(first_command "$(pins torch==2.5.1 ctranslate2==4.4.0)" --on l4@550 --system none | grep -o '^pip install [a-z0-9]*==')" "pip install ctranslate2=="
 }

@@ -169,3 +169,23 @@ add_torch() {
 	gives 1 fatscan venv "${KNOWN[@]}"
 	says "DLL load failed: cudart64_12.dll"
 }
+
+@test "a conda package that only constrains CUDA is at most a limit, and a sysroot gets no answer of its own" {
+	make_nvidia build/libcudart.so.12 start
+	make_cuda env/lib/libcomms.so sm_80 "" build/libcudart.so.12
+	mkdir -p env/conda-meta env/sysroot/{usr/lib,etc} && make_cuda env/sysroot/usr/lib/libc.so.6 ""
+	for case in "depends:fails fails" "constrains:loads limited"; do
+		jq -n "{name: \"comms\", version: \"1\", ${case%:*}: [\"cuda-cudart\"], files: [\"lib/libcomms.so\"]}" >env/conda-meta/comms-1-0.json
+		is "$(answers env "${KNOWN[@]}" --on v100@535)" "${case#*:}"
+	done
+	make_cuda env/lib/libapp.so sm_70
+	gives 0 fatscan env --on v100@535
+	never_says sysroot LIMITED
+}
+
+@test "a missing library that no release brings still gets a fix" {
+	make_nvidia build/libcublas.so.12 multiply
+	make_cuda app/libapp.so sm_80 "" build/libcublas.so.12
+	gives 1 fatscan app "${KNOWN[@]}"
+	says "install the toolkit of CUDA 12 on the machine"
+}
