@@ -172,3 +172,10 @@ help_options() {
 		LD_LIBRARY_PATH=prefix/lib gives 3 "./$program" h100 missing.so
 	done
 }
+
+@test "the README's samples are the tool's output" {
+	awk '/^```/ { file = "" } /^\$ / { file = "sample" ++count } file { print >file }' "$ROOT/README.md"
+	for sample in sample1 sample2; do
+		is "$(COLUMNS=80 bash -c "$(sed -n '1s/^\$ //p' $sample)")" "$(sed 1d $sample)"
+	done
+}
