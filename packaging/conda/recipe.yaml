@@ -15,7 +15,7 @@ build:
   skip: not linux
   script:
     - export CPPFLAGS="${CPPFLAGS} -I${SRC_DIR}/libiberty/include" LDFLAGS="${LDFLAGS} -L${SRC_DIR}/libiberty"
-    - make -j${CPU_COUNT} install PREFIX="${PREFIX}" WITH_LZO= LIBS="-lelf -llz4 -lzstd -llzma -lz -lisal -lnettle -ljansson -lyaml -larchive -liberty"
+    - make -j${CPU_COUNT} install PREFIX="${PREFIX}" WITH_LZO= LIBS="-lelf -llz4 -lzstd -llzma -lz -lisal -lnettle -ljansson -lyaml -larchive -liconv -liberty"
 
 requirements:
   build:
@@ -28,6 +28,7 @@ requirements:
     - isa-l
     - jansson
     - libarchive
+    - libiconv
     - liblzma-devel
     - lz4-c
     - nettle

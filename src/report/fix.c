@@ -108,10 +108,8 @@ static void add_build_for_gpu(const struct fixing *fixing, const struct fix *fix
 		text_printf(fixing->text, "build %s from source with TORCH_CUDA_ARCH_LIST=%s",
 			    what_to_replace(fixing).text, cc_label(fix->arch.sm).text);
 	else if (fix->has_no_release && !fix->obstacle)
-		text_printf(fixing->text,
-			    "build %s from source for compute capability %s (nvcc -arch=%s)",
-			    what_to_replace(fixing).text, cc_label(fix->arch.sm).text,
-			    arch_label("sm_", fix->arch).text);
+		text_printf(fixing->text, "build %s from source with nvcc -arch=%s",
+			    what_to_replace(fixing).text, arch_label("sm_", fix->arch).text);
 	else
 		text_printf(fixing->text, "install a build of %s for compute capability %s",
 			    what_to_replace(fixing).text, cc_label(fix->arch.sm).text);
