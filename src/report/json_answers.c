@@ -49,7 +49,7 @@ static json_t *fix_json(const struct naming *naming, const struct cause *cause,
 
 static json_t *link_fault_json(const struct fault *fault)
 {
-	if (!fault->need)
+	if (!fault->need && !fault->unresolved)
 		return json_null();
 
 	const struct unresolved *unresolved = fault->unresolved;
@@ -58,7 +58,8 @@ static json_t *link_fault_json(const struct fault *fault)
 	json_t *object = json_object();
 
 	store_set_string(object, "file", fault->subject ? fault->subject->path : fault->text);
-	store_set_string(object, "need", fault->need);
+	store_set_string(object, "need",
+			 fault->need ? fault->need : base_name(unresolved->supplier->file->path));
 	store_set_string(object, "symbol", unresolved ? unresolved->symbol : NULL);
 	store_set_number(object, "symbol_count", unresolved ? unresolved->symbol_count : 0);
 	store_set_string(object, "version", unresolved ? unresolved->version : NULL);

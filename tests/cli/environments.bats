@@ -80,6 +80,7 @@ stack_answers() {
 	is "$(answers venv --on a100)" loads
 	echo "$PWD/base/$LIB" >$SITE/more.pth
 	is "$(reasons venv --on a100)" torch-mismatch
+	is "$(query '.summary.answers[0].causes[0].link | .symbol, .need' venv --on a100)" "torch_library_impl libtorch_cpu.so"
 	rm $SITE/more.pth && mkdir base/bin
 	printf 'home = %s\r\ninclude-system-site-packages = True\r\nversion = 3.12.1\r\n' "$PWD/base/bin" >venv/pyvenv.cfg
 	is "$(reasons venv --on a100)" torch-mismatch

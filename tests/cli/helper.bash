@@ -92,9 +92,9 @@ needs() {
 	for program; do command -v "$program" >/dev/null || skip "$program is not installed"; done
 }
 
-# fits COLUMNS [LINES]: the last command's output does.
+# fits COLUMNS [LINES]: the last command's output does, but for a command that stands whole on its line, to be pasted.
 fits() {
-	is "$(awk -v most="$1" 'length > most' <<<"$output")" ""
+	is "$(awk -v most="$1" 'length > most && before !~ /^ *(Run|Try):$/; { before = $0 }' <<<"$output")" ""
 	(($(wc -l <<<"$output") <= ${2:-9999}))
 }
 

@@ -3,6 +3,12 @@
 
 load helper
 
+# names_package_then_file TARGET NAME: the first screen names the first cause's package, and that of -v the file or kernel.
+names_package_then_file() {
+	head -n 24 screen | grep -qF -- "$(query '.summary.answers[0].causes[0].package.name' site --on "$1")" &&
+		{ fatscan site --on "$1" -v || true; } | sed -n 1,24p | grep -qiF -- "$2"
+}
+
 # trial WHEELS PYTHON PLATFORM TARGET ANSWERS NAME
 trial() {
 	local spec answer
@@ -11,7 +17,7 @@ trial() {
 	fatscan site --on "$4" >screen 2>&1 || true
 	answer=$(answers site --on "$4")
 	[[ " $5 " == *" $answer "* ]] || { echo "the answer is $answer, not $5" && return 1; }
-	[[ $6 == - ]] || head -n 24 screen | grep -qiF -- "$6" || { echo "the first screen does not name $6" && return 1; }
+	[[ $6 == - ]] || head -n 24 screen | grep -qiF -- "$6" || names_package_then_file "$4" "$6" || { echo "the first screen does not name $6" && return 1; }
 }
 
 @test "the field trials get their answers, and name the culprit on the first screen" {

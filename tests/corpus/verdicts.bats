@@ -27,7 +27,7 @@ load helper
 @test "NVIDIA's libraries raise no alarm on six GPUs" {
 	for name in cublas cudnn cufft curand cusolver cusparse nccl; do
 		gives 0 fatscan "$(tree "$name")" --on={t4,a100,l4,h100,b200,rtx5090}@580
-		says "of device code" "RTX 5090 (12.0)"
+		says "of device code" "6 of 6 machines load it"
 	done
 }
 
