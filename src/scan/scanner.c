@@ -237,8 +237,8 @@ void scanner_free(struct scanner *scanner)
 	pthread_mutex_unlock(&scanner->lock);
 	for (size_t i = 0; i < scanner->thread_count; i++)
 		pthread_join(scanner->threads[i], NULL);
-	for (size_t i = 0; i < SLOT_COUNT; i++)
-		scan_result_deinit(&scanner->slots[i].result);
+	for (size_t i = scanner->delivered; i < scanner->issued; i++)
+		scan_result_deinit(&scanner->slots[i % SLOT_COUNT].result);
 	input_free(scanner->input);
 	pthread_mutex_destroy(&scanner->input_lock);
 	pthread_mutex_destroy(&scanner->lock);
