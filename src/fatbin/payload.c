@@ -8,6 +8,7 @@
 #define PIECE (128 * KIB) /* the most that one zstd block unpacks to */
 #define FIRST_READ (8 * KIB)
 #define HUGE_PAGE (2 * MIB)
+#define LZ4_BEST_RATIO 255 /* a byte of a match's length stands for at most this many */
 
 bool payload_is_readable(const struct image *image)
 {
@@ -69,6 +70,10 @@ static struct error *lz4_reach(struct unpacker *unpacker, uint64_t end)
 	uint64_t enough = goal + (goal + frame->frame_size) / 255 + 64;
 	int got = 0;
 
+	if (frame->frame_size / LZ4_BEST_RATIO > frame->packed_size)
+		return error_new(ERROR_DAMAGED,
+				 "%" PRIu64 " bytes of LZ4 data cannot unpack to %" PRIu64,
+				 (uint64_t)frame->packed_size, (uint64_t)frame->frame_size);
 	TRY(make_room(unpacker, goal));
 	/* An image starts with names, which pack to well under half. */
 	if (goal < frame->frame_size)
@@ -105,16 +110,15 @@ static struct error *zstd_feed(struct unpacker *unpacker, bool everything)
 
 static struct error *zstd_fill(struct unpacker *unpacker, size_t goal)
 {
+	/* Given the whole frame and room for all of it, libzstd decodes in place. The frame's
+	 * header comes first, so that no room is made for a size that it contradicts. */
+	if (!unpacker->packed_read)
+		TRY(zstd_feed(unpacker, goal == unpacker->frame.frame_size));
 	TRY(make_room(unpacker, goal));
 
 	ZSTD_outBuffer output = { unpacker->buffer, goal, unpacker->filled };
 	while (output.pos < goal) {
 		size_t before = output.pos;
-
-		/* Given the whole frame and room for all of it, libzstd decodes in place. */
-		if (unpacker->input.pos == unpacker->input.size && !unpacker->packed_read)
-			TRY(zstd_feed(unpacker, goal == unpacker->frame.frame_size));
-
 		size_t wanted = ZSTD_decompressStream(unpacker->zstd, &output, &unpacker->input);
 		if (ZSTD_isError(wanted))
 			return error_new(ZSTD_getErrorCode(wanted) == ZSTD_error_memory_allocation ?

@@ -96,3 +96,14 @@ repeat() {
 	says "16 MiB"
 	capped 2 archs "$(printf '80;' | repeat 30000)"
 }
+
+@test "a size that the packed bytes contradict is damage, and the best ratio of LZ4 is not" {
+	write-fatbin "lz4 claim=200000000 sm_80" >lz4.fatbin
+	write-fatbin "zstd claim=200000000 sm_80" >zstd.fatbin
+	gives 3 fatscan --deep lz4.fatbin
+	says "cannot unpack to 200000000"
+	gives 3 fatscan --deep zstd.fatbin
+	says "should unpack to 200000000 bytes"
+	write-fatbin "lz4 padding=50000000 sm_80" >zeros.fatbin
+	gives 0 fatscan --deep zeros.fatbin
+}
