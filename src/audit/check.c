@@ -127,7 +127,8 @@ static struct finding *add_part(struct check *check, const struct finding *findi
 	*part = *finding;
 	part->subject = arena_string(&check->arena, finding->subject ? finding->subject : "");
 	part->containers = (container_list){ 0 };
-	part->waived_by = waiver ? waiver->label : NULL;
+	if (waiver)
+		part->waived_by = waiver->label;
 	return part;
 }
 

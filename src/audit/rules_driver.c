@@ -49,12 +49,13 @@ static bool is_meant_for(const struct file_overrides *overrides, const struct co
 	return !override || override->gpus & (gpu_bit(sm) ? gpu_bit(sm) : ARCH_BIT(ARCH_LATER));
 }
 
-/* Leaves in @ret the counted containers that should load and do not. Tells whether all that fail
- * are excused. */
-static bool find_stranded(const struct check *check, const struct stack_file *file,
-			  const struct target *target, container_list *ret)
+/* Leaves in @ret the counted containers that should load and do not. If overrides excuse all that
+ * fail, gives one of them. */
+static const struct override *find_stranded(const struct check *check,
+					    const struct stack_file *file,
+					    const struct target *target, container_list *ret)
 {
-	size_t excused = 0;
+	const struct override *excuse = NULL;
 
 	vec_each(container, &file->file->containers) {
 		if (!container_counts(&file->profile, container) ||
@@ -63,9 +64,9 @@ static bool find_stranded(const struct check *check, const struct stack_file *fi
 		if (is_meant_for(&check->overrides, container, target->sm))
 			*vec_push(ret) = container;
 		else
-			excused++;
+			excuse = override_with_list(&check->overrides, container);
 	}
-	return excused && !ret->count;
+	return ret->count ? NULL : excuse;
 }
 
 /* The variant that stands for a set may be for other GPUs, but then none of those that are for this
@@ -98,13 +99,18 @@ void rule_load(struct check *check, const struct stack_file *file, enum rule rul
 		    check_best_variant(check, file->set, target) != file)
 			continue;
 		verdict_on(&file->profile, target, file->scratch);
-		if (find_stranded(check, file, target, &stranded) &&
-		    answer.verdict.scope != SCOPE_PROCESS &&
-		    !(answer.kind == ANSWER_FAILS &&
-		      other_variant_is_meant_for(check, file, target->sm)))
+
+		const struct override *excuse = find_stranded(check, file, target, &stranded);
+		if (answer.verdict.scope == SCOPE_PROCESS ||
+		    (answer.kind == ANSWER_FAILS &&
+		     other_variant_is_meant_for(check, file, target->sm)))
+			excuse = NULL;
+		/* What makes the summary say FAILS stays in sight, even where it is excused. */
+		if (excuse && answer.kind != ANSWER_FAILS)
 			continue;
 
 		struct finding finding = finding_in(check, rule, file);
+		finding.waived_by = excuse ? excuse->label : NULL;
 		struct label subject = target_as_subject(&check->stacks->targets->at[i]);
 		finding.subject = subject.text;
 		finding.target = target;

@@ -199,3 +199,14 @@ make_package() {
 	echo "min-driver: 535" >.fatscan.yaml
 	is "$(query '[.advice[].kind] | index("zstd")' size "$DEMO")" null
 }
+
+@test "a machine that the summary fails stays in sight where an override excuses the code" {
+	make_cuda dist/libmain.so "sm_80 compute_80"
+	make_cuda dist/libold.so "sm_80"
+	gives 1 fatscan --on rtx5090@580 dist
+	printf 'overrides:\n  - path: libold.so\n    arch: 80-real\n' >.fatscan.yaml
+	gives 0 fatscan check --on rtx5090@580 dist
+	says "libold.so [load-fails], by override at line 2" "1 waived"
+	gives 0 fatscan check --on a100@580 dist
+	never_says waived
+}
