@@ -47,7 +47,8 @@ void rule_package_needs(struct check *check, enum rule rule)
 void rule_package_driver_library(struct check *check, const struct stack_file *file, enum rule rule)
 {
 	if (!wheel_or_conda_of(file) || !file->library || file->library->role != ROLE_DRIVER ||
-	    !file->file->linked || file->file->compat.cuda || file->file->links.is_stub)
+	    !file->file->linked || compat_note_exists(&file->file->compat) ||
+	    file->file->links.is_stub)
 		return;
 
 	struct finding finding = finding_in(check, rule, file);

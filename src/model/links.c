@@ -58,6 +58,11 @@ bool links_import(const struct links *links, const char *symbol)
 	return false;
 }
 
+bool compat_note_exists(const struct compat_note *note)
+{
+	return note->cuda || note->branches.count;
+}
+
 void links_freeze_exports(struct links *links, struct arena *arena)
 {
 	vec_sort(&links->exports, compare_hashes);

@@ -50,9 +50,11 @@ struct links {
 
 /* What a forward-compatible libcuda (cuda-compat) says of itself in an ELF note. */
 struct compat_note {
-	unsigned cuda; /* 0 if the file has no such note */
+	unsigned cuda; /* 0 if it does not say */
 	VEC(unsigned) branches; /* of the host drivers that it runs on */
 };
+
+bool compat_note_exists(const struct compat_note *note);
 
 /* Records store these keys, so the function may never change. An export has a key for its name,
  * unless only its version reaches it. In a library that defines versions it has one for its name

@@ -127,9 +127,9 @@ static struct error *find_stub_notice(struct file *file)
 	    file->containers.count)
 		return NULL;
 	TRY(window_view(&window, 0, file->size, &bytes));
-	file->links.is_stub =
-		reader_find_literal(bytes, 0, STUB_NOTICE) != NOT_FOUND ||
-		(library->role == ROLE_DRIVER && !file->links.needs.count && !file->compat.cuda);
+	file->links.is_stub = reader_find_literal(bytes, 0, STUB_NOTICE) != NOT_FOUND ||
+			      (library->role == ROLE_DRIVER && !file->links.needs.count &&
+			       !compat_note_exists(&file->compat));
 	return NULL;
 }
 

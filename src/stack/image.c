@@ -8,7 +8,7 @@ static bool is_stub(const struct file *libcuda)
 {
 	return libcuda->links.facts & FACTS_LOADER ?
 		       libcuda->links.is_stub :
-		       !libcuda->links.needs.count && !libcuda->compat.cuda;
+		       !libcuda->links.needs.count && !compat_note_exists(&libcuda->compat);
 }
 
 void image_find_libcuda(struct stack *stack)

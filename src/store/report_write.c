@@ -146,7 +146,7 @@ json_t *store_file(const struct links_writer *writer, const struct file *file)
 		store_set_number(object, "layer", file->place.layer - 1);
 	if (file->compiler_release)
 		store_set(object, "compiler_release", store_version(file->compiler_release));
-	if (file->compat.cuda)
+	if (compat_note_exists(&file->compat))
 		store_set(object, "forward_compatibility", compat_json(&file->compat));
 	return object;
 }

@@ -231,6 +231,16 @@ make_root() {
 	is "$(query "$outcome" one "${targets[@]}")" "loads 804 803"
 }
 
+@test "a saved report keeps the drivers of a cuda-compat whose note gives no CUDA version" {
+	make_cuda one/app/libdemo.so "toolkit=13.0 sm_80"
+	make_compat one/compat/libcuda.so.580.65.06 "" 535
+	make_image app.tar one LD_LIBRARY_PATH=/compat
+	fatscan --json app.tar >saved.json
+	for input in app.tar saved.json; do
+		is "$(query '.summary.answers[] | .causes[0].error_code // .answer' "$input" --on a100@535 --on a100@550)" "loads 803"
+	done
+}
+
 @test "the image's own variables count, and a stub on its path gives error 34" {
 	make_cuda one/app/libsass.so sm_80
 	make_image app.tar one CUDA_FORCE_PTX_JIT=1

@@ -35,6 +35,12 @@ make_random_stack() {
 	pick 470 525 535 550 570 580 595 && target=$gpu@$picked
 }
 
+@test "a report that lacks any one fact answers the same when it is saved again" {
+	needs python3
+	gives 0 python3 "$ROOT/tests/cli/resaved-reports.py" "$BUILD/fatscan" "$ROOT/testdata/stored/1.2/report.json"
+	((output > 300))
+}
+
 @test "every command and format, the library and a saved report agree on random stacks" {
 	seen=
 	for seed in {1..30}; do
