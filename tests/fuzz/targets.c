@@ -248,7 +248,8 @@ static void fuzz_settings(struct reader input)
 	SCOPED(memory_file_close) struct memory_file file = memory_file_of(input.data, input.size);
 
 	/* These keys would have the fuzzer read or write files that it names itself. */
-	static const char *const keys[] = { "baseline", "machine", "files", "pid" };
+	static const char *const keys[] = { "baseline", "catalog", "files",
+					    "machine",	"pid",	   "system" };
 	AUTO(free) char *text = as_string(input);
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
 		if (strcasestr(text, keys[i]))
