@@ -1,22 +1,29 @@
 # One line for each result that disagrees with its prediction or settles an open question, and then the counts.
+# Results with rows become tables, which tests/unit/hardware.c replays.
 
 def code: {
   cudaErrorInsufficientDriver: 35, cudaErrorNoDevice: 100, cudaErrorInvalidKernelImage: 200,
   cudaErrorNoKernelImageForDevice: 209, cudaErrorInvalidPtx: 218, cudaErrorUnsupportedPtxVersion: 222,
-  cudaErrorJitCompilationDisabled: 223, cudaErrorInvalidSource: 300
+  cudaErrorJitCompilationDisabled: 223, cudaErrorInvalidSource: 300, cudaErrorInvalidResourceHandle: 400,
+  cudaErrorSymbolNotFound: 500
 }[. // ""] // 0;
 
-# 98 and 500 are faces of 209 (rule 28).
-def usual: if . == 98 or . == 500 then 209 else . end;
+# A kernel's marker is that of its own text, whatever its entry's header says.
+def marker: if .ptx_target then .ptx_target | sub("sm_"; "compute_") else .arch end;
 
 # The driver's own load: the error, and which image's kernel ran.
 def module_case($file):
   $file.containers[0] as $container | $container.loads[0] as $load |
   {
     known: ($load.outcome != "unknown" and $load.outcome != "unused"),
-    expected: [($load.error | code), (if $load.error == null and $load.image != null then $container.images[$load.image].arch else null end)],
-    seen: [(.status | usual), .ran]
+    expected: [($load.error | code), (if $load.error == null and $load.image != null then $container.images[$load.image] | marker else null end)],
+    seen: [.status, .ran]
   };
+
+# The driver's load calls, on a container whose kernel has no marker.
+def calls_case($file):
+  $file.containers[0].loads[0] as $load |
+  {known: ($load.outcome != "unknown" and $load.outcome != "unused"), expected: ($load.error | code), seen: .cuModuleLoadData};
 
 # A library beside the runtime: whether an unrelated allocation fails, and what a launch gives.
 # Where the runtime is of a newer major than the driver, its very first call gives 35 (rule 20).
@@ -26,7 +33,7 @@ def runtime_case($file):
   else {
     known: ($verdict.verdict != "unknown" and .before == 0),
     expected: [($verdict.scope == "process"), (if .launch == null then null else $error end)],
-    seen: [(.after != 0), (.launch | usual)]
+    seen: [(.after != 0), .launch]
   } end;
 
 # fatscan --verify: what the driver told it of each container that it tried. A trial involves no runtime.
@@ -36,19 +43,20 @@ def verify_case($file):
   {
     known: (. != [] and all(.[0] | .outcome != "unknown" and .error != "cudaErrorInsufficientDriver")),
     expected: map(.[0].error | code),
-    seen: map(.[1].error_code | usual)
+    seen: map(.[1].error_code)
   };
 
 # fatscan machine must see the GPU and driver that the runner saw.
 def machine_case($target): {known: true, expected: ($target | [.cc, .cuda]), seen: (.fatscan.targets[0] | [.cc, .cuda])};
 
 .targets[0] as $target |
-[.results[] | $predicted[0][.env][.file] as $file |
+[.results[] | select(.rows | not) | $predicted[0][.env][.file] as $file |
   "\(.experiment) \(.file) \(.env)" as $name |
   if .died then {kind: "DISAGREES", text: "\($name): the process died or hung"}
-  elif .mode == "note" or .mode == "calls" then {kind: "observed", text: "\($name): \(del(.experiment, .file, .env))"}
+  elif .mode == "note" then {kind: "observed", text: "\($name): \(del(.experiment, .file, .env))"}
   else
     if .mode == "module" then module_case($file)
+    elif .mode == "calls" then calls_case($file)
     elif .mode == "runtime" then runtime_case($file)
     elif .mode == "verify" then verify_case($file)
     else machine_case($target) end |

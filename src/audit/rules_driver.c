@@ -58,8 +58,10 @@ static const struct override *find_stranded(const struct check *check,
 	const struct override *excuse = NULL;
 
 	vec_each(container, &file->file->containers) {
-		if (!container_counts(&file->profile, container) ||
-		    file->scratch[shape_number(&file->profile, container)].outcome != OUTCOME_FAILS)
+		size_t shape = shape_number(&file->profile, container);
+
+		if (!load_counts(&file->profile.shapes.at[shape], file->scratch[shape]) ||
+		    file->scratch[shape].outcome != OUTCOME_FAILS)
 			continue;
 		if (is_meant_for(&check->overrides, container, target->sm))
 			*vec_push(ret) = container;

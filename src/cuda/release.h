@@ -26,6 +26,7 @@ extern const size_t release_count;
 #define CUDA_THOR_RENUMBERED VERSION(13, 0)
 #define CUDA_SHARED_8X_SASS VERSION(13, 2)
 #define CUDA_GROUPS VERSION(13, 2)
+#define CUDA_FIRST_SEEN VERSION(13, 0) /* the oldest driver that the rules have met on a GPU */
 
 const struct release *release_newest(void);
 /* NULL if the tables do not have exactly this version. */

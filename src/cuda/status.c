@@ -26,6 +26,7 @@ static const struct status_facts {
 	{ 300, 300, "cudaErrorInvalidSource", "device kernel image is invalid" },
 	{ 304, 63, "cudaErrorOperatingSystem",
 	  "OS call failed or operation not supported on this OS" },
+	{ 400, 33, "cudaErrorInvalidResourceHandle", "invalid resource handle" },
 	{ 500, 500, "cudaErrorSymbolNotFound", "named symbol not found" },
 	{ 802, 802, "cudaErrorSystemNotReady", "system not yet initialized" },
 	{ 803, 803, "cudaErrorSystemDriverMismatch",

@@ -244,7 +244,10 @@ struct ptx_outline ptx_outline(struct reader text, bool stop_at_junk, kernel_vis
 	return outline;
 }
 
-/* fatbinary takes the entry's architecture from its command line, and never compares the two. */
+/*
+ * fatbinary takes the entry's architecture from its command line, and never compares the two. Where
+ * the entry and the text give different ISAs, the driver goes by the text (rule 15).
+ */
 static struct error *read_own_target(struct unpacker *unpacker, struct image *image,
 				     uint64_t first_size)
 {
@@ -263,6 +266,7 @@ static struct error *read_own_target(struct unpacker *unpacker, struct image *im
 			continue;
 		if (!arch_equal(header.arch, image->arch))
 			image->ptx_target = header.arch;
+		image->ptx_isa = header.isa;
 		return NULL;
 	}
 	return error_new(ERROR_DAMAGED, "the payload does not start as a PTX module does");

@@ -20,7 +20,6 @@ const char *const reason_names[REASON_COUNT] = {
 	[REASON_GROUP] = "grouped-image",
 	[REASON_DOUBTFUL_FIT] = "doubtful-fit",
 	[REASON_NEWER_THAN_TABLES] = "newer-than-tables",
-	[REASON_CONFLICTING_SETTINGS] = "conflicting-settings",
 	[REASON_SHARED_INPUTS] = "shared-inputs",
 	[REASON_NEWER_TOOLKIT] = "newer-toolkit",
 	[REASON_LINK_STUB] = "link-stub",
@@ -38,8 +37,6 @@ const char *const assumption_names[ASSUMPTION_COUNT] = {
 	[ASSUME_SETTING_ERROR] = "setting-error",
 	[ASSUME_NO_DEVICE] = "no-device",
 	[ASSUME_RUNTIME_VERSION] = "runtime-version",
-	[ASSUME_SPREAD] = "spread",
-	[ASSUME_NO_SPREAD] = "no-spread",
 	[ASSUME_NO_OTHER_LINK] = "no-other-link",
 	[ASSUME_COMPAT_BRANCH] = "compat-branch",
 };

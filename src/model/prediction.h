@@ -26,6 +26,7 @@ enum reason {
 	REASON_PTX_TARGET,
 	REASON_SASS_TOO_NEW,
 	REASON_ZSTD,
+	REASON_GROUP, /* on a driver before 580, this is only a doubt */
 	REASON_JIT_DISABLED,
 	REASON_ARCH_MISMATCH,
 	REASON_RUNTIME_TOO_NEW,
@@ -36,10 +37,8 @@ enum reason {
 	/* Why it is unknown. */
 	REASON_DAMAGED,
 	REASON_UNKNOWN_IMAGE,
-	REASON_GROUP,
 	REASON_DOUBTFUL_FIT,
 	REASON_NEWER_THAN_TABLES,
-	REASON_CONFLICTING_SETTINGS,
 	REASON_SHARED_INPUTS,
 	REASON_NEWER_TOOLKIT,
 	/* Why a container is unused. */
@@ -61,8 +60,6 @@ enum assumption {
 	ASSUME_SETTING_ERROR,
 	ASSUME_NO_DEVICE,
 	ASSUME_RUNTIME_VERSION,
-	ASSUME_SPREAD,
-	ASSUME_NO_SPREAD,
 	ASSUME_NO_OTHER_LINK,
 	ASSUME_COMPAT_BRANCH,
 	ASSUMPTION_COUNT
@@ -89,6 +86,7 @@ struct load {
 	enum cuda_status status;
 	int image; /* the one that was picked, or -1; it is `input`'s if that is set */
 	const struct container *input; /* the -rdc input that decided a device link's outcome */
+	bool is_left_out; /* of an input: the driver links the others without it (rule 11) */
 };
 
 /* From best to worst, as variants are ranked. */
@@ -203,6 +201,12 @@ static inline bool load_succeeds(struct load load)
 static inline bool load_is_refused(struct load load)
 {
 	return load.outcome == OUTCOME_FAILS && load.reason != REASON_NO_IMAGE;
+}
+
+/* Whether a shape's load is part of its file's verdict. */
+static inline bool load_counts(const struct shape *shape, struct load load)
+{
+	return shape->counts || load.is_left_out;
 }
 
 /* The container whose images decided. */

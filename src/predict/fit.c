@@ -39,12 +39,18 @@ static enum fit plain_sass_fit(unsigned image_sm, unsigned sm, unsigned cuda)
 	return is_isolated(sm) ? FIT_YES : FIT_DOUBTFUL;
 }
 
-/* Rule 5. PTX for the older Tegras has been skipped by linkers and refused by a driver. */
+/*
+ * Rule 5. To drivers 580 to 595 a Jetson's PTX is ordinary PTX, but for compute_72 on 590. Before
+ * those, linkers have skipped it and a driver has refused it.
+ */
 static enum fit plain_ptx_fit(unsigned image_sm, unsigned cuda)
 {
-	bool older_tegra = is_isolated(image_sm) && (image_sm < 80 || image_sm == SM_THOR_OLD);
-
-	return older_tegra && cuda < CUDA_SHARED_8X_SASS ? FIT_DOUBTFUL : FIT_YES;
+	if (image_sm == SM_THOR_OLD)
+		return cuda < CUDA_SHARED_8X_SASS ? FIT_DOUBTFUL : FIT_YES;
+	if (image_sm == 72 && cuda == VERSION(13, 1))
+		return FIT_NO;
+	return is_isolated(image_sm) && image_sm < 80 && cuda < CUDA_FIRST_SEEN ? FIT_DOUBTFUL :
+										  FIT_YES;
 }
 
 static bool is_thor(unsigned sm)

@@ -6,6 +6,7 @@ struct attempt {
 	const struct container *container;
 	const struct target *target;
 	bool windows;
+	bool sees_groups; /* as if the driver did, to tell what it misses */
 };
 
 static struct load unknown(enum reason reason)
@@ -20,15 +21,27 @@ static struct load assuming(struct load load, enum assumption assumption, bool c
 	return load;
 }
 
-/* Rules 7 to 9, as NVIDIA's linkers rank images: SASS before PTX, then the highest architecture. Of
- * equals the first SASS stands, and the last PTX. @later comes after @earlier in the container. */
-static bool outranks(const struct image *later, const struct image *earlier)
+/*
+ * Rules 7 to 9: SASS before PTX, then the highest architecture. Of equals the first stands, unless
+ * they are plain PTX of the GPU's own capability. @later comes after @earlier in the container.
+ */
+static bool outranks(const struct image *later, const struct image *earlier, unsigned sm)
 {
 	if (later->kind != earlier->kind)
 		return later->kind == IMAGE_SASS;
 
 	int order = arch_compare(later->arch, earlier->arch);
-	return order ? order > 0 : later->kind == IMAGE_PTX;
+	return order ? order > 0 :
+		       later->kind == IMAGE_PTX && arch_equal(later->arch, (struct arch){ sm });
+}
+
+/* Rule 18. What drivers before 580 make of a group is not known. */
+static bool is_hidden_in_group(const struct attempt *attempt, const struct image *image)
+{
+	unsigned cuda = attempt->target->driver.cuda;
+
+	return image->grouped && cuda >= CUDA_FIRST_SEEN && cuda < CUDA_GROUPS &&
+	       !attempt->sees_groups && !attempt->target->architecture_only;
 }
 
 static const struct image *choose(const struct attempt *attempt, enum fit least)
@@ -37,9 +50,9 @@ static const struct image *choose(const struct attempt *attempt, enum fit least)
 	const struct image *best = NULL;
 
 	each_image(image, attempt->container) {
-		if (image_miss(image, target))
+		if (image_miss(image, target) || is_hidden_in_group(attempt, image))
 			continue;
-		if ((!best || outranks(image, best)) &&
+		if ((!best || outranks(image, best, target->sm)) &&
 		    image_fit(image->kind, image->arch, target->sm, target->driver.cuda) >= least)
 			best = image;
 	}
@@ -103,6 +116,8 @@ static struct load check_image(const struct attempt *attempt, const struct image
 		return unknown(REASON_DAMAGED);
 	if (image->codec == CODEC_UNKNOWN || image->obfuscated)
 		return unknown(REASON_UNKNOWN_IMAGE);
+	if (is_hidden_in_group(attempt, image))
+		return load_of(OUTCOME_FAILS, REASON_GROUP, CUDA_NO_KERNEL_IMAGE);
 	if (image->grouped && cuda < CUDA_GROUPS)
 		return unknown(REASON_GROUP);
 
@@ -119,6 +134,9 @@ static struct load try_image(const struct attempt *attempt, const struct image *
 {
 	const struct container *container = attempt->container;
 
+	if (!image)
+		image = choose(&(struct attempt){ container, attempt->target, .sees_groups = true },
+			       FIT_YES);
 	/* Bare PTX has no header to be passed over by, so it reaches the compiler, which refuses
 	 * it. */
 	if (!image && container->bare && container_has(container, IMAGE_PTX))
@@ -139,7 +157,8 @@ static struct load note_assumptions(const struct attempt *attempt, const struct 
 	unsigned cuda = target->driver.cuda;
 	bool on_orin = target->sm == 87 || target->sm == 88;
 
-	load = assuming(load, ASSUME_SETTING_ERROR, !chosen && target->settings.force_jit);
+	load = assuming(load, ASSUME_SETTING_ERROR,
+			!chosen && target->settings.force_jit && cuda < CUDA_FIRST_SEEN);
 	load = assuming(load, ASSUME_ORIN_SHARES,
 			load.outcome == OUTCOME_NATIVE && on_orin && chosen &&
 				chosen->arch.sm != target->sm);
@@ -149,7 +168,7 @@ static struct load note_assumptions(const struct attempt *attempt, const struct 
 	each_image(other, attempt->container) {
 		if (other == chosen || load.assumption)
 			continue;
-		if (load.outcome == OUTCOME_FAILS && chosen)
+		if (load.outcome == OUTCOME_FAILS && chosen && cuda < CUDA_FIRST_SEEN)
 			load = assuming(
 				load, ASSUME_NO_SECOND_TRY,
 				image_fit(other->kind, other->arch, target->sm, cuda) &&
@@ -170,12 +189,15 @@ static struct load note_assumptions(const struct attempt *attempt, const struct 
 	return load;
 }
 
-/* Rule 12: images that may hold code, and of whose loading nothing is known. */
-static bool has_unjudged_image(const struct container *container)
+/* Rule 12: images that may hold code, and of whose loading nothing is known. Driver 580 passes over
+ * Tile IR. */
+static bool has_unjudged_image(const struct container *container, const struct target *target)
 {
+	bool ignores_tiles = target->driver.cuda == CUDA_FIRST_SEEN && !target->architecture_only;
+
 	each_image(image, container)
 		if (image->kind != IMAGE_SASS && image->kind != IMAGE_PTX &&
-		    image->kind != IMAGE_LTO)
+		    image->kind != IMAGE_LTO && !(image->kind == IMAGE_TILE_IR && ignores_tiles))
 			return true;
 	return false;
 }
@@ -210,17 +232,16 @@ static struct load load_best(const struct attempt *attempt)
 struct load load_container(const struct container *container, const struct target *target,
 			   bool windows)
 {
-	bool unjudged = has_unjudged_image(container);
+	bool unjudged = has_unjudged_image(container, target);
 
 	if (container->origin == ORIGIN_LINK_STUB)
 		return load_of(OUTCOME_UNUSED, REASON_LINK_STUB, CUDA_OK);
 	if (container->damaged)
 		return unknown(REASON_DAMAGED);
 	if (!unjudged && container->has_kernels != KERNELS_PRESENT &&
-	    !container_has(container, IMAGE_SASS) && !container_has(container, IMAGE_PTX))
+	    !container_has(container, IMAGE_SASS) && !container_has(container, IMAGE_PTX) &&
+	    !container_has(container, IMAGE_TILE_IR))
 		return load_of(OUTCOME_UNUSED, REASON_NOTHING_TO_LOAD, CUDA_OK);
-	if (target->settings.force_jit && target->settings.disable_jit)
-		return unknown(REASON_CONFLICTING_SETTINGS);
 
 	struct load load = load_best(&(struct attempt){ container, target, windows });
 	return load.outcome == OUTCOME_FAILS && unjudged ? unknown(REASON_UNKNOWN_IMAGE) : load;

@@ -4,7 +4,8 @@
 struct fallback {
 	size_t inputs, links;
 	bool any_loads;
-	struct load worst;
+	struct load worst; /* of the inputs that have an image; without any, of the others */
+	bool leaves_inputs_out;
 };
 
 bool driver_serves_gpu(const struct driver *driver, unsigned sm)
@@ -59,22 +60,41 @@ static struct load check_gates(const struct profile *profile, const struct targe
 	return load_of(OUTCOME_FAILS, REASON_GPU_DROPPED, CUDA_NO_DEVICE);
 }
 
-/* Rule 25: lazy loading takes a runtime as well as a driver that knows it. */
-static bool loads_eagerly(const struct file *file, const struct target *target)
+/*
+ * Rules 25 and 26: whether the file's runtime hands the container to the driver at start-up, and
+ * lets an error there fail whichever call came first. Runtimes 12.x never do.
+ */
+static bool fails_at_start_up(const struct profile *profile, const struct container *container,
+			      const struct target *target)
 {
-	return (file->runtime.version && file->runtime.version < CUDA_LAZY_MODULES) ||
-	       !driver_loads_lazily(&target->driver, &target->settings, file->format == FORMAT_PE);
+	const struct file *file = profile->file;
+	unsigned runtime = file->runtime.version ? file->runtime.version : profile->newest_toolkit;
+
+	if (runtime < CUDA_LAZY_MODULES)
+		return runtime > 0;
+	if (version_major(runtime) == 11)
+		return container->managed ||
+		       !driver_loads_lazily(&target->driver, &target->settings,
+					    file->format == FORMAT_PE);
+	return version_major(runtime) > 12 && container->managed;
 }
 
-/* An input with no candidate is the mildest failure, since it does not spread. */
+/* Rule 28: the 12.8 runtime forgets why a container failed that it loaded at start-up. */
+static bool runtime_hides_error(const struct file *file, const struct container *container,
+				const struct target *target)
+{
+	return file->runtime.version == VERSION(12, 8) && container->origin != ORIGIN_EMBEDDED &&
+	       (container->managed || target->settings.loading == LOADING_EAGER);
+}
+
+/* An input with no image is only left out, so it decides nothing while there is another. */
 static int severity(struct load load)
 {
 	static const int by_outcome[OUTCOME_COUNT] = {
 		[OUTCOME_NATIVE] = 1, [OUTCOME_JIT] = 2, [OUTCOME_UNKNOWN] = 3, [OUTCOME_FAILS] = 4
 	};
 
-	return by_outcome[load.outcome] +
-	       (load.outcome == OUTCOME_FAILS && load.reason != REASON_NO_IMAGE);
+	return load.reason == REASON_NO_IMAGE ? 0 : by_outcome[load.outcome];
 }
 
 static void add_input(struct fallback *fallback, const struct container *input, struct load load)
@@ -87,13 +107,17 @@ static void add_input(struct fallback *fallback, const struct container *input, 
 		fallback->worst = load;
 }
 
-static struct load fall_back(const struct fallback *fallback, struct load own)
+static struct load fall_back(struct fallback *fallback, struct load own)
 {
 	struct load load = fallback->worst;
 
-	if (!fallback->inputs ||
-	    (own.reason != REASON_NO_IMAGE && own.reason != REASON_NOTHING_TO_LOAD))
+	if (own.reason != REASON_NO_IMAGE && own.reason != REASON_NOTHING_TO_LOAD)
 		return own;
+	if (!fallback->inputs)
+		load = own;
+	/* Rule 28: the runtime links what there is, and then finds no kernel of that name in it. */
+	if (load.reason == REASON_NO_IMAGE)
+		load.status = CUDA_SYMBOL_NOT_FOUND;
 	if (load.outcome == OUTCOME_FAILS && fallback->links > 1 && fallback->any_loads)
 		return load_of(OUTCOME_UNKNOWN, REASON_SHARED_INPUTS, CUDA_OK);
 	/* Linking at load time takes the JIT compiler's tools and time, whatever the inputs hold.
@@ -124,8 +148,22 @@ void shapes_load(const struct profile *profile, const struct target *target, str
 	for (size_t i = 0; fallbacks && i < profile->shapes.count; i++) {
 		const struct container *container = profile->shapes.at[i].example;
 
-		if (container->device_link && container->origin == ORIGIN_REGISTERED)
-			loads[i] = fall_back(&fallbacks[container->device_link], loads[i]);
+		struct fallback *fallback = &fallbacks[container->device_link];
+
+		if (!container->device_link || container->origin != ORIGIN_REGISTERED)
+			continue;
+		loads[i] = fall_back(fallback, loads[i]);
+		fallback->leaves_inputs_out |=
+			profile->shapes.at[i].counts && loads[i].input && load_succeeds(loads[i]);
+	}
+	for (size_t i = 0; fallbacks && i < profile->shapes.count; i++) {
+		const struct container *input = profile->shapes.at[i].example;
+
+		if (input->origin == ORIGIN_RELOCATABLE && loads[i].reason == REASON_NO_IMAGE &&
+		    fallbacks[input->device_link].leaves_inputs_out) {
+			loads[i].is_left_out = true;
+			loads[i].status = CUDA_SYMBOL_NOT_FOUND;
+		}
 	}
 }
 
@@ -177,7 +215,7 @@ static struct verdict count_outcomes(const struct profile *profile, const struct
 	for (size_t i = 0; i < profile->shapes.count; i++) {
 		const struct shape *shape = &profile->shapes.at[i];
 
-		if (!shape->counts || loads[i].outcome == OUTCOME_UNUSED)
+		if (!load_counts(shape, loads[i]) || loads[i].outcome == OUTCOME_UNUSED)
 			continue;
 		verdict.outcomes[loads[i].outcome] += shape->count;
 		if (loads[i].outcome == OUTCOME_FAILS)
@@ -193,22 +231,21 @@ static struct verdict count_outcomes(const struct profile *profile, const struct
 	return verdict;
 }
 
-/* Rule 26: what loads at start-up fails there, in whatever call comes first. Gives the shape, or
- * -1. */
+/* Rule 26: only PTX that is too new fails other calls. Gives the shape that does, or may; or -1. */
 static ptrdiff_t find_spreading(const struct profile *profile, const struct target *target,
 				const struct load *loads, enum outcome outcome)
 {
-	bool eager = loads_eagerly(profile->file, target);
-
 	/* What a program takes from a static library is not known. */
 	if (profile->file->format == FORMAT_STATIC_ARCHIVE)
 		return -1;
 	for (size_t i = 0; i < profile->shapes.count; i++) {
 		const struct container *container = profile->shapes.at[i].example;
+		bool is_of_new_ptx = outcome == OUTCOME_FAILS ?
+					     loads[i].reason == REASON_PTX_TOO_NEW :
+					     loads[i].reason != REASON_UNKNOWN_IMAGE;
 
-		if (container->origin == ORIGIN_REGISTERED && (eager || container->managed) &&
-		    loads[i].outcome == outcome && loads[i].reason != REASON_NO_IMAGE &&
-		    loads[i].reason != REASON_UNKNOWN_IMAGE)
+		if (container->origin == ORIGIN_REGISTERED && loads[i].outcome == outcome &&
+		    is_of_new_ptx && fails_at_start_up(profile, container, target))
 			return (ptrdiff_t)i;
 	}
 	return -1;
@@ -260,9 +297,13 @@ struct verdict verdict_on(const struct profile *profile, const struct target *ta
 	bool gated = !load_succeeds(gate) && (profile->shapes.count || profile->driver_function);
 
 	shapes_load(profile, target, loads);
-	for (size_t i = 0; gated && i < profile->shapes.count; i++)
-		if (loads[i].outcome != OUTCOME_UNUSED)
+	for (size_t i = 0; i < profile->shapes.count; i++) {
+		if (gated && loads[i].outcome != OUTCOME_UNUSED)
 			loads[i] = gate;
+		else if (loads[i].status &&
+			 runtime_hides_error(file, profile->shapes.at[i].example, target))
+			loads[i].status = CUDA_INVALID_HANDLE;
+	}
 
 	struct verdict verdict = count_outcomes(profile, target, loads);
 	ptrdiff_t spreading = find_spreading(profile, target, loads, OUTCOME_FAILS);
@@ -276,8 +317,6 @@ struct verdict verdict_on(const struct profile *profile, const struct target *ta
 		override(&verdict, loads[spreading], profile->shapes.at[spreading].example);
 		verdict.scope =
 			file->runtime.linkage == LINKAGE_STATIC ? SCOPE_FILE : SCOPE_PROCESS;
-		if (!verdict.cause.assumption && verdict.cause.reason != REASON_PTX_TOO_NEW)
-			verdict.cause.assumption = ASSUME_SPREAD;
 	} else if (file->problems.count) {
 		override(&verdict, load_of(OUTCOME_UNKNOWN, REASON_DAMAGED, CUDA_OK), NULL);
 	} else if (may_spread >= 0 && verdict.kind != VERDICT_UNKNOWN &&
@@ -286,9 +325,6 @@ struct verdict verdict_on(const struct profile *profile, const struct target *ta
 	} else if (profile->by_embedded && verdict.kind <= VERDICT_JIT &&
 		   was_linked_by_newer_toolkit(profile, target)) {
 		override(&verdict, load_of(OUTCOME_UNKNOWN, REASON_NEWER_TOOLKIT, CUDA_OK), NULL);
-	} else if (verdict.kind == VERDICT_PARTIAL && verdict.cause.reason == REASON_NO_IMAGE &&
-		   !verdict.cause.assumption && file->linked && loads_eagerly(file, target)) {
-		verdict.cause.assumption = ASSUME_NO_SPREAD;
 	}
 	return verdict;
 }

@@ -2,7 +2,7 @@
 
 static const char *const assumption_words[ASSUMPTION_COUNT] = {
 	[ASSUME_NO_SECOND_TRY] =
-		"the driver tries no other code once its choice has failed, as NVIDIA's linkers do not (rule 10)",
+		"this driver tries no other code once its choice has failed, as later ones do not (rule 10)",
 	[ASSUME_SUFFIX_SKIPPED] =
 		"this driver passes over PTX for another GPU's features; the 12.9 linkers did not (rule 10)",
 	[ASSUME_DOUBTFUL_LOADS_TOO] =
@@ -19,10 +19,6 @@ static const char *const assumption_words[ASSUMPTION_COUNT] = {
 	[ASSUME_NO_DEVICE] = "a driver older than the GPU does not list it (rule 22)",
 	[ASSUME_RUNTIME_VERSION] =
 		"the runtime, which carries no version, is as new as the file's code suggests (rule 23)",
-	[ASSUME_SPREAD] =
-		"this error spreads at start-up as cudaErrorUnsupportedPtxVersion is known to (rule 26)",
-	[ASSUME_NO_SPREAD] =
-		"kernels that have no code for the GPU do no harm at start-up (rule 26)",
 	[ASSUME_NO_OTHER_LINK] = "no other library supplies the device link",
 	[ASSUME_COMPAT_BRANCH] = "cuda-compat refuses a driver branch that it does not list",
 };

@@ -158,7 +158,9 @@ static void add_picked_image(struct text *text, const struct failure *failure,
 	case REASON_GROUP:
 		text_join(
 			text, " ",
-			"%s has its %s code in a --concat group, and whether drivers before %s read those is not known.",
+			failure->load.outcome == OUTCOME_FAILS ?
+				"%s has its %s code in a --concat group, which drivers read from %s on." :
+				"%s has its %s code in a --concat group, and whether drivers before %s read those is not known.",
 			subject, picked.text, words_branch(CUDA_GROUPS).text);
 		break;
 	default:
@@ -175,8 +177,6 @@ void add_why_it_fails(struct text *text, const struct failure *failure)
 		[REASON_GPU_DROPPED] = "This driver no longer supports the GPU.",
 		[REASON_NEWER_THAN_TABLES] =
 			"The GPU or driver is newer than this fatscan's tables; a newer fatscan may know it.",
-		[REASON_CONFLICTING_SETTINGS] =
-			"What the driver does when JIT is both forced and disabled is not documented.",
 	};
 	static const char *const of_file[REASON_COUNT] = {
 		[REASON_DEVICE_LINK_MISSING] =

@@ -97,7 +97,7 @@ static ptrdiff_t find_shape(const struct weighing *weighing, bool embedded, bool
 		struct load load = weighing->loads[i];
 
 		if (load.outcome != OUTCOME_FAILS ||
-		    !(embedded ? is_embedded_with_kernels(shape) : shape->counts))
+		    !(embedded ? is_embedded_with_kernels(shape) : load_counts(shape, load)))
 			continue;
 		if (only_refused ? !load_is_refused(load) :
 				   is_for_other_gpus(shape->example, load, weighing->sm))
@@ -202,7 +202,7 @@ bool shape_is_blamed(const struct stack_file *file, size_t shape, const struct c
 	bool blames_embedded = answer->container && answer->container->origin == ORIGIN_EMBEDDED;
 
 	if (answer->kind < ANSWER_LIMITED || loads[shape].outcome != OUTCOME_FAILS ||
-	    !(blames_embedded ? is_embedded_with_kernels(facts) : facts->counts))
+	    !(blames_embedded ? is_embedded_with_kernels(facts) : load_counts(facts, loads[shape])))
 		return false;
 	if (answer->extent != EXTENT_KERNELS)
 		return true;

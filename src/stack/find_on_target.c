@@ -41,7 +41,7 @@ bool find_other_processor(const struct stack_file *file, const struct target *ta
 static bool is_of_old_driver(enum reason reason)
 {
 	return reason == REASON_RUNTIME_TOO_NEW || reason == REASON_DRIVER_FUNCTION ||
-	       reason == REASON_SASS_TOO_NEW || reason == REASON_ZSTD ||
+	       reason == REASON_SASS_TOO_NEW || reason == REASON_ZSTD || reason == REASON_GROUP ||
 	       reason == REASON_PTX_TOO_NEW;
 }
 

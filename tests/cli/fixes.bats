@@ -50,8 +50,8 @@ install_release() {
 		"cublas-cu12 cuda-nvrtc-cu12 cuda-runtime-cu12 cufft-cu12 curand-cu12 cusolver-cu12 cusparse-cu12 nvjitlink-cu12"
 }
 
-@test "for an early driver, a fix brings early libraries" {
-	[[ $(first_command "$(pins cupy-cuda12x==12.3.0)" --on a100@525 --system none) == *nvidia-cublas-cu12==12.1.* ]]
+@test "for an early driver, a fix brings no libraries that are packed with zstd" {
+	[[ $(first_command "$(pins cupy-cuda12x==12.3.0)" --on a100@525 --system none) == *nvidia-cublas-cu12==12.[1-8].* ]]
 }
 
 @test "a fix takes no library away from another package" {

@@ -164,7 +164,21 @@ make_small_kit() {
 	STAND_IN_GPUS=T4=75 gives 2 kit/run results.json
 	gives 0 "$ROOT/scripts/keep-hardware-results" results.json kept
 	says "3 agrees"
-	is "$(ls kept)" nvidia-h100-80gb-hbm3-535.54.03.json
+	is "$(ls kept/*)" kit-535.54.03.json
+}
+
+@test "the kit's random containers and runtimes become tables" {
+	make_small_kit
+	write-fatbin "sm_90 | kernel=poison sm_80" >kit/random.fatbin
+	echo '["sm_90@12.0/raw", "sm_80@12.0/raw"]' >kit/random.fatbin.json
+	make_cuda kit/runtime.so "" 'int cudaMalloc(void) { return 222; }'
+	make_cuda kit/spread/11.3/no-kernel/libgood.so "" 'int launch(void) { return 0; }'
+	make_cuda kit/spread/11.3/no-kernel/libbad.so ""
+	printf '%s\n' "G17 selection random.fatbin -" "G18 spread spread/11.3/no-kernel ./runtime.so OPEN_AFTER=1" >>kit/cases
+	STAND_IN_INIT=0 STAND_IN_ONLY=poison STAND_IN_LOAD=209 STAND_IN_MARKER=1 kit/run results.json
+	run "$ROOT/scripts/keep-hardware-results" results.json kept
+	is "$(cat kept/*/selection-cuda12.2.tsv)" $'# on: 9.0\nimages\tcuda12.2\nsm_90@12.0/raw\t#1\nsm_80@12.0/raw\t209'
+	is "$(tail -n 1 kept/*/spread-cuda12.2.tsv)" $'11.3\tno-kernel\t-\tafter\t222\t0\t-'
 }
 
 @test "the replay compares the error of a runtime that is too new" {
@@ -177,9 +191,28 @@ make_small_kit() {
 }
 
 @test "the rules agree with every result from hardware" {
-	results=("$ROOT"/testdata/hardware/*.json)
-	[[ -e ${results[0]} ]] || skip "there is none"
-	for file in "${results[@]}"; do
+	for file in "$ROOT"/testdata/hardware/*/kit-*.json; do
 		gives 0 "$ROOT/scripts/replay-hardware" fatscan "$file"
+		[[ $output =~ [0-9]{3}\ agrees ]]
+	done
+}
+
+@test "programs from four releases of nvcc did on an H100 what is predicted" {
+	# The three statuses: an allocation fails only by an error that spreads, and main.cu's container comes first.
+	# shellcheck disable=SC2016 # these are jq's
+	local statuses='def code: {cudaErrorNoKernelImageForDevice: 209, cudaErrorUnsupportedPtxVersion: 222, cudaErrorSymbolNotFound: 500}[. // ""] // 0;
+		.files[] | ((.verdicts[0] | select(.scope == "process").error | code) // 0) as $spread |
+		([.containers[] | select(.origin == "registered")][0].loads[0].error | code) as $launch |
+		"\(.path)\t\($spread) \(if $spread > 0 then $spread else $launch end) \($spread)"'
+	local folder=$ROOT/testdata/hardware/h100 column driver loading
+	for column in 3:580 4:595; do
+		driver=${column#*:}
+		for loading in - EAGER; do
+			awk -F '\t' -v loading=$loading -v at="${column%:*}" '$2 == loading && $at != "-" { print $1 "\t" $at }' "$folder/programs.tsv" | sort >seen
+			run fatscan list --json --on "h100@$driver" --env "CUDA_MODULE_LOADING=${loading/-/LAZY}" "$folder/programs.json"
+			jq -r "$statuses" <<<"$output" | sort >predicted
+			is "$(comm -23 seen predicted)" ""
+			(($(wc -l <seen) >= 79))
+		done
 	done
 }

@@ -89,9 +89,9 @@ load helper
 	is "$(query '.files[0] | .serves.driver_floor, (.verdicts[] | .reason // .verdict)' saved.json --on a100@535 --on a100@580)" "580 newer-toolkit native"
 }
 
-@test "a gap is told from a device link's inputs, and harmless only by assumption under eager loading" {
+@test "a gap is told from a device link's inputs, and is harmless under eager loading too" {
 	is "$(query '.files[0].containers[].loads[0].gap' "$NVCC/librdc-ptx-12.9.so" --on 7.0)" "starts-later starts-later"
-	is "$(query '.files[0].verdicts[].assumption' "$GAP" --on a100@525 --on a100@535)" "no-spread null"
+	is "$(query '.files[0].verdicts[].scope' "$GAP" --on a100@525 --on a100@535)" "container container"
 }
 
 @test "a file without section headers is swept, and is not fine under --no-sweep" {

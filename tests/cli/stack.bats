@@ -33,10 +33,10 @@ make_venv() {
 	gives 1 fatscan --strict liba.so --on a100
 }
 
-@test "a few refused source files are a limit under lazy loading, a failure under eager loading, and an error for check" {
+@test "a few refused source files are a limit under either kind of loading, and an error for check" {
 	make_cuda libmixed.so "$(many 20 "sm_80 sm_90") sm_80 compute_80@8.8"
 	is "$(answers libmixed.so --on h100@570 --on h100@575)" "limited loads"
-	is "$(answers libmixed.so --on h100@570 --env CUDA_MODULE_LOADING=EAGER)" fails
+	is "$(answers libmixed.so --on h100@570 --env CUDA_MODULE_LOADING=EAGER)" limited
 	gives 1 fatscan check libmixed.so --on h100@570
 	is "$(query '.summary.answers[].jit_size > 0' libmixed.so --on h100@575)" true
 }
@@ -195,7 +195,7 @@ make_venv() {
 @test "the machine, the verdict and every format agree on loading and on a driver past the tables" {
 	STAND_IN_INIT=0 STAND_IN_GPUS=A100=80 STAND_IN_VERSION=11070 CUDA_MODULE_LOADING=LAZY gives 0 fatscan machine
 	says "Loading eager"
-	make_cuda libspread.so "toolkit=11.7 runtime=11.7 sm_80 | compute_80@8.8"
+	make_cuda libspread.so "toolkit=11.7 runtime=11.7 sm_80 | sm_70 compute_80@8.8"
 	is "$(query '.files[0].verdicts[0].verdict' libspread.so --on a100@515 --env CUDA_MODULE_LOADING=LAZY)" fails
 	is "$(query '.targets[0].cuda' "$DEMO" --on h100@700)" null
 	fatscan --format tsv "$DEMO" --on h100@700 >table || true

@@ -5,8 +5,13 @@
  *   runner module FILE              load a container, cubin or PTX, launch its kernel, and see
  * which image ran runner calls FILE               the status of each of the driver's load calls
  *   runner runtime LIBRARY CUDART   allocate, open the library, allocate again, and launch
+ *   runner selection FILE           which image of each of a file's containers ran, or which error
+ * came runner spread FOLDER CUDART     what its libbad.so does to its libgood.so; OPEN_AFTER=1
+ * opens it late
  */
 #include <dlfcn.h>
+#include <limits.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -106,6 +111,58 @@ static int run_module(const struct libcuda *cuda, const char *image)
 	return 0;
 }
 
+/* Here a marker is the image's place in its container. */
+static int run_selection(const struct libcuda *cuda, const char *containers)
+{
+	const size_t header_size = 16;
+	uint64_t body_size;
+
+	printf("\"rows\": [");
+	for (const char *at = containers; *at; at += header_size + body_size) {
+		unsigned marker = 0;
+		char log[1024];
+		void *module;
+		int status = libcuda_load(cuda, at, log, sizeof(log), &module);
+
+		if (!status) {
+			status = launch_marker(cuda->handle, module, &marker);
+			cuda->cuModuleUnload(module);
+		}
+		printf(status ? "%s\"%u\"" : "%s\"#%u\"", at == containers ? "" : ", ",
+		       status ? (unsigned)status : marker);
+		memcpy(&body_size, at + 8, sizeof(body_size));
+	}
+	printf("]");
+	return 0;
+}
+
+static void *open_in(const char *folder, const char *name)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s", folder, name);
+	return dlopen(path, RTLD_NOW);
+}
+
+static int run_spread(const char *folder, const char *runtime_path)
+{
+	void *runtime = dlopen(runtime_path, RTLD_NOW), *good = open_in(folder, "libgood.so"),
+	     *memory;
+
+	if (!runtime || !good)
+		return 2;
+	if (getenv("OPEN_AFTER"))
+		(void)CALL(runtime, "cudaMalloc", (void **, size_t), &memory, 4);
+
+	void *bad = open_in(folder, "libbad.so");
+	if (!bad)
+		return 2;
+	printf("\"rows\": [\"%d", CALL(runtime, "cudaMalloc", (void **, size_t), &memory, 4));
+	printf("\\t%d", CALL(good, "launch", (void)));
+	printf(dlsym(bad, "launch") ? "\\t%d\"]" : "\\t-\"]", CALL(bad, "launch", (void)));
+	return 0;
+}
+
 static int try_each_call(const struct libcuda *cuda, const char *image)
 {
 	void *module;
@@ -154,6 +211,9 @@ int main(int argc, char **argv)
 	if (argc == 4 && !strcmp(argv[1], "runtime"))
 		return run_beside_runtime(&cuda, argv[2], argv[3]);
 
+	if (argc == 4 && !strcmp(argv[1], "spread"))
+		return run_spread(argv[2], argv[3]);
+
 	int status = libcuda_enter(&cuda, 0);
 	if (status) {
 		printf("\"context\": %d", status);
@@ -163,7 +223,12 @@ int main(int argc, char **argv)
 		return describe_machine(&cuda);
 
 	char *image = read_file(argv[2]);
-	status = strcmp(argv[1], "calls") ? run_module(&cuda, image) : try_each_call(&cuda, image);
+	if (!strcmp(argv[1], "selection"))
+		status = run_selection(&cuda, image);
+	else if (!strcmp(argv[1], "calls"))
+		status = try_each_call(&cuda, image);
+	else
+		status = run_module(&cuda, image);
 	free(image);
 	return status;
 }

@@ -42,7 +42,9 @@ TEST(rule_05_plain_ptx_serves_every_later_gpu)
 {
 	EXPECT("compute_50", "12.0", "jit compute_50");
 	EXPECT("compute_90", "8.9", NO_IMAGE);
-	EXPECT("compute_72", "h100@580", "unknown doubtful-fit");
+	EXPECT("compute_72", "h100@580", "jit compute_72");
+	EXPECT("compute_72", "h100@590", NO_IMAGE);
+	EXPECT("compute_72", "h100@575", "unknown doubtful-fit");
 }
 
 TEST(rule_06_suffixes_and_families)
@@ -73,24 +75,29 @@ TEST(rule_08_the_highest_number_wins)
 	EXPECT("sm_100 sm_100a sm_100f", "10.3", "native sm_100f");
 }
 
-TEST(rule_09_ties_go_to_the_first_sass_and_the_last_ptx)
+TEST(rule_09_ties_go_to_the_first_unless_it_is_the_gpus_own_ptx)
 {
 	EXPECT("sm_80@12.0 sm_80@13.0", "a100@535", "native sm_80");
 	EXPECT("compute_80@8.8 compute_80@8.0", "a100@535", "jit compute_80");
+	EXPECT("compute_80@8.0 compute_80@8.8", "h100@535", "jit compute_80");
 }
 
 TEST(rule_10_there_is_no_second_try)
 {
 	EXPECT("compute_80@8.0 compute_90@8.8", "h100@535",
 	       "fails 222 ptx-too-new (no-second-try)");
+	EXPECT("compute_80@8.0 compute_90@9.1", "h100@580", "fails 222 ptx-too-new");
 	EXPECT("compute_80 compute_90a", "b200@570", "jit compute_80 (suffix-skipped)");
 }
 
-TEST(rule_11_a_device_link_falls_back_on_all_its_inputs)
+TEST(rule_11_a_device_link_falls_back_on_the_inputs_that_have_an_image)
 {
 	EXPECT("link sm_80 | input compute_80 | input compute_75", "a100", "native sm_80");
 	EXPECT("link sm_80 | input compute_80 | input compute_80", "h100", "jit compute_80");
-	EXPECT("link sm_80 | input compute_80 | input sm_80", "h100", NO_IMAGE);
+	EXPECT("link sm_80 | input compute_80 | input sm_80", "h100", "partial 500 no-image");
+	EXPECT("link sm_80 | input sm_80 | input sm_80", "h100", "fails 500 no-image");
+	EXPECT("link sm_80 | input compute_80@9.1 | input sm_80", "h100@580",
+	       "fails 222 ptx-too-new");
 	EXPECT("link | input compute_80", "h100", "jit compute_80");
 }
 
@@ -99,6 +106,7 @@ TEST(rule_12_other_kinds_of_image)
 	EXPECT("lto_80", "a100", "none");
 	EXPECT("lto_80 sm_75", "a100", NO_IMAGE);
 	EXPECT("tile_100 sm_80", "b200", "unknown unknown-image");
+	EXPECT("tile_100", "h100@580", NO_IMAGE);
 	EXPECT("odd_80 sm_75", "a100", "unknown unknown-image");
 	EXPECT("odd_80 sm_80", "a100", "native sm_80");
 }
@@ -111,10 +119,11 @@ TEST(rule_13_the_linkers_ranking_is_not_the_drivers)
 
 TEST(rule_14_a_container_without_kernels_is_still_registered)
 {
-	EXPECT("kernel= compute_60@8.4", "a100@535", "none");
-	EXPECT("kernel= compute_60@8.4", "a100@525", "fails 222 ptx-too-new process");
+	EXPECT("runtime=11.0 kernel= compute_60@7.4", "a100@470", "none");
+	EXPECT("runtime=11.0 kernel= compute_60@7.4", "a100@460", "fails 222 ptx-too-new process");
 	EXPECT("sm_80 | kernel= sm_52", "a100@525", "native sm_80");
-	EXPECT("sm_80 | stub kernel= compute_52@8.4", "a100@525", "native sm_80");
+	EXPECT("toolkit=11.0 runtime=11.0 sm_80 | stub kernel= compute_52@7.4", "a100@460",
+	       "native sm_80");
 }
 
 TEST(rule_15_ptx_needs_a_driver_that_reads_its_isa)
@@ -123,6 +132,8 @@ TEST(rule_15_ptx_needs_a_driver_that_reads_its_isa)
 	EXPECT("compute_80@8.3", "a100@535", "fails 222 ptx-too-new");
 	EXPECT("toolkit=12.6 compute_80", "a100@555", "jit compute_80");
 	EXPECT("compute_80@7.1", "a100@450", "fails 218 ptx-too-new process");
+	EXPECT("version=8.0 compute_80@9.9", "h100@580", "jit compute_80");
+	EXPECT("version=9.9 compute_80@8.0", "h100@580", "fails 222 ptx-too-new");
 	EXPECT("compute_80@9.9", "a100@700", "unknown newer-than-tables");
 }
 
@@ -130,9 +141,9 @@ TEST(rule_16_sass_needs_a_driver_of_its_major)
 {
 	EXPECT("sm_80@12.9", "a100@525", "native sm_80");
 	EXPECT("sm_80@11.8", "a100@450.80.02", "native sm_80");
-	EXPECT("sm_80@11.8", "a100@450.51.06", "fails 200 sass-too-new process (spread)");
+	EXPECT("sm_80@11.8", "a100@450.51.06", "fails 200 sass-too-new");
 	EXPECT("sm_80@13.0", "a100@575", "fails 200 sass-too-new");
-	EXPECT("sm_70@10.2", "v100@418", "fails 200 sass-too-new process (spread)");
+	EXPECT("sm_70@10.2", "v100@418", "fails 200 sass-too-new");
 	EXPECT("sm_70@9.0", "v100@580", "native sm_70");
 }
 
@@ -180,33 +191,35 @@ TEST(rule_22_a_driver_older_than_the_gpu)
 TEST(rule_24_the_jit_variables)
 {
 	EXPECT("sm_80 compute_80", "a100 CUDA_FORCE_PTX_JIT=1", "jit compute_80");
-	EXPECT("sm_80", "a100 CUDA_FORCE_JIT=1", NO_IMAGE " (setting-error)");
+	EXPECT("sm_80", "a100 CUDA_FORCE_JIT=1", NO_IMAGE);
+	EXPECT("sm_80", "a100@535 CUDA_FORCE_JIT=1", NO_IMAGE " (setting-error)");
 	EXPECT("compute_80", "a100 CUDA_DISABLE_PTX_JIT=1", "fails 223 jit-disabled");
 	EXPECT("sm_80 compute_80", "a100 CUDA_FORCE_PTX_JIT=0 CUDA_FORCE_JIT=1", "native sm_80");
-	EXPECT("sm_80", "a100 CUDA_FORCE_JIT=1 CUDA_DISABLE_JIT=1", "unknown conflicting-settings");
+	EXPECT("sm_80", "a100 CUDA_FORCE_JIT=1 CUDA_DISABLE_JIT=1", NO_IMAGE);
+	EXPECT("sm_80 compute_80", "a100 CUDA_FORCE_JIT=1 CUDA_DISABLE_JIT=1",
+	       "fails 223 jit-disabled");
 }
 
 #define ONE_BAD "sm_80@11.0 | compute_80@8.8"
 
 TEST(rule_25_when_loading_is_lazy)
 {
-	EXPECT(ONE_BAD, "a100@535", "partial 222 ptx-too-new");
-	EXPECT(ONE_BAD, "a100@530", "fails 222 ptx-too-new process");
-	EXPECT(ONE_BAD, "a100@530 CUDA_MODULE_LOADING=LAZY", "partial 222 ptx-too-new");
-	EXPECT(ONE_BAD, "a100@510 CUDA_MODULE_LOADING=LAZY", "fails 222 ptx-too-new process");
+	EXPECT("runtime=11.8 " ONE_BAD, "a100@535", "partial 222 ptx-too-new");
+	EXPECT("runtime=11.8 " ONE_BAD, "a100@530", "fails 222 ptx-too-new process");
+	EXPECT("runtime=11.8 " ONE_BAD, "a100@530 CUDA_MODULE_LOADING=LAZY",
+	       "partial 222 ptx-too-new");
+	EXPECT("runtime=11.8 " ONE_BAD, "a100@510 CUDA_MODULE_LOADING=LAZY",
+	       "fails 222 ptx-too-new process");
 	EXPECT("runtime=11.3 " ONE_BAD, "a100@535", "fails 222 ptx-too-new process");
-	EXPECT("windows " ONE_BAD, "a100@535", "fails 222 ptx-too-new process");
-	EXPECT(ONE_BAD " managed", "a100@535", "fails 222 ptx-too-new process");
+	EXPECT("runtime=11.8 windows " ONE_BAD, "a100@535", "fails 222 ptx-too-new process");
+	EXPECT("runtime=11.8 " ONE_BAD " managed", "a100@535", "fails 222 ptx-too-new process");
 }
 
 TEST(rule_26_how_far_a_failure_spreads)
 {
-	EXPECT("runtime=12.0 " ONE_BAD, "a100@535 CUDA_MODULE_LOADING=EAGER",
-	       "fails 222 ptx-too-new process");
-	EXPECT("runtime=12.0 static " ONE_BAD, "a100@535 CUDA_MODULE_LOADING=EAGER",
-	       "fails 222 ptx-too-new file");
-	EXPECT("sm_80 | sm_90", "a100@535 CUDA_MODULE_LOADING=EAGER",
-	       "partial 209 no-image (no-spread)");
+	EXPECT("runtime=12.0 " ONE_BAD, "a100@525", "partial 222 ptx-too-new");
+	EXPECT("runtime=11.3 static " ONE_BAD, "a100@535", "fails 222 ptx-too-new file");
+	EXPECT("runtime=11.3 sm_80 | sm_90", "a100@535", "partial 209 no-image");
 }
 
 #define CUCIM(toolkit) \

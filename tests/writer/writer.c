@@ -9,7 +9,7 @@
 #include "model/file.h"
 
 struct style {
-	unsigned toolkit, padding, cubin_sm;
+	unsigned toolkit, padding, cubin_sm, text_isa;
 	uint64_t claim;
 	enum codec codec;
 	const char *kernel, *source, *target;
@@ -91,7 +91,8 @@ static void write_cubin(const struct style *style, unsigned sm, unsigned toolkit
 
 static void write_ptx(const struct style *style, struct arch arch, unsigned isa, struct text *ret)
 {
-	text_printf(ret, "\n.version %s\n.target %s\n.address_size 64\n", version_label(isa).text,
+	text_printf(ret, "\n.version %s\n.target %s\n.address_size 64\n",
+		    version_label(style->text_isa ? style->text_isa : isa).text,
 		    style->target ? label_printf("sm_%s", style->target).text :
 				    arch_label("sm_", arch).text);
 	if (*style->kernel)
@@ -167,7 +168,7 @@ static void take_word(struct style *style, const char *word, struct text *ret)
 	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
 		if (skip_prefix(&word, kinds[i].prefix)) {
 			add_entry(style, kinds[i].kind, word, ret);
-			style->claim = style->cubin_sm = 0;
+			style->claim = style->cubin_sm = style->text_isa = 0;
 			style->target = NULL;
 			return;
 		}
@@ -182,6 +183,8 @@ static void take_word(struct style *style, const char *word, struct text *ret)
 		style->source = word;
 	else if (skip_prefix(&word, "target="))
 		style->target = word;
+	else if (skip_prefix(&word, "version="))
+		style->text_isa = version_parse(word);
 	else if (skip_prefix(&word, "padding="))
 		skip_number(&word, &style->padding);
 	else if (skip_prefix(&word, "cubin="))

@@ -9,6 +9,7 @@
  *   kernel=NAME, kernel=         the kernel of the images after it, or none; "kernel" at first
  *   source=NAME                  the source file of the images after it; none at first
  *   target=90a                   what the next PTX says of itself
+ *   version=9.0                  likewise
  *   padding=N                    makes each cubin after it this much larger
  *   cubin=N                      what the next cubin says of itself
  *   claim=N                      the unpacked size that the next entry claims
