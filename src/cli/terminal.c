@@ -1,7 +1,6 @@
 #include "cli/terminal.h"
 
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "probe/machine.h"
@@ -10,14 +9,6 @@
 #define PROGRESS_AFTER_MS 500
 #define PROGRESS_EVERY_MS 200
 #define NARROWEST_SCREEN 40
-
-static uint64_t now_ms(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (uint64_t)time.tv_sec * 1000 + (uint64_t)time.tv_nsec / 1000000;
-}
 
 static bool is_capable_terminal(int fd)
 {
@@ -43,27 +34,39 @@ static void warn(void *terminal, const char *message)
 	fprintf(stderr, "fatscan: %s\n", text_string(&line));
 }
 
-static bool show_progress(void *context, uint64_t examined)
+static void print_progress(struct terminal *terminal, const char *line)
 {
-	struct terminal *terminal = context;
+	if (!terminal->shows_progress || clock_ms() < terminal->next_progress_ms)
+		return;
+	fputs("\r\033[K", stderr);
+	escape_print(stderr, line, OUTPUT_TEXT);
+	terminal->is_progress_visible = true;
+	terminal->next_progress_ms = clock_ms() + PROGRESS_EVERY_MS;
+}
 
-	if (now_ms() >= terminal->next_progress_ms) {
-		fprintf(stderr, "\r\033[Kscanning: %s so far",
-			words_counted(examined, "file").text);
-		terminal->is_progress_visible = true;
-		terminal->next_progress_ms = now_ms() + PROGRESS_EVERY_MS;
-	}
+static bool show_progress(void *terminal, uint64_t examined)
+{
+	print_progress(
+		terminal,
+		label_printf("scanning: %s so far", words_counted(examined, "file").text).text);
 	return true;
 }
 
+static void show_trials(void *terminal, const struct file *file, size_t done, size_t total)
+{
+	print_progress(terminal,
+		       label_printf("verifying %.30s: %s of %s", base_name(file->path),
+				    words_count(done).text, words_counted(total, "container").text)
+			       .text);
+}
+
 static struct error *verify(void *context, struct file *file, const target_list *targets,
-			    unsigned timeout_s)
+			    struct trial_options options, struct workers *workers)
 {
 	struct terminal *terminal = context;
 
-	if (!terminal->trials.count)
-		trials_init(&terminal->trials, targets->count, timeout_s);
-	return trials_run(&terminal->trials, file, targets);
+	terminal->trials.options = options;
+	return trials_run(&terminal->trials, file, targets, workers);
 }
 
 static bool wants_color(const struct options *options)
@@ -86,10 +89,14 @@ void terminal_init(struct terminal *terminal, struct job *job)
 	bool is_quiet = option_given(options, OPTION_QUIET);
 	struct winsize window = { 0 };
 
-	*terminal = (struct terminal){ .next_progress_ms = now_ms() + PROGRESS_AFTER_MS };
+	*terminal = (struct terminal){
+		.shows_progress = is_capable_terminal(STDERR_FILENO) && !is_quiet,
+		.next_progress_ms = clock_ms() + PROGRESS_AFTER_MS,
+		.trials = { .tell_progress = show_trials, .context = terminal }
+	};
 	job->host =
 		(struct job_host){ warn, NULL, clear_progress, probe_machine, verify, terminal };
-	if (is_capable_terminal(STDERR_FILENO) && !is_quiet)
+	if (terminal->shows_progress)
 		job->host.goes_on = show_progress;
 	job->page.out = stdout;
 	if (options->format != OUTPUT_TEXT)

@@ -5,7 +5,7 @@
 #include "probe/trial.h"
 
 struct terminal {
-	bool is_progress_visible;
+	bool shows_progress, is_progress_visible;
 	uint64_t next_progress_ms;
 	struct trials trials;
 };

@@ -13,8 +13,7 @@ static enum depth depth_for(const struct options *options)
 {
 	enum document document = command_table[options->command].document;
 
-	/* Only what parsed cleanly to its last byte may be handed to a driver. */
-	if (option_given(options, OPTION_DEEP) || option_given(options, OPTION_VERIFY))
+	if (option_given(options, OPTION_DEEP))
 		return DEPTH_BYTES;
 	if (document == DOCUMENT_LIST || document == DOCUMENT_CATALOG ||
 	    (document == DOCUMENT_SUMMARY && output_table[options->format].states_every_image))

@@ -23,7 +23,7 @@ struct job_host {
 	/* These two fork and load libcuda, which the library never does. */
 	void (*probe)(unsigned timeout_s, struct machine *ret);
 	struct error *(*verify)(void *context, struct file *file, const target_list *targets,
-				unsigned timeout_s);
+				struct trial_options options, struct workers *workers);
 	void *context;
 };
 

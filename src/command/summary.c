@@ -84,10 +84,15 @@ static void read_bytes(struct file *file, struct workers *workers, void *context
 	if (reading->targets->count)
 		read_stranded_kernels(reading, file, workers);
 	if (reading->verifies)
-		*vec_push(&reading->trial_errors) = error_at(
-			job->host.verify(job->host.context, file, &job->targets,
-					 option_number(options, OPTION_TIMEOUT, TRIAL_TIMEOUT_S)),
-			"%s", file->path);
+		*vec_push(&reading->trial_errors) =
+			error_at(job->host.verify(job->host.context, file, &job->targets,
+						  (struct trial_options){
+							  option_number(options, OPTION_TIMEOUT,
+									TRIAL_TIMEOUT_S),
+							  option_number(options, OPTION_JOBS, 0),
+							  option_given(options, OPTION_DEEP) },
+						  workers),
+				 "%s", file->path);
 }
 
 static struct error *check_usage(const struct job *job)

@@ -26,6 +26,7 @@ struct inspection {
 	bool skips_kernels; /* of this round's containers, since no verdict turns on them */
 	const size_t *firsts; /* for each container, the one that may speak for it; or NULL */
 	bool has_opened_firsts; /* of this round */
+	const bool *is_wanted; /* for each container, in inspect_picks() */
 	struct error **errors; /* the first of each container */
 	pthread_mutex_t scratch_lock;
 };
@@ -366,6 +367,36 @@ void inspect_file(struct file *file, struct inspect_options options, struct work
 	if (inspection.depth != DEPTH_VERDICT || !options.picks_own_kernels ||
 	    !file_registers_kernels(file))
 		run_round(&inspection, ROUND_EMBEDDED);
+	for (size_t i = 0; i < count; i++)
+		file_add_problem(file, errors[i]);
+}
+
+static void verify_some(struct loop *loop, void *context)
+{
+	const struct inspection *inspection = context;
+	CLAIM_IMAGE_MEMORY(inspection->workers, inspection->file);
+	SCOPED(unpacker_deinit) struct unpacker unpacker = UNPACKER(inspection->file->source);
+
+	for (size_t i; loop_next(loop, &i);) {
+		struct look look = { inspection, &unpacker, &inspection->file->containers.at[i],
+				     &inspection->errors[i] };
+
+		each_image(image, look.container)
+			if (inspection->is_wanted[i] && image->must_open &&
+			    can_read(image, image->kind) &&
+			    (image->opened || open_image(&look, image, NULL)))
+				went_well(&look, image, payload_verify(&unpacker, image));
+	}
+}
+
+void inspect_picks(struct file *file, const bool *is_wanted, struct workers *workers)
+{
+	size_t count = file->containers.count;
+	AUTO(free) struct error **errors = memory_zeroed(count, sizeof(struct error *));
+	struct inspection inspection = { file, .workers = workers, .is_wanted = is_wanted,
+					 .errors = errors };
+
+	workers_run(workers, count, verify_some, &inspection);
 	for (size_t i = 0; i < count; i++)
 		file_add_problem(file, errors[i]);
 }

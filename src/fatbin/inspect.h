@@ -23,6 +23,12 @@ struct inspect_options {
 
 void inspect_file(struct file *file, struct inspect_options options, struct workers *workers);
 
+/*
+ * Unpacks to their ends the images that must be opened, in each container that @is_wanted marks.
+ * A driver reads only the image that it picks, and damage there can crash it.
+ */
+void inspect_picks(struct file *file, const bool *is_wanted, struct workers *workers);
+
 /* Whether unpacking all of a file stays within the limit on its compression ratio. */
 MUST_CHECK struct error *inspect_check_ratio(const struct file *file);
 /* Puts the image's place before the message. */

@@ -176,6 +176,14 @@ struct trial {
 	const char *log; /* the JIT compiler's, or NULL */
 	struct load predicted;
 	enum agreement agreement;
+	size_t stands_for; /* how many embedded containers that are like it, itself included; else 0
+			    */
+};
+
+/* How --verify goes about it. */
+struct trial_options {
+	unsigned timeout_s, jobs;
+	bool tries_all; /* of like embedded containers, and not only one */
 };
 
 extern const char *const outcome_names[OUTCOME_COUNT];

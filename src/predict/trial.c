@@ -1,6 +1,9 @@
 #include "predict/trial.h"
 
 #include "predict/load.h"
+#include "predict/profile.h"
+
+#include <stdlib.h>
 
 bool trial_is_meaningful(const struct container *container)
 {
@@ -14,6 +17,31 @@ bool trial_is_meaningful(const struct container *container)
 	}
 	return loadable && !container->damaged && container->origin != ORIGIN_LINK_STUB &&
 	       container->origin != ORIGIN_RELOCATABLE;
+}
+
+size_t *trials_choose(const struct file *file, bool tries_all)
+{
+	size_t *counts = memory_zeroed(file->containers.count, sizeof(*counts));
+	SCOPED(profile_deinit) struct profile profile;
+
+	profile_init(&profile, file);
+	vec_each(container, &file->containers) {
+		struct shape *shape = &profile.shapes.at[shape_number(&profile, container)];
+
+		if (container->size < shape->example->size)
+			shape->example = container;
+	}
+	vec_each(container, &file->containers) {
+		const struct shape *shape = &profile.shapes.at[shape_number(&profile, container)];
+
+		if (!trial_is_meaningful(container))
+			continue;
+		if (container->origin != ORIGIN_EMBEDDED || tries_all)
+			counts[container - file->containers.at] = 1;
+		else if (container == shape->example)
+			counts[container - file->containers.at] = shape->count;
+	}
+	return counts;
 }
 
 /* Reports give 209 as well as 300 for a bare cubin of another GPU. */

@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 static void detach_child(void)
@@ -111,4 +112,12 @@ void child_stop(struct child *child)
 		usleep(pause_us);
 	child->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	child->pid = 0;
+}
+
+uint64_t clock_ms(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return (uint64_t)time.tv_sec * 1000 + (uint64_t)time.tv_nsec / 1000000;
 }

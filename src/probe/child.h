@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -28,3 +29,6 @@ void child_stop(struct child *child);
 /* For the child's side: false once the parent has gone. */
 bool socket_send(int socket, const void *data, size_t size);
 bool socket_receive(int socket, void *data, size_t size);
+
+/* Since some fixed time. */
+uint64_t clock_ms(void);

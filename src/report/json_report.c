@@ -39,6 +39,8 @@ static json_t *trial_json(const struct trial *trial)
 	store_set_string(object, "error", cuda_status_name(trial->status));
 	store_set_string(object, "log", trial->log);
 	store_set_string(object, "agreement", agreement_names[trial->agreement]);
+	if (trial->stands_for)
+		store_set_number(object, "stands_for", trial->stands_for);
 	return object;
 }
 

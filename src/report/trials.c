@@ -80,11 +80,18 @@ static void print_counts(struct page *page, const struct file *file, const struc
 static void print_target(struct page *page, const struct file *file, const struct target *target,
 			 const struct trial *trials)
 {
-	size_t counts[AGREEMENT_COUNT] = { 0 }, shown = 0;
+	size_t counts[AGREEMENT_COUNT] = { 0 }, shown = 0, examples = 0, alike = 0;
 
-	for (size_t i = 0; i < file->containers.count; i++)
+	for (size_t i = 0; i < file->containers.count; i++) {
 		counts[trials[i].agreement]++;
+		examples += trials[i].stands_for > 0;
+		alike += trials[i].stands_for;
+	}
 	print_counts(page, file, target, counts);
+	if (examples)
+		page_detail(page, "%s of them stood for %s; --deep tries each.",
+			    words_count(examples).text,
+			    words_counted(alike, "like embedded container").text);
 	for (size_t kind = 0; kind < COUNT_OF(agreements); kind++) {
 		for (size_t i = 0; i < file->containers.count; i++) {
 			bool is_dull = trials[i].agreement == AGREEMENT_AGREES && !trials[i].log &&

@@ -6,13 +6,16 @@
  *   STAND_IN_GPUS     "NAME=90;NAME=75" (one H100)
  *   STAND_IN_LOAD     the status of each load, or "crash" or "hang" (0)
  *   STAND_IN_ONLY     applies STAND_IN_LOAD only to images that hold this text; the rest load
- *   STAND_IN_MARKER   what any kernel writes
+ *   STAND_IN_MARKER    what any kernel writes
+ *   STAND_IN_EXCLUSIVE a file: only the process that holds its lock gets a context
  */
+#include <fcntl.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 // NOLINTBEGIN(misc-unused-parameters): the signatures are the driver's
@@ -20,6 +23,7 @@
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
 #define STUB_LIBRARY 34
+#define DEVICES_UNAVAILABLE 46
 
 static const char *setting(const char *name, const char *fallback)
 {
@@ -92,6 +96,9 @@ int cuDeviceGetAttribute(int *value, int attribute, int device)
 int cuDevicePrimaryCtxRetain(void **context, int device)
 {
 	*context = NULL;
+	if (getenv("STAND_IN_EXCLUSIVE") &&
+	    flock(open(getenv("STAND_IN_EXCLUSIVE"), O_CREAT | O_RDWR, 0600), LOCK_EX | LOCK_NB))
+		return DEVICES_UNAVAILABLE;
 	return 0;
 }
 
