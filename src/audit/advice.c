@@ -4,12 +4,14 @@
 /* Advice that saves less than this share of the code is not worth a line. */
 #define WORTHWHILE_SHARE 0.02
 
-const char *const advice_kind_names[ADVICE_KIND_COUNT] = { "zstd", "drop-arch", "duplicates" };
+const char *const advice_kind_names[ADVICE_KIND_COUNT] = { "zstd", "drop-arch", "duplicates",
+							   "other-processor" };
 
 struct rebuildable {
 	uint64_t stored_size;
 	arch_entries archs;
 	struct advice zstd, duplicates;
+	bool may_run_on_arm;
 };
 
 static void add_file(struct rebuildable *sum, const struct file *file)
@@ -35,6 +37,7 @@ static void add_file(struct rebuildable *sum, const struct file *file)
 		}
 	}
 	sum->stored_size += stored_size;
+	sum->may_run_on_arm |= stored_size && !same_text(file->machine, cpu_names[CPU_X86_64]);
 	sum->duplicates.stored_size += measured->duplicate_size;
 	sum->duplicates.download_size +=
 		(uint64_t)((double)measured->duplicate_size * (double)download_size /
@@ -52,6 +55,12 @@ static void offer(advice_list *list, struct advice advice, const struct rebuilda
 {
 	if ((double)advice.stored_size > WORTHWHILE_SHARE * (double)sum->stored_size)
 		*vec_push(list) = advice;
+}
+
+/* A Jetson's SASS, where no file could run on one. */
+static bool is_for_other_processor(const struct rebuildable *sum, struct arch_entry entry)
+{
+	return entry.sass && !sum->may_run_on_arm && gpu_bit(entry.arch.sm) & ~gpus_discrete();
 }
 
 /* Only an image that a lower one of its kind could stand in for is worth the trial. */
@@ -105,7 +114,7 @@ static void try_dropping(const struct stacks *stacks, const struct rebuildable *
 		SCOPED(vec_deinit) arch_entries trial = { 0 };
 		SCOPED(drop_deinit) struct drop drop = { 0 };
 
-		if (!may_be_spare(&sum->archs, entry))
+		if (!is_for_other_processor(sum, entry) && !may_be_spare(&sum->archs, entry))
 			continue;
 		vec_each(other, &spare)
 			arch_entries_add(&trial, *other);
@@ -116,7 +125,9 @@ static void try_dropping(const struct stacks *stacks, const struct rebuildable *
 			continue;
 		arch_entries_add(&spare, entry);
 		offer(ret,
-		      (struct advice){ ADVICE_DROP_ARCH, drop.stored_size - so_far.stored_size,
+		      (struct advice){ is_for_other_processor(sum, entry) ? ADVICE_OTHER_PROCESSOR :
+									    ADVICE_DROP_ARCH,
+				       drop.stored_size - so_far.stored_size,
 				       drop.download_size - so_far.download_size, entry },
 		      sum);
 		so_far = (struct advice){ .stored_size = drop.stored_size,
@@ -128,6 +139,9 @@ static int compare_advice(const void *a, const void *b)
 {
 	const struct advice *x = a, *y = b;
 
+	/* That alone costs nobody anything. */
+	if ((x->kind == ADVICE_OTHER_PROCESSOR) != (y->kind == ADVICE_OTHER_PROCESSOR))
+		return x->kind == ADVICE_OTHER_PROCESSOR ? -1 : 1;
 	if (x->stored_size != y->stored_size)
 		return COMPARE(y->stored_size, x->stored_size);
 	return x->kind != y->kind ? COMPARE(x->kind, y->kind) :

@@ -25,6 +25,8 @@ bool check_runs_rule(const struct check_options *options, enum rule rule)
 		return has_list(options) && options->exact;
 	case NEEDS_NO_LIST:
 		return !options->archs || options->selected;
+	case NEEDS_NO_LIST_OR_TARGET:
+		return !(options->archs || options->has_targets) || options->selected;
 	case NEEDS_TARGETS:
 		return options->has_targets;
 	case NEEDS_TARGETS_PER_CONTAINER:

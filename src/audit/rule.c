@@ -27,6 +27,7 @@ static const struct rule_facts rule_table[RULE_FIRST_FAULT] = {
 	[RULE_DEBUG_CODE] = { "debug-code", SEVERITY_WARNING, NEEDS_NOTHING, rule_debug_code, BUILDERS },
 	[RULE_DEFAULT_ARCH] = { "default-arch", SEVERITY_WARNING, NEEDS_NO_LIST, rule_default_arch, ANY_VARIANT, BUILDERS },
 	[RULE_DEFAULT_ARCH_SOURCE] = { "default-arch-source", SEVERITY_WARNING, NEEDS_NOTHING, rule_default_arch_source, BUILDERS },
+	[RULE_STRANDED_SOURCE] = { "stranded-source", SEVERITY_ERROR, NEEDS_NO_LIST_OR_TARGET, rule_stranded_source, BUILDERS },
 	[RULE_NO_PTX] = { "no-ptx", SEVERITY_WARNING, NEEDS_NO_LIST, rule_no_ptx, ANY_VARIANT, BUILDERS },
 	[RULE_VARIANT_NAME] = { "variant-name", SEVERITY_WARNING, NEEDS_NOTHING, rule_variant_name, BUILDERS },
 	[RULE_PACKAGE_DRIVER] = { "package-driver", SEVERITY_ERROR, NEEDS_NOTHING, rule_package_driver, ANY_VARIANT },

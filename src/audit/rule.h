@@ -25,6 +25,7 @@ enum rule {
 	RULE_DEBUG_CODE,
 	RULE_DEFAULT_ARCH,
 	RULE_DEFAULT_ARCH_SOURCE,
+	RULE_STRANDED_SOURCE,
 	RULE_NO_PTX,
 	RULE_VARIANT_NAME,
 	RULE_PACKAGE_DRIVER,
@@ -54,6 +55,7 @@ enum rule_need {
 	NEEDS_LIST,
 	NEEDS_EXACT_LIST,
 	NEEDS_NO_LIST, /* it guesses at the intent that a list states */
+	NEEDS_NO_LIST_OR_TARGET, /* either would find the same, by what was asked for */
 	NEEDS_TARGETS,
 	NEEDS_TARGETS_PER_CONTAINER,
 	NEEDS_MIN_DRIVER,

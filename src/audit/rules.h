@@ -5,9 +5,10 @@
 
 file_rule rule_list, rule_embedded_arch, rule_stub_kernel, rule_load, rule_min_driver,
 	rule_jit_driver, rule_device_link_missing, rule_ptx_without_kernels, rule_ptx_target,
-	rule_debug_code, rule_default_arch, rule_default_arch_source, rule_no_ptx,
-	rule_variant_name, rule_package_driver, rule_package_toolkit, rule_package_arch,
-	rule_package_driver_library, rule_package_rpath, rule_unreadable, rule_undecided;
+	rule_debug_code, rule_default_arch, rule_default_arch_source, rule_stranded_source,
+	rule_no_ptx, rule_variant_name, rule_package_driver, rule_package_toolkit,
+	rule_package_arch, rule_package_driver_library, rule_package_rpath, rule_unreadable,
+	rule_undecided;
 whole_rule rule_consistent, rule_max_size, rule_file_required, rule_no_device_code,
 	rule_package_needs, rule_package_majors, rule_faults;
 

@@ -1,6 +1,7 @@
 /* Mistakes of a build that show in the file alone. */
 #include "audit/contents.h"
 #include "audit/rules.h"
+#include "predict/coverage.h"
 #include "stack/variants.h"
 
 /* A loose image is one of many that a program picks from, and says nothing of the build as a whole.
@@ -152,6 +153,32 @@ void rule_default_arch_source(struct check *check, const struct stack_file *file
 	struct finding finding = finding_in(check, rule, file);
 	finding.containers = found;
 	finding.found = release_find(profile->newest_toolkit)->default_sm;
+	check_report(check, &finding);
+}
+
+/* A source that stops at an older generation than the file's main list, with no sign that it was
+ * meant to. */
+void rule_stranded_source(struct check *check, const struct stack_file *file, enum rule rule)
+{
+	struct finding finding = finding_in(check, rule, file);
+	SCOPED(vec_deinit) container_list found = { 0 };
+	AUTO(free) uint64_t *served = NULL;
+	uint64_t by_main_list = 0;
+
+	vec_each(container, &file->file->containers)
+		if (container->intent == INTENT_NOT_SHOWN &&
+		    !file->main_list_of[shape_number(&file->profile, container)] &&
+		    !override_with_list(&check->overrides, container))
+			*vec_push(&found) = container;
+	if (!found.count || !is_built_whole(file))
+		return;
+	served = coverage_of_shapes(&file->profile);
+	for (size_t i = 0; i < file->profile.shapes.count; i++)
+		by_main_list |= file->main_list_of[i] ? served[i] : 0;
+	vec_each(container, &found)
+		finding.gpus |= by_main_list & gpus_discrete() &
+				~served[shape_number(&file->profile, *container)];
+	finding.containers = found;
 	check_report(check, &finding);
 }
 

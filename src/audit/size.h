@@ -57,7 +57,13 @@ void drop_init(struct drop *drop, const struct stacks *stacks, const arch_entrie
 	       bool spares_nvidia);
 void drop_deinit(struct drop *drop);
 
-enum advice_kind { ADVICE_ZSTD, ADVICE_DROP_ARCH, ADVICE_DUPLICATES, ADVICE_KIND_COUNT };
+enum advice_kind {
+	ADVICE_ZSTD,
+	ADVICE_DROP_ARCH,
+	ADVICE_DUPLICATES,
+	ADVICE_OTHER_PROCESSOR,
+	ADVICE_KIND_COUNT
+};
 
 extern const char *const advice_kind_names[ADVICE_KIND_COUNT];
 

@@ -61,19 +61,21 @@ static void add_name(struct process *process, const char *name, const struct fil
 }
 
 /* A library in a plain folder is loaded by a program that we do not see, which may bring its needs.
- */
+ * One that is named is asked about as it is. */
 static enum system_kind system_for(const struct opener *opener, const struct file *root)
 {
 	const struct environment *environment = opener->graph->environment;
 	bool is_python = environment->kind == ENVIRONMENT_PYTHON && !environment->is_partial;
 	bool is_program = root->links.is_program && environment->kind != ENVIRONMENT_PACKAGE;
+	bool is_named = root->place.reach == REACH_NAMED &&
+			environment->kind == ENVIRONMENT_FOLDER && !root->links.is_python_module;
 
 	/* Nothing can run in an image without a C library, so its files are meant to be copied into
 	 * another. */
 	if (environment->space.rootfs && !opener->searcher->has_c_library)
 		return SYSTEM_UNKNOWN;
 	if ((root->format == FORMAT_PE && environment->system->kind == SYSTEM_ROOT) ||
-	    (!is_python && !is_program && !environment->system->is_stated) ||
+	    (!is_python && !is_program && !is_named && !environment->system->is_stated) ||
 	    (!is_python && !is_program && !opener->has_torch && file_needs_torch(root)))
 		return SYSTEM_UNKNOWN;
 	return environment->system->kind;

@@ -11,6 +11,7 @@ const char *const codec_names[CODEC_COUNT] = { "none", "lz4", "zstd", "unknown" 
 const char *const origin_names[ORIGIN_COUNT] = {
 	"registered", "relocatable", "link-stub", "embedded", "standalone",
 };
+const char *const intent_names[INTENT_COUNT] = { NULL, "not-shown", "named", "twin" };
 const char *const file_format_names[FORMAT_COUNT] = {
 	"other", "elf", "pe", "static-archive", "fatbin", "cubin", "ptx",
 };

@@ -74,6 +74,15 @@ enum origin {
 
 enum has_kernels { KERNELS_UNKNOWN, KERNELS_NONE, KERNELS_PRESENT };
 
+/* Of a container whose SASS stops at one generation, in a file that serves later ones. */
+enum intent {
+	INTENT_NOT_ASKED, /* it is no such container, or its report is older than this fact */
+	INTENT_NOT_SHOWN,
+	INTENT_NAMED, /* a source file or kernel with the same architectures is named for them */
+	INTENT_TWIN, /* another container has the same kernels, for the next generation */
+	INTENT_COUNT
+};
+
 /* Kernel names as the linker sees them, sorted. */
 struct kernel_list {
 	const char **symbols;
@@ -88,6 +97,7 @@ struct container {
 	uint64_t size;
 	enum origin origin;
 	enum has_kernels has_kernels;
+	enum intent intent;
 	/*
 	 * Joins a device link to its relocatable inputs; 0 for none. Links that share a number
 	 * share those inputs between them in a way that the file does not tell.
@@ -200,6 +210,7 @@ struct file {
 extern const char *const image_kind_names[IMAGE_KIND_COUNT];
 extern const char *const codec_names[CODEC_COUNT];
 extern const char *const origin_names[ORIGIN_COUNT];
+extern const char *const intent_names[INTENT_COUNT];
 extern const char *const file_format_names[FORMAT_COUNT];
 extern const char *const reach_names[REACH_COUNT];
 extern const char *const linkage_names[LINKAGE_COUNT];

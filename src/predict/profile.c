@@ -5,7 +5,7 @@ static void describe_shape(const struct container *container, struct text *key)
 	const unsigned head[] = { container->origin,	  container->has_kernels,
 				  container->device_link, container->managed,
 				  container->damaged,	  container->bare,
-				  container->unmatched };
+				  container->unmatched,	  container->intent };
 
 	key->size = 0;
 	text_add(key, head, sizeof(head));

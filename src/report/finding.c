@@ -274,6 +274,20 @@ static void say_default_arch(struct finding_words *words)
 			    "set CMAKE_CUDA_ARCHITECTURES, or pass -gencode flags");
 }
 
+static void say_stranded_source(struct finding_words *words)
+{
+	const struct finding *finding = words->finding;
+
+	add_who_has(words);
+	text_printf(&words->message,
+		    " only %s, and so no code for %s, which the rest of the file serves",
+		    words_images(finding->containers.at[0]).text,
+		    words_gpus_briefly(finding->gpus).text);
+	text_printf(
+		&words->fix,
+		"build it with the file's own architecture list, or give it an override if it is only for those GPUs");
+}
+
 static void say_variant_name(struct finding_words *words)
 {
 	const struct finding *finding = words->finding;
@@ -400,6 +414,7 @@ static const struct {
 			      "build without -G; -lineinfo keeps line numbers" },
 	[RULE_DEFAULT_ARCH] = { say_default_arch },
 	[RULE_DEFAULT_ARCH_SOURCE] = { say_default_arch },
+	[RULE_STRANDED_SOURCE] = { say_stranded_source },
 	[RULE_NO_PTX] = { NULL, "it has no PTX that future GPUs can compile",
 			  "add plain PTX for the newest architecture" },
 	[RULE_VARIANT_NAME] = { say_variant_name },
@@ -449,7 +464,8 @@ void wording_init(struct wording *wording, const struct naming *naming, const st
 		say_stubs(&words, wording);
 	else
 		words_of_rules[finding->rule].say(&words);
-	if (finding->rule == RULE_ARCH_MISSING || finding->rule == RULE_LOAD_PARTIAL)
+	if (finding->rule == RULE_ARCH_MISSING || finding->rule == RULE_LOAD_PARTIAL ||
+	    finding->rule == RULE_STRANDED_SOURCE)
 		name_stranded_kernels(wording, finding);
 	wording->message = arena_string(&wording->arena, text_string(&words.message));
 	wording->fix = arena_string(&wording->arena, words.fix.data);

@@ -20,12 +20,33 @@ static size_t room_for_packages(const struct page *page, const struct stack *sta
 			     SIZE_MAX;
 }
 
-/* Those that people chose come before NVIDIA's, and those in trouble before the rest. */
+/* Whether the package has the answer of a machine that none of the columns so far explains. */
+static bool explains_more(const struct stack *stack, size_t target_count,
+			  const column_list *columns, const struct stack_package *package)
+{
+	for (size_t i = 0; i < target_count; i++) {
+		bool is_explained = stack->answers[i].kind <= ANSWER_LOADS;
+
+		vec_each(column, columns)
+			is_explained |= (*column)->answers[i] == stack->answers[i].kind;
+		if (!is_explained && package->answers[i] == stack->answers[i].kind)
+			return true;
+	}
+	return false;
+}
+
+static bool is_nvidias(const struct stack_package *package)
+{
+	return package->package && supplier_is_nvidias(package->package->name);
+}
+
+/* The columns are what is in trouble, the worst first. One of NVIDIA's packages comes only where no
+ * other is to blame. */
 static void choose_columns(const struct naming *naming, const struct stack *stack,
 			   size_t target_count, size_t room, column_list *ret)
 {
-	for (enum answer_kind kind = ANSWER_FAILS; kind > ANSWER_NONE && stack->packages.count > 1;
-	     kind--) {
+	for (unsigned rank = 0;
+	     rank < 2 * (ANSWER_FAILS - ANSWER_LOADS) && stack->packages.count > 1; rank++) {
 		vec_each(item, &stack->packages) {
 			const struct stack_package *package = *item;
 			size_t width = 2 + MAX(strlen(name_of_stack_package(naming, package).text),
@@ -34,11 +55,13 @@ static void choose_columns(const struct naming *naming, const struct stack *stac
 
 			for (size_t i = 0; i < target_count; i++)
 				worst = MAX(worst, package->answers[i]);
-			if (worst != kind || !package->counts || width > room ||
+			if (worst != ANSWER_FAILS - rank / 2 || is_nvidias(package) != rank % 2 ||
+			    !package->counts || (ret->count && width > room) ||
 			    ret->count == MOST_PACKAGES ||
-			    (package->package && supplier_is_nvidias(package->package->name)))
+			    (is_nvidias(package) &&
+			     !explains_more(stack, target_count, ret, package)))
 				continue;
-			room -= width;
+			room -= MIN(width, room);
 			*vec_push(ret) = package;
 		}
 	}
@@ -77,12 +100,13 @@ void page_fleet_grid(struct page *page, const struct naming *naming, const struc
 
 	for (size_t i = 0; i < target_count; i++)
 		has_hosts |= stack->answers[i].host->hosts.count > 0;
-	choose_columns(naming, stack, target_count,
-		       room - MIN(room, has_hosts ? strlen("  0123456789abcdef and 999 more") : 0),
-		       &columns);
+	room -= MIN(room, has_hosts ? strlen("  0123456789abcdef and 999 more") : 0);
+	choose_columns(naming, stack, target_count, room, &columns);
 	table_headings(&table, has_hosts ? "answer|machine|hosts" : "answer|machine");
 	vec_each(package, &columns)
-		table_heading(&table, name_of_stack_package(naming, *package).text);
+		table_heading(&table, words_head(name_of_stack_package(naming, *package).text,
+						 MAX(room, 14) - 2)
+					      .text);
 	for (enum answer_kind kind = ANSWER_COUNT; kind--;)
 		for (size_t i = 0; i < target_count; i++)
 			if ((target_count <= most ? !kind : stack->answers[i].kind == kind) &&

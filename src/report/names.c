@@ -12,9 +12,36 @@ static const char *longer_ending(const char *path, const char *ending)
 	return ending;
 }
 
+/* "gromacs" of "gromacs/2024/lib/libgromacs.so", below the folder that was given; empty if the file
+ * lies in no such module. */
+static struct label module_of(const struct file *file)
+{
+	const char *inner = file_inner_path(file), *slash = strchr(inner, '/');
+
+	if (file->owner || file->rootfs || file->place.reach != REACH_DIRECTORY || !slash ||
+	    !strchr(slash + 1, '/'))
+		return (struct label){ 0 };
+	return label_of(inner, MIN((size_t)(slash - inner), LONGEST_NAME / 2));
+}
+
+static bool has_several_modules(const struct stacks *stacks)
+{
+	struct label first = { 0 };
+
+	vec_each(file, &stacks->files) {
+		struct label module = file->set ? module_of(file->file) : (struct label){ 0 };
+
+		if (first.text[0] && module.text[0] && !same_text(first.text, module.text))
+			return true;
+		first = first.text[0] ? first : module;
+	}
+	return false;
+}
+
 void naming_init(struct naming *naming, const struct stacks *stacks, bool is_verbose)
 {
 	*naming = (struct naming){ .most_named = is_verbose ? SIZE_MAX : MOST_NAMED,
+				   .names_modules = has_several_modules(stacks),
 				   .is_verbose = is_verbose,
 				   .is_for_builder = stacks->options.for_builder };
 	vec_each(file, &stacks->files) {
@@ -42,6 +69,9 @@ struct phrase name_of_file(const struct naming *naming, const struct file *file)
 	while (ending > file->path && index_find_text(&naming->endings, ending, &number) &&
 	       naming->uses.at[number] > 1)
 		ending = longer_ending(file->path, ending);
+	if (naming->names_modules && module_of(file).text[0] && ending > file_inner_path(file))
+		return phrase_printf("%s/.../%s", module_of(file).text,
+				     words_tail(ending, LONGEST_NAME).text);
 	if (naming->is_verbose || strlen(ending) <= LONGEST_NAME)
 		return words_tail(ending, SIZE_MAX);
 	if (ending == base_name(ending))

@@ -11,6 +11,8 @@
 struct naming {
 	struct index endings; /* of the files' paths, each starting at a name */
 	VEC(size_t) uses; /* how many files have each */
+	bool names_modules; /* files without a package lie in several folders of a tree, as a
+			       cluster's modules do */
 	size_t most_named; /* of a cause's files, sources or kernels */
 	bool is_verbose; /* no name is cut short */
 	bool is_for_builder; /* who knows what SASS and PTX are, even of a package */

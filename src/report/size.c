@@ -151,6 +151,10 @@ struct phrase words_advice(const struct advice *advice)
 		return phrase_printf(
 			"Kernels that several source files each compile take %s. Instantiate each in one source file; --by kernel names them.",
 			saving.text);
+	if (advice->kind == ADVICE_OTHER_PROCESSOR)
+		return phrase_printf(
+			"%s runs only on a Jetson, and this code is for x86-64. Leaving it out would save %s.",
+			arch_label("sm_", advice->entry.arch).text, saving.text);
 	if (advice->entry.ptx)
 		return phrase_printf("The %s PTX adds no GPU. Leaving it out would save %s.",
 				     arch_label("compute_", advice->entry.arch).text, saving.text);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "fatbin/container.h"
+#include "fatbin/intent.h"
 #include "fatbin/loose.h"
 #include "fatbin/ptx.h"
 #include "fatbin/sweep.h"
@@ -194,6 +195,8 @@ static void scan_host(const struct scan *scan, enum content content)
 		file_add_problem(file, appended_check(file, host.appended));
 	inspect(scan, host.managed_variables);
 	origins_assign(file, &host);
+	if (!scan->is_nvidias)
+		intents_find(file, scan->workers);
 	runtime_identify(file, &host.linkage, seen.markers, !scan->options->no_sweep);
 	links_read(file, &host);
 	links_note_opened(file, &seen);
@@ -219,6 +222,7 @@ static void scan_loose(const struct scan *scan, enum content content)
 	}
 	window_deinit(&window);
 	inspect(scan, false);
+	intents_find(file, scan->workers);
 }
 
 /* A static library is one file: a program takes from it what it needs, as from a shared one. */

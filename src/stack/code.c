@@ -63,8 +63,10 @@ static bool no_embedded_loads(const struct profile *profile, const struct load *
 	return true;
 }
 
-/* Code for one GPU's features, or for one generation, was not meant for others. But sm_120a on 12.1
- * was. */
+/*
+ * Code for one GPU's features was not meant for others, though sm_120a was for 12.1. Nor was code
+ * for one generation, unless that is an older one and nothing shows that this was on purpose.
+ */
 static bool is_for_other_gpus(const struct container *container, struct load load, unsigned sm)
 {
 	bool all_have_suffixes = true, are_of_one_major = true;
@@ -83,7 +85,8 @@ static bool is_for_other_gpus(const struct container *container, struct load loa
 		are_of_one_major &= !major || major == image->arch.sm / 10;
 		major = image->arch.sm / 10;
 	}
-	return all_have_suffixes || are_of_one_major;
+	return all_have_suffixes ||
+	       (are_of_one_major && !(container->intent == INTENT_NOT_SHOWN && major < sm / 10));
 }
 
 /* The commonest failing shape that was meant for this GPU, among the counted or the embedded; or

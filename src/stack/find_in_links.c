@@ -202,7 +202,7 @@ bool find_executable_stack(const struct broken_link *broken, struct fault *fault
 	if (broken->link || broken->unresolved || !from->file->links.needs_executable_stack ||
 	    from->root->file->links.is_program)
 		return false;
-	if (from->system == SYSTEM_UNKNOWN) {
+	if (from->system == SYSTEM_UNKNOWN && !c_library_of(from)) {
 		fault->weight = WEIGHT_CONDITION;
 		return true;
 	}
@@ -222,7 +222,8 @@ bool find_old_glibc(const struct broken_link *broken, struct fault *fault)
 {
 	const char *newest = USUAL_GLIBC;
 
-	if (broken->link || broken->unresolved || broken->from->system != SYSTEM_UNKNOWN)
+	if (broken->link || broken->unresolved || broken->from->system != SYSTEM_UNKNOWN ||
+	    c_library_of(broken->from))
 		return false;
 	vec_each(need, &broken->from->file->links.version_needs)
 		if (starts_with(need->version, "GLIBC_2.") && strverscmp(need->version, newest) > 0)

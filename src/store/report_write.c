@@ -71,6 +71,7 @@ json_t *store_container(const struct container *container, bool with_kernels)
 	store_set(object, "device_link", store_number_or_null(container->device_link));
 	if (container->repeats)
 		store_set_number(object, "repeats", container->repeats);
+	store_set_unless_empty(object, "intent", store_string(intent_names[container->intent]));
 	store_set_if(object, "bare", container->bare);
 	store_set_if(object, "managed", container->managed);
 	store_set_if(object, "damaged", container->damaged);

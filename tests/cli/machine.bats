@@ -96,7 +96,14 @@ declare -gA DESCRIBED=(
 	says CUDA_VISIBLE_DEVICES
 }
 
+# This machine's own libraries count when it is the target.
+install_runtime() {
+	add_runtime system
+	LD_LIBRARY_PATH+=:$PWD/system
+}
+
 @test "--verify shows agreement on each distinct GPU" {
+	install_runtime
 	STAND_IN_INIT=0 STAND_IN_GPUS="H100=90;T4=75;T4=75" gives 0 fatscan --verify "$DEMO"
 	says "on H100: 2 containers as predicted" "on T4: 2 containers as predicted"
 	STAND_IN_INIT=0 STAND_IN_GPUS=V100=70 STAND_IN_LOAD=209 gives 1 fatscan --verify "$DEMO"
@@ -120,6 +127,7 @@ declare -gA DESCRIBED=(
 }
 
 @test "--verify says where a trial cannot tell, and exits 3 without a GPU" {
+	install_runtime
 	STAND_IN_INIT=0 STAND_IN_VERSION=12090 STAND_IN_LOAD=209 gives 0 fatscan --verify "$NVCC/librdc-ptx-12.9.so"
 	says "cannot tell" "rule 11"
 	gives 3 fatscan --verify "$DEMO"

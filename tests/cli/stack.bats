@@ -195,7 +195,7 @@ make_venv() {
 @test "the machine, the verdict and every format agree on loading and on a driver past the tables" {
 	STAND_IN_INIT=0 STAND_IN_GPUS=A100=80 STAND_IN_VERSION=11070 CUDA_MODULE_LOADING=LAZY gives 0 fatscan machine
 	says "Loading eager"
-	make_cuda libspread.so "toolkit=11.7 runtime=11.7 sm_80 | sm_70 compute_80@8.8"
+	make_cuda libspread.so "toolkit=11.7 sm_80 | sm_70 compute_80@8.8" "" "$(make_cuda libcudart.so.11.0 "" && echo libcudart.so.11.0)"
 	is "$(query '.files[0].verdicts[0].verdict' libspread.so --on a100@515 --env CUDA_MODULE_LOADING=LAZY)" fails
 	is "$(query '.targets[0].cuda' "$DEMO" --on h100@700)" null
 	fatscan --format tsv "$DEMO" --on h100@700 >table || true
