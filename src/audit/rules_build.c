@@ -162,24 +162,30 @@ void rule_stranded_source(struct check *check, const struct stack_file *file, en
 {
 	struct finding finding = finding_in(check, rule, file);
 	SCOPED(vec_deinit) container_list found = { 0 };
-	AUTO(free) uint64_t *served = NULL;
 	uint64_t by_main_list = 0;
+	bool has_suspect = false;
 
-	vec_each(container, &file->file->containers)
-		if (container->intent == INTENT_NOT_SHOWN &&
-		    !file->main_list_of[shape_number(&file->profile, container)] &&
-		    !override_with_list(&check->overrides, container))
-			*vec_push(&found) = container;
-	if (!found.count || !is_built_whole(file))
+	vec_each(shape, &file->profile.shapes)
+		has_suspect |= shape->example->intent == INTENT_NOT_SHOWN;
+	if (!has_suspect || !is_built_whole(file))
 		return;
-	served = coverage_of_shapes(&file->profile);
+
+	AUTO(free) uint64_t *served = coverage_of_shapes(&file->profile);
 	for (size_t i = 0; i < file->profile.shapes.count; i++)
-		by_main_list |= file->main_list_of[i] ? served[i] : 0;
-	vec_each(container, &found)
-		finding.gpus |= by_main_list & gpus_discrete() &
-				~served[shape_number(&file->profile, *container)];
+		by_main_list |= file->main_list_of[i] ? served[i] & gpus_discrete() : 0;
+	vec_each(container, &file->file->containers) {
+		uint64_t own = served[shape_number(&file->profile, container)];
+		uint64_t older = (own & -own) - 1, lost = by_main_list & ~own & ~older;
+
+		if (container->intent != INTENT_NOT_SHOWN || !lost ||
+		    override_with_list(&check->overrides, container))
+			continue;
+		*vec_push(&found) = container;
+		finding.gpus |= lost;
+	}
 	finding.containers = found;
-	check_report(check, &finding);
+	if (found.count)
+		check_report(check, &finding);
 }
 
 void rule_no_ptx(struct check *check, const struct stack_file *file, enum rule rule)

@@ -17,7 +17,7 @@ MAIN="kernel=main sm_75 sm_80 sm_90"
 	is "$(answers saved.json --on a100)" limited
 	jq '.files |= map(select(.path == "13.0-beside-other-sm_80"))' "$ROOT/testdata/hardware/h100/programs.json" >real.json
 	is "$(answers real.json --on h100@595)" limited
-	printf 'overrides:\n  - sources: vendored.cu\n    arch: 75\n' >.fatscan.yaml
+	printf 'overrides:\n  - source: vendored.cu\n    arch: 75\n' >.fatscan.yaml
 	gives 0 fatscan check libfoo.so
 }
 
