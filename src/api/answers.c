@@ -1,6 +1,6 @@
 /* A job's answers as public records. */
 #include "api/records.h"
-#include "report/explanation.h"
+#include "words/explanation.h"
 
 static const struct fatscan_fix *fix_record_new(const struct naming *naming,
 						const struct cause *cause, const struct fix *fix,

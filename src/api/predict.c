@@ -3,8 +3,8 @@
 
 #include "api/records.h"
 #include "fix/verdict.h"
-#include "stack/build.h"
-#include "stack/totals.h"
+#include "result/build.h"
+#include "result/totals.h"
 
 struct fatscan_target {
 	struct target target;

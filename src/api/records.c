@@ -1,6 +1,6 @@
 #include "api/records.h"
 
-#include "stack/totals.h"
+#include "result/totals.h"
 
 struct package_record {
 	struct fatscan_package public;

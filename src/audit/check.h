@@ -5,7 +5,7 @@
 #include "audit/override.h"
 #include "audit/waiver.h"
 #include "base/workers.h"
-#include "stack/totals.h"
+#include "result/totals.h"
 #include "stack/variants.h"
 
 struct check_options {

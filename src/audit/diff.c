@@ -2,7 +2,7 @@
 
 #include "audit/path_key.h"
 #include "base/path.h"
-#include "stack/answer.h"
+#include "faults/answer.h"
 #include "stack/variants.h"
 
 unsigned diff_level_facts(struct inventory *before, struct inventory *after)

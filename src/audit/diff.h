@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/workers.h"
-#include "stack/answer.h"
-#include "stack/totals.h"
+#include "faults/answer.h"
+#include "result/totals.h"
 #include "target/arch_list.h"
 
 /* Sets of GPUs. */

@@ -1,7 +1,7 @@
 /* Is it worse for us? Two installations, compared on the machines that they are for. */
 #pragma once
 
-#include "stack/answer.h"
+#include "faults/answer.h"
 
 struct machine_change {
 	/* As far as they are known: a pin without a record does not hide a failure. */

@@ -1,6 +1,6 @@
 /* What a build without some architectures would save, and which GPUs would pay for it. */
 #include "audit/size.h"
-#include "stack/build.h"
+#include "result/build.h"
 
 bool image_is_listed(const arch_entries *entries, const struct image *image)
 {

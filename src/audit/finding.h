@@ -2,7 +2,7 @@
 #pragma once
 
 #include "audit/rule.h"
-#include "stack/answer.h"
+#include "faults/answer.h"
 #include "target/arch_list.h"
 
 typedef VEC(const struct container *) container_list;

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "stack/faults.h"
+#include "faults/faults.h"
 
 enum rule {
 	RULE_ARCH_MISSING,

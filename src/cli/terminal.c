@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "probe/machine.h"
-#include "report/words.h"
+#include "words/words.h"
 
 #define PROGRESS_AFTER_MS 500
 #define PROGRESS_EVERY_MS 200

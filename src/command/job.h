@@ -7,9 +7,9 @@
 #include "catalog/catalog.h"
 #include "command/options.h"
 #include "input/input.h"
-#include "report/words.h"
+#include "words/words.h"
 #include "scan/file.h"
-#include "stack/build.h"
+#include "result/build.h"
 #include "store/config.h"
 
 enum exit_status { EXIT_CLEAN, EXIT_FINDING, EXIT_USAGE, EXIT_UNDECIDED };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "catalog/catalog.h"
-#include "stack/answer.h"
+#include "faults/answer.h"
 
 /* Fills in the fixes of every cause and condition. */
 void fixes_find(struct stacks *stacks, const struct catalog *catalog);

@@ -1,7 +1,7 @@
 /* The fixes for each kind of fault. Each function adds to the cause's own list. */
 #pragma once
 
-#include "stack/answer.h"
+#include "faults/answer.h"
 
 struct fixer {
 	const struct cause *cause;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "fix/plan.h"
-#include "stack/build.h"
+#include "result/build.h"
 
 /* A fault that an installation can be blamed for, as opposed to a part that was never meant for the
  * GPU. */

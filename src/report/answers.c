@@ -1,7 +1,7 @@
 #include "report/answers.h"
 
 #include "report/headline.h"
-#include "stack/totals.h"
+#include "result/totals.h"
 
 #define VARIANT_SETS_SHOWN 2
 #define HOSTS_SHOWN 3

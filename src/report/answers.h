@@ -1,7 +1,7 @@
 /* The top of the summary: each target's answer, in sentences that can be pasted to a colleague. */
 #pragma once
 
-#include "report/explanation.h"
+#include "words/explanation.h"
 
 /* How much is said. The summary takes the most that fits on a screen. */
 struct detail {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "audit/size.h"
-#include "report/words.h"
+#include "words/words.h"
 
 /* The facts "Lost", "To JIT", "Gained" and the like. Tells whether there were any. */
 bool page_shift(struct page *page, const struct shift *shift);

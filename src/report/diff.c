@@ -1,7 +1,7 @@
 /* `fatscan diff` in words. */
 #include "base/demangle.h"
 #include "report/change.h"
-#include "report/explanation.h"
+#include "words/explanation.h"
 #include "report/format.h"
 
 #define ROWS_SHOWN 10

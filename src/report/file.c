@@ -1,6 +1,6 @@
 #include "report/file.h"
 
-#include "stack/totals.h"
+#include "result/totals.h"
 
 struct image_row {
 	struct image image;

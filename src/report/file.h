@@ -1,7 +1,7 @@
 /* The view of one file: what it holds, which GPUs it serves, and its verdict on each target. */
 #pragma once
 
-#include "report/explanation.h"
+#include "words/explanation.h"
 
 /* "ELF x86-64, 13.3 MB; device code 8.9 MB in 1 container; built by CUDA 13.1" */
 void page_file_heading(struct page *page, const struct stack_file *file);

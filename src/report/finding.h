@@ -2,7 +2,7 @@
 #pragma once
 
 #include "audit/check.h"
-#include "report/explanation.h"
+#include "words/explanation.h"
 
 struct wording {
 	const char *message;

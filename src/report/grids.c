@@ -2,7 +2,7 @@
  * is. */
 #include "model/supplier.h"
 #include "report/answers.h"
-#include "stack/totals.h"
+#include "result/totals.h"
 
 #define MOST_MACHINES 12
 #define MOST_PACKAGES 6

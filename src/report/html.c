@@ -6,7 +6,7 @@
 #include "report/finding.h"
 #include "report/format.h"
 #include "report/headline.h"
-#include "stack/totals.h"
+#include "result/totals.h"
 
 #define CAUSES_SHOWN 1
 #define KERNELS_SHOWN 3

@@ -1,7 +1,7 @@
 /* The parts that several JSON documents share. fatscan-json(5) describes them. */
 #pragma once
 
-#include "report/explanation.h"
+#include "words/explanation.h"
 #include "store/json.h"
 
 json_t *json_coverage(const struct coverage *coverage);

@@ -1,7 +1,7 @@
 /* The stacks' answers, with their causes and fixes, as JSON. */
 #include "report/answers.h"
 #include "report/json.h"
-#include "stack/totals.h"
+#include "result/totals.h"
 
 json_t *json_coverage(const struct coverage *coverage)
 {

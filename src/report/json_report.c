@@ -4,7 +4,7 @@
 #include "fix/verdict.h"
 #include "report/format.h"
 #include "report/json.h"
-#include "stack/totals.h"
+#include "result/totals.h"
 #include "store/machine.h"
 #include "store/report.h"
 

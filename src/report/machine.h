@@ -1,7 +1,7 @@
 /* A machine in words. */
 #pragma once
 
-#include "report/words.h"
+#include "words/words.h"
 
 /* One line on why this machine gives no target. */
 struct phrase words_machine_trouble(const struct machine *machine);

@@ -1,6 +1,6 @@
 /* The summary's table: a row for each package, the worst first. */
 #include "report/answers.h"
-#include "stack/totals.h"
+#include "result/totals.h"
 
 #define WIDEST_NAME 38
 #define CODE_COLUMN_WIDTH 10

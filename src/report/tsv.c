@@ -3,10 +3,10 @@
 
 #include "base/demangle.h"
 #include "report/format.h"
-#include "report/words.h"
+#include "words/words.h"
 #include "stack/account.h"
-#include "stack/answer.h"
-#include "stack/totals.h"
+#include "faults/answer.h"
+#include "result/totals.h"
 
 static void add_version(struct table *table, unsigned version)
 {

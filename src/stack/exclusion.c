@@ -4,7 +4,7 @@
 
 #include "base/path.h"
 #include "input/content.h"
-#include "stack/fault.h"
+#include "faults/fault.h"
 
 const char *const exclusion_names[EXCLUSION_COUNT] = {
 	NULL,	      "no-cuda", "ignored",   "unmatched",	"loose-image",

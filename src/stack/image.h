@@ -2,7 +2,7 @@
  * own. */
 #pragma once
 
-#include "stack/fault.h"
+#include "faults/fault.h"
 
 /* Sets the stack's `compat` and `stub`. */
 void image_find_libcuda(struct stack *stack);

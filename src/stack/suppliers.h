@@ -2,7 +2,7 @@
  * out once. */
 #pragma once
 
-#include "stack/fault.h"
+#include "faults/fault.h"
 
 struct suppliers {
 	const struct link_graph *graph;

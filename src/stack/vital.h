@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "stack/fault.h"
+#include "faults/fault.h"
 
 /* Sets each file's `is_vital`, `uses_gpu`, `makes_only_ptx` and `is_linked_in_package`. */
 void vital_files_find(struct stack *stack);

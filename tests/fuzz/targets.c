@@ -15,7 +15,7 @@
 #include "scan/assemble.h"
 #include "scan/file.h"
 #include "scan/scanner.h"
-#include "stack/build.h"
+#include "result/build.h"
 #include "store/machine.h"
 #include "target/machine_text.h"
 

@@ -6,7 +6,7 @@
 #include "audit/size.h"
 #include "fatbin/kernels.h"
 #include "scan/file.h"
-#include "stack/build.h"
+#include "result/build.h"
 #include "test.h"
 
 #define PICK(seed, array) (array)[random_below(seed, COUNT_OF(array))]

@@ -1,7 +1,7 @@
 /* The functions of the table of faults. */
 #pragma once
 
-#include "stack/fault.h"
+#include "faults/fault.h"
 
 link_finder find_linked_stub, find_torch_mismatch, find_library_out_of_reach, find_library_major,
 	find_library_missing, find_symbol_missing, find_executable_stack, find_old_glibc,

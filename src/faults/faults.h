@@ -1,7 +1,7 @@
 /* The table of the kinds of fault, and a stack's list of them on a target. */
 #pragma once
 
-#include "stack/fault.h"
+#include "faults/fault.h"
 
 struct fault_facts {
 	const char *name;

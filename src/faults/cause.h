@@ -1,7 +1,7 @@
 /* The sentence of each kind of fault, whichever command prints it. */
 #pragma once
 
-#include "report/explanation.h"
+#include "words/explanation.h"
 
 struct explainer {
 	const struct naming *naming;

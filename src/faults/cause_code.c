@@ -1,8 +1,8 @@
 /* A cause that lies in files' device code, in sentences for someone who has never heard of a fat
  * binary. */
 #include "base/demangle.h"
-#include "report/cause.h"
-#include "stack/totals.h"
+#include "faults/cause.h"
+#include "result/totals.h"
 
 struct code_words {
 	const struct naming *naming;

@@ -1,4 +1,4 @@
-#include "report/cause.h"
+#include "faults/cause.h"
 
 #define LONGEST_LAYER_LINE 100
 #define CONDITIONS_NAMED 3

@@ -1,5 +1,5 @@
 /* What is on disk is not what was installed, or not what was meant. */
-#include "report/cause.h"
+#include "faults/cause.h"
 
 void say_overwritten(const struct explainer *explainer)
 {

@@ -2,7 +2,7 @@
 
 #include "predict/fit.h"
 #include "predict/verdict.h"
-#include "stack/answer.h"
+#include "faults/answer.h"
 
 void file_account_init(struct file_account *account, const struct stack_file *file,
 		       const struct target *target)

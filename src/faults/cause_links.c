@@ -1,6 +1,6 @@
 /* A fault of the links, with the loader's own error, and both packages with their versions. */
 #include "base/demangle.h"
-#include "report/cause.h"
+#include "faults/cause.h"
 
 #define LONGEST_SYMBOL 46
 #define LONGEST_SIGNATURE 60

@@ -1,4 +1,4 @@
-#include "report/explanation.h"
+#include "words/explanation.h"
 
 static const char *const assumption_words[ASSUMPTION_COUNT] = {
 	[ASSUME_NO_SECOND_TRY] =

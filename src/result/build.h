@@ -1,7 +1,7 @@
 /* From an inventory to stacks, and their answers. */
 #pragma once
 
-#include "stack/answer.h"
+#include "faults/answer.h"
 
 void stacks_init(struct stacks *stacks, const struct inventory *inventory,
 		 const target_list *targets, const struct stack_options *options);

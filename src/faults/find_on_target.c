@@ -1,7 +1,7 @@
 /* The faults that depend on the machine: its processor, its GPU and driver, and what an image makes
  * of them. */
 #include "stack/components.h"
-#include "stack/finders.h"
+#include "faults/finders.h"
 #include "stack/image.h"
 
 static bool suits_processor(const struct file *file, const struct target *target)

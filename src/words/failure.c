@@ -1,5 +1,5 @@
 /* Why one load fails, in a sentence that a cause and a verdict can both use. */
-#include "report/explanation.h"
+#include "words/explanation.h"
 
 /* With more architectures than this, their range is given. */
 #define MOST_LISTED 4

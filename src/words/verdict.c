@@ -1,6 +1,6 @@
 /* One file's verdict in words, as -v, check and the page of HTML give it. */
 #include "fix/verdict.h"
-#include "report/explanation.h"
+#include "words/explanation.h"
 
 static const char *const miss_words[MISS_COUNT] = {
 	[MISS_NONE] = "fits, but another input of the device link does not",

@@ -2,7 +2,7 @@
  */
 #include "model/package_version.h"
 #include "model/supplier.h"
-#include "stack/finders.h"
+#include "faults/finders.h"
 #include "stack/suppliers.h"
 
 /* From here on, dlopen() refuses a library that asks for an executable stack. */

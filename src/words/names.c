@@ -1,4 +1,4 @@
-#include "report/names.h"
+#include "words/names.h"
 
 #define LONGEST_NAME 60
 

@@ -1,4 +1,4 @@
-#include "stack/answer.h"
+#include "faults/answer.h"
 
 #include "model/supplier.h"
 #include "predict/drivers.h"

@@ -1,8 +1,8 @@
-#include "stack/totals.h"
+#include "result/totals.h"
 
 #include "predict/coverage.h"
 #include "predict/verdict.h"
-#include "stack/answer.h"
+#include "faults/answer.h"
 
 static void add_set(struct totals *totals, const struct variant_set *set)
 {

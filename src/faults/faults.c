@@ -1,6 +1,6 @@
-#include "stack/faults.h"
+#include "faults/faults.h"
 
-#include "stack/finders.h"
+#include "faults/finders.h"
 #include "stack/image.h"
 #include "stack/suppliers.h"
 #include "stack/vital.h"

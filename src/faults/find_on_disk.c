@@ -1,6 +1,6 @@
 /* What is on disk must be what was installed. */
 #include "stack/exclusion.h"
-#include "stack/finders.h"
+#include "faults/finders.h"
 #include "stack/leftovers.h"
 
 static void find_packages_with_code(const struct stack *stack, const struct link_graph *graph,

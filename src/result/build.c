@@ -1,4 +1,4 @@
-#include "stack/build.h"
+#include "result/build.h"
 
 #include "loader/import.h"
 #include "stack/components.h"

@@ -1,7 +1,7 @@
 /* Builds that were made without CUDA. */
 #include "model/supplier.h"
 #include "stack/exclusion.h"
-#include "stack/finders.h"
+#include "faults/finders.h"
 #include "stack/vital.h"
 
 static bool is_part_of_torch(const struct file *file, const char *part)

@@ -1,7 +1,7 @@
 /* What files and packages are called in a sentence. */
 #pragma once
 
-#include "report/words.h"
+#include "words/words.h"
 #include "stack/stack.h"
 #include "target/arch_list.h"
 

@@ -1,6 +1,6 @@
 /* A cause that lies in no one file's code: a compiler that runs later, or what a container image
  * brings. */
-#include "report/cause.h"
+#include "faults/cause.h"
 #include "stack/image.h"
 
 void say_unfit_compiler(const struct explainer *explainer)

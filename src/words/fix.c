@@ -1,7 +1,7 @@
 /* Fixes in words. Whoever installed a package needs another package or driver; only a builder is
  * told flags. */
 #include "cuda/jetpack.h"
-#include "report/explanation.h"
+#include "words/explanation.h"
 
 struct fixing {
 	const struct naming *naming;

@@ -2,9 +2,9 @@
  * fix. */
 #pragma once
 
-#include "report/names.h"
+#include "words/names.h"
 #include "stack/account.h"
-#include "stack/answer.h"
+#include "faults/answer.h"
 
 /* Each but the first may be NULL. */
 struct explanation {

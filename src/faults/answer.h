@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/fix.h"
-#include "stack/faults.h"
+#include "faults/faults.h"
 
 /* Faults that share an explanation: one reason in the files of one package, or one library's fault,
  * whichever packages it strikes. */
