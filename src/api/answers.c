@@ -1,14 +1,16 @@
 /* A job's answers as public records. */
 #include "api/records.h"
-#include "words/explanation.h"
+#include "faults/answer.h"
 
 static const struct fatscan_fix *fix_record_new(const struct naming *naming,
 						const struct cause *cause, const struct fix *fix,
 						struct arena *arena)
 {
-	struct fatscan_fix record = { sizeof(record), fix_kind_names[fix->kind],
-				      arena_string(arena, words_fix(naming, cause, fix).text),
-				      .command = fix->command };
+	struct fatscan_fix record = {
+		sizeof(record), fix_kind_names[fix->kind],
+		arena_string(arena, words_fix(naming, fix, cause->fault->file, cause->target).text),
+		.command = fix->command
+	};
 
 	if (fix->kind == FIX_DRIVER) {
 		record.first_driver = branch_string(fix->first, arena);

@@ -1,10 +1,10 @@
 /* The public functions that judge. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "api/records.h"
-#include "fix/verdict.h"
 #include "result/build.h"
-#include "result/totals.h"
+#include "result/complete.h"
 
 struct fatscan_target {
 	struct target target;
@@ -69,14 +69,12 @@ static struct verdict_record *verdict_record_new(enum verdict_kind kind, const c
 static void set_cause(struct verdict_record *record, const struct file_account *account)
 {
 	const struct verdict *verdict = &account->answer.verdict;
-	SCOPED(vec_deinit) fix_list fixes = { 0 };
 
 	record->public.error =
 		verdict_has_failure(verdict) ? cuda_status_name(verdict->cause.status) : NULL;
 	record->public.reason = reason_names[verdict->cause.reason];
 	record->public.assumption = assumption_names[verdict->cause.assumption];
-	record->public.fix_driver =
-		branch_string(fixes_for_verdict(account, &fixes), &record->arena);
+	record->public.fix_driver = branch_string(account->fix_driver, &record->arena);
 }
 
 int fatscan_predict(const struct fatscan_file *file, const struct fatscan_target *target,
@@ -86,9 +84,10 @@ int fatscan_predict(const struct fatscan_file *file, const struct fatscan_target
 		return FATSCAN_MISUSE;
 
 	SCOPED(stack_file_deinit) struct stack_file alone;
-	SCOPED(file_account_deinit) struct file_account account;
+	SCOPED(arena_deinit) struct arena arena = { 0 };
 	stack_file_init(&alone, file_of(file));
-	file_account_init(&account, &alone, &target->target);
+
+	struct file_account account = file_account_on(&alone, &target->target, &arena);
 
 	struct verdict_record *record = verdict_record_new(account.answer.verdict.kind, file->path);
 	const struct fatscan_load **loads =
@@ -98,7 +97,7 @@ int fatscan_predict(const struct fatscan_file *file, const struct fatscan_target
 	record->public.loads = loads;
 	record->public.load_count = file->container_count;
 	vec_each(container, &alone.file->containers) {
-		struct load load = account_load(&account, container);
+		struct load load = account_of(&account, container)->load;
 		struct fatscan_load public = {
 			sizeof(public),
 			outcome_names[load.outcome],
@@ -127,22 +126,19 @@ int fatscan_predict_set(const struct fatscan_file *const *files, size_t count,
 						 count } };
 	target_list targets = { arena_copy(&arena, &target->target, sizeof(struct target)), 1 };
 	SCOPED(stacks_deinit) struct stacks stacks;
-	SCOPED(totals_deinit) struct totals totals;
 
 	for (size_t i = 0; i < count; i++)
 		borrowed.files.at[i] = file_of(files[i]);
 	stacks_init(&stacks, &borrowed, &targets, &(struct stack_options){ 0 });
-	totals_init(&totals, &stacks);
+	result_complete(&stacks, true);
 
-	struct set_verdict worst = totals_verdict(&totals, 0);
+	const struct stack_file *worst = stacks.totals.worst[0];
 	struct verdict_record *record =
-		verdict_record_new(worst.kind, worst.set ? worst.set->path : NULL);
-	if (worst.file) {
-		SCOPED(file_account_deinit) struct file_account account;
+		verdict_record_new(worst ? worst->accounts->answer.verdict.kind : VERDICT_NONE,
+				   worst ? worst->set->path : NULL);
 
-		file_account_init(&account, worst.file, targets.at);
-		set_cause(record, &account);
-	}
+	if (worst)
+		set_cause(record, worst->accounts);
 	*ret = &record->public;
 	return FATSCAN_OK;
 }

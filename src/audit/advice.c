@@ -151,13 +151,10 @@ static int compare_advice(const void *a, const void *b)
 void advice_find(const struct stacks *stacks, unsigned min_driver, advice_list *ret)
 {
 	struct rebuildable sum = { .zstd = { ADVICE_ZSTD }, .duplicates = { ADVICE_DUPLICATES } };
-	SCOPED(totals_deinit) struct totals totals;
-
-	totals_init(&totals, stacks);
 	vec_each(file, &stacks->files)
 		if (!file->library && !file->file->takes_no_room)
 			add_file(&sum, file->file);
-	sum.zstd.driver = totals_coverage(&totals, NULL).floor < CUDA_ZSTD ? CUDA_ZSTD : 0;
+	sum.zstd.driver = totals_coverage(&stacks->totals, NULL).floor < CUDA_ZSTD ? CUDA_ZSTD : 0;
 	vec_each(target, stacks->targets)
 		min_driver = MIN(min_driver, target->driver.cuda);
 	if (min_driver >= CUDA_ZSTD || !sum.zstd.driver)

@@ -2,6 +2,7 @@
 #include "audit/rules.h"
 #include "fatbin/kernels.h"
 #include "predict/verdict.h"
+#include "result/complete.h"
 #include "stack/variants.h"
 
 static bool has_list(const struct check_options *options)
@@ -290,7 +291,7 @@ static bool every_variant_falls_short(const struct check *check, struct shortfal
 static bool is_of_spare_image(const struct check *check, const struct finding *part)
 {
 	return part->file && part->file->exclusion == EXCLUSION_LOOSE_IMAGE &&
-	       !check->totals.by_stray_images;
+	       !check->stacks->totals.by_stray_images;
 }
 
 static void mind_variants(struct check *check)
@@ -334,7 +335,6 @@ void check_init(struct check *check, const struct check_options *options, struct
 	*check = (struct check){ options, waivers, stacks };
 	check->override_was_used =
 		arena_zeroed(&check->arena, options->overrides.count, sizeof(bool));
-	totals_init(&check->totals, stacks);
 	if (options->unread) {
 		struct finding finding = finding_at(check, RULE_UNREADABLE, "");
 
@@ -354,6 +354,14 @@ void check_init(struct check *check, const struct check_options *options, struct
 			rule_facts(rule).of_whole(check, rule);
 	apply_waivers(check, of_files);
 	findings_merge(&check->parts, &check->findings);
+	vec_each(finding, &check->findings) {
+		if (!finding->file || !finding->target)
+			continue;
+
+		struct file_account account =
+			file_account_on(finding->file, finding->target, &check->arena);
+		finding->account = arena_copy(&check->arena, &account, sizeof(account));
+	}
 }
 
 static bool is_undecided(const struct finding *finding)
@@ -391,7 +399,6 @@ void check_deinit(struct check *check)
 {
 	finding_list_deinit(&check->parts);
 	finding_list_deinit(&check->findings);
-	totals_deinit(&check->totals);
 	index_deinit(&check->variant_questions);
 	vec_deinit(&check->best_variants);
 	arena_deinit(&check->arena);

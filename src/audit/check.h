@@ -27,7 +27,6 @@ struct check {
 	const struct check_options *options;
 	struct waivers *waivers;
 	const struct stacks *stacks;
-	struct totals totals;
 	finding_list parts; /* as the rules reported them, and as a baseline keeps them */
 	finding_list findings;
 	bool *override_was_used;

@@ -165,10 +165,9 @@ typedef VEC(struct side *) side_list;
  * lost every GPU. */
 static struct side *list_sides(struct diff *diff, const struct stacks *stacks, side_list *ret)
 {
-	SCOPED(totals_deinit) struct totals totals;
+	const struct totals totals = stacks->totals;
 	struct side *whole = side_new(diff);
 
-	totals_init(&totals, stacks);
 	*whole = (struct side){ NULL,
 				NULL,
 				0,

@@ -28,6 +28,7 @@ struct finding {
 	/* The evidence; each rule sets what it has. */
 	const struct arch_list *list; /* that the containers were held to */
 	const struct target *target;
+	const struct file_account *account; /* of a merged finding: its file on that target */
 	const struct cause *cause;
 	const struct answer *answer; /* that has the cause */
 	const char *text; /* a claim, a problem, a library, or another file's path */

@@ -257,12 +257,11 @@ static bool passes_on(const struct stacks *stacks, unsigned cuda)
  * variant for a newer driver keeps. */
 static void propose_targets(struct proposal *proposal, const struct stacks *stacks)
 {
-	SCOPED(totals_deinit) struct totals totals;
+	const struct totals totals = stacks->totals;
 	struct coverage listed = arch_entries_coverage(&proposal->archs, 0);
 	unsigned floors[ARCH_LATER + 1] = { 0 };
 	uint64_t unheld = 0;
 
-	totals_init(&totals, stacks);
 	vec_each(set, &totals.sets) {
 		struct coverage own = set_coverage(*set);
 
@@ -302,9 +301,7 @@ static void propose_required_files(struct proposal *proposal, const struct stack
 
 static unsigned oldest_passing_driver(const struct stacks *stacks)
 {
-	SCOPED(totals_deinit) struct totals totals;
-
-	totals_init(&totals, stacks);
+	const struct totals totals = stacks->totals;
 
 	unsigned floor = totals_coverage(&totals, NULL).floor;
 	for (size_t i = 0; floor && i < release_count; i++)

@@ -24,14 +24,14 @@ void rule_consistent(struct check *check, enum rule rule)
 	const struct variant_set *serving[ARCH_LATER + 1] = { 0 };
 	uint64_t served_by_any = 0;
 
-	vec_each(set, &check->totals.sets) {
+	vec_each(set, &check->stacks->totals.sets) {
 		struct coverage coverage = set_coverage(*set);
 
 		each_gpu(row, coverage_served(&coverage) & gpus_discrete() & ~served_by_any)
 			serving[row] = *set;
 		served_by_any |= coverage_served(&coverage) & gpus_discrete();
 	}
-	vec_each(set, &check->totals.sets) {
+	vec_each(set, &check->stacks->totals.sets) {
 		SCOPED(text_deinit) struct text subject = { 0 };
 		struct coverage coverage = set_coverage(*set);
 		uint64_t lacks = served_by_any & ~(coverage_served(&coverage) | coverage.unknown);
@@ -111,7 +111,7 @@ static bool has_something_to_check(const struct check *check)
 								  !check->options->has_targets &&
 								  !check->options->min_driver)))
 			return true;
-	return check->totals.has_kernels;
+	return check->stacks->totals.has_kernels;
 }
 
 void rule_no_device_code(struct check *check, enum rule rule)

@@ -1,6 +1,6 @@
 #include "audit/size.h"
 
-#include "stack/account.h"
+#include <string.h>
 
 const char *const size_by_names[SIZE_BY_COUNT] = { "arch", "file", "kernel" };
 
@@ -94,11 +94,11 @@ static uint64_t unused_size(const struct stack_file *file, size_t target_count)
 	uint64_t size = 0;
 
 	for (size_t i = 0; i < target_count; i++) {
-		SCOPED(file_account_deinit) struct file_account account;
-
-		file_account_init(&account, file, stack_file_target(file, i));
+		SCOPED(arena_deinit) struct arena arena = { 0 };
+		struct file_account account =
+			code_account_on(file, stack_file_target(file, i), &arena);
 		vec_each(container, &file->file->containers) {
-			struct load load = account_load(&account, container);
+			struct load load = account_of(&account, container)->load;
 			const struct image *image = load_image_of(load, container);
 
 			if (image && load.outcome != OUTCOME_FAILS)

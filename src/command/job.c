@@ -2,6 +2,7 @@
 
 #include "command/settings.h"
 #include "fix/fix.h"
+#include "result/complete.h"
 
 #define PROBLEMS_SHOWN 10
 
@@ -165,6 +166,8 @@ void job_write_with_page(struct job *job, struct results *results, const target_
 			check_init(&check, &no_question, &no_waivers, &job->stacks);
 		sizes_init(&sizes, SIZE_BY_ARCH, &job->stacks);
 		results->shown = shown_targets != &job->targets ? &shown : &job->stacks;
+		if (results->shown == &shown || job->options.command == COMMAND_CHECK)
+			result_complete(results->shown == &shown ? &shown : &job->stacks, true);
 		results->check = results->check ? results->check : &check;
 		results->sizes = &sizes;
 	}

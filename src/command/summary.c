@@ -6,6 +6,7 @@
 #include "fatbin/kernels.h"
 #include "report/answers.h"
 #include "report/machine.h"
+#include "result/complete.h"
 
 /* The JIT compiler can take minutes over a large module. */
 #define TRIAL_TIMEOUT_S 120
@@ -34,18 +35,18 @@ static bool is_wanted(const struct container *container, const void *context)
 static void want_kernels_on(const struct stack_file *file, const struct target *target,
 			    bool of_all_stranded, struct wanted *wanted)
 {
-	SCOPED(file_account_deinit) struct file_account account = { 0 };
+	SCOPED(arena_deinit) struct arena arena = { 0 };
 	size_t count = 0;
 
 	if (!of_all_stranded && code_answer_on(file, target).extent != EXTENT_KERNELS)
 		return;
-	file_account_init(&account, file, target);
+	struct file_account account = code_account_on(file, target, &arena);
 	vec_each(container, &file->file->containers) {
 		bool *is_marked = &wanted->containers[container - file->file->containers.at];
 
 		if (of_all_stranded)
-			*is_marked |= account_strands(&account, container);
-		else if (account_blames(&account, container) && !container_source(container))
+			*is_marked |= account_of(&account, container)->is_stranded;
+		else if (account_of(&account, container)->is_blamed && !container_source(container))
 			*is_marked |= count++ < CONTAINERS_NAMED;
 	}
 }
@@ -274,6 +275,9 @@ struct error *command_summary(struct job *job)
 	if (reading.verifies)
 		judge_trials(job, &reading);
 	judge_answers(job);
+	result_complete(&job->stacks, job->page.verbose || options->command == COMMAND_LIST ||
+					      !output_table[options->format].shows_notes ||
+					      options->format == OUTPUT_HTML);
 	job_write_with_page(
 		job,
 		&(struct results){ .stacks = &job->stacks,

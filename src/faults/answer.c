@@ -135,15 +135,15 @@ bool fault_is_system_need(const struct fault *fault)
 static uint64_t lost_size(const struct fault *fault, const struct target *target)
 {
 	const struct stack_file *file = fault->file;
+	SCOPED(arena_deinit) struct arena arena = { 0 };
 	uint64_t size = 0;
 
 	if (!file || fault->extent != EXTENT_KERNELS)
 		return file ? file_device_code_size(file->file) : 0;
-	verdict_on(&file->profile, target, file->scratch);
+
+	struct file_account account = code_account_on(file, target, &arena);
 	vec_each(container, &file->file->containers)
-		if (shape_is_blamed(file, shape_number(&file->profile, container), &fault->code,
-				    file->scratch, target->sm))
-			size += container->size;
+		size += account_of(&account, container)->is_blamed ? container->size : 0;
 	return size;
 }
 

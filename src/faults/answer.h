@@ -1,8 +1,9 @@
 /* A stack's answer on a target: a fold over its faults, which are grouped into causes. */
 #pragma once
 
-#include "model/fix.h"
 #include "faults/faults.h"
+#include "model/fix.h"
+#include "words/explanation.h"
 
 /* Faults that share an explanation: one reason in the files of one package, or one library's fault,
  * whichever packages it strikes. */
@@ -55,13 +56,17 @@ bool cause_offers_driver(const struct cause *cause);
  * about. */
 bool fault_is_system_need(const struct fault *fault);
 
-/* Sets of GPUs by the stack's answer, each on the newest driver that serves it. */
-struct support {
-	uint64_t of_kind[ANSWER_COUNT];
-	uint16_t oldest_driver[ARCH_LATER + 1];
-};
-
 /* x86-64 files neither serve nor lose a Jetson, so a stack of them has no answer for one. */
 struct support stack_support(const struct stack *stack);
 /* Without the oldest drivers. */
 struct support package_support(const struct stack_package *package);
+
+void explain_cause(struct explanation *ret, const struct naming *naming,
+		   const struct answer *answer, const struct cause *cause);
+/* "if the machine has CUDA 12's cuBLAS"; empty if the answer has no conditions. */
+struct phrase words_conditions(const struct answer *answer);
+/* The name of the image's requirement that is not met. */
+struct label words_variable(const struct fault *fault);
+
+/* Gives the nearest driver that ends one file's verdict, as a CUDA version; or 0. */
+unsigned fixes_for_verdict(const struct file_account *account, fix_list *ret);

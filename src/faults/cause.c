@@ -1,5 +1,9 @@
 #include "faults/cause.h"
 
+#include <string.h>
+
+#include "faults/answer.h"
+
 #define LONGEST_LAYER_LINE 100
 #define CONDITIONS_NAMED 3
 

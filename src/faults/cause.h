@@ -1,6 +1,7 @@
 /* The sentence of each kind of fault, whichever command prints it. */
 #pragma once
 
+#include "faults/answer.h"
 #include "words/explanation.h"
 
 struct explainer {

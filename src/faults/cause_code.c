@@ -1,8 +1,11 @@
 /* A cause that lies in files' device code, in sentences for someone who has never heard of a fat
  * binary. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/demangle.h"
+#include "faults/answer.h"
 #include "faults/cause.h"
-#include "result/totals.h"
 
 struct code_words {
 	const struct naming *naming;
@@ -91,7 +94,7 @@ static size_t name_blamed(const struct file_account *account, struct index *sour
 	SCOPED(vec_deinit) VEC(const struct container *) blamed = { 0 };
 
 	vec_each(container, &account->file->file->containers)
-		if (account_blames(account, container))
+		if (account_of(account, container)->is_blamed)
 			*vec_push(&blamed) = container;
 	vec_sort(&blamed, compare_sizes);
 	vec_each(container, &blamed) {
@@ -130,7 +133,6 @@ static void put_families_first(const struct index *sources, name_list *ret)
 static const char *name_other_file(const struct code_words *words, const struct fault *other,
 				   struct arena *arena)
 {
-	SCOPED(file_account_deinit) struct file_account account = { 0 };
 	SCOPED(index_deinit) struct index sources = { 0 };
 	SCOPED(index_deinit) struct index kernels = { 0 };
 	SCOPED(vec_deinit) name_list names = { 0 };
@@ -139,7 +141,8 @@ static const char *name_other_file(const struct code_words *words, const struct 
 
 	text_printf(&text, "%s", name_of_file(words->naming, other->file->file).text);
 	if (other->extent == EXTENT_KERNELS) {
-		file_account_init(&account, other->file, words->cause->target);
+		struct file_account account =
+			code_account_on(other->file, words->cause->target, arena);
 		name_blamed(&account, &sources, &kernels);
 		put_families_first(&sources, &names);
 	}
@@ -345,10 +348,9 @@ void say_failing_code(const struct explainer *explainer)
 {
 	const struct stack_file *file = explainer->fault->file;
 	const struct target newest = target_on_newest_driver(explainer->cause->target);
-	SCOPED(file_account_deinit) struct file_account account;
-
-	file_account_init(&account, file,
-			  explainer->fault->is_beyond_drivers ? &newest : explainer->cause->target);
+	struct file_account account = code_account_on(
+		file, explainer->fault->is_beyond_drivers ? &newest : explainer->cause->target,
+		&explainer->ret->arena);
 	explain_code(explainer->ret,
 		     &(struct code_words){ explainer->naming, explainer->answer, explainer->cause,
 					   &account, name_of_owner(explainer->naming, file->file),

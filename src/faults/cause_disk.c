@@ -1,5 +1,6 @@
 /* What is on disk is not what was installed, or not what was meant. */
 #include "faults/cause.h"
+#include "faults/fault.h"
 
 void say_overwritten(const struct explainer *explainer)
 {

@@ -1,6 +1,10 @@
 /* A fault of the links, with the loader's own error, and both packages with their versions. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/demangle.h"
 #include "faults/cause.h"
+#include "faults/fault.h"
 
 #define LONGEST_SYMBOL 46
 #define LONGEST_SIGNATURE 60

@@ -1,5 +1,8 @@
 /* A cause that lies in no one file's code: a compiler that runs later, or what a container image
  * brings. */
+#include <string.h>
+
+#include "faults/answer.h"
 #include "faults/cause.h"
 #include "stack/image.h"
 

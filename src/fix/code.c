@@ -2,7 +2,6 @@
  * for on it, and was gone. */
 #include "fix/command.h"
 #include "fix/kinds.h"
-#include "fix/verdict.h"
 #include "model/supplier.h"
 #include "predict/drivers.h"
 #include "predict/verdict.h"

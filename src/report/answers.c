@@ -1,7 +1,9 @@
 #include "report/answers.h"
 
+#include <stdlib.h>
+
 #include "report/headline.h"
-#include "result/totals.h"
+#include "report/page.h"
 
 #define VARIANT_SETS_SHOWN 2
 #define HOSTS_SHOWN 3
@@ -142,7 +144,7 @@ static void print_variants(struct page *page, const struct naming *naming,
 		    (shown++ >= VARIANT_SETS_SHOWN && !page->verbose))
 			continue;
 		vec_each(file, &(*set)->files) {
-			enum answer_kind kind = file_answer_on(*file, &answer->target);
+			enum answer_kind kind = (*file)->accounts[answer - stack->answers].kind;
 
 			if (kind <= ANSWER_LIMITED)
 				*vec_push(&loading) = (*file)->file->path +
@@ -279,7 +281,7 @@ static void print_body(struct page *page, const struct naming *naming, const str
 	print_conditions(page, naming, detail, answer);
 	print_image_notes(page, stack, answer);
 	/* Whoever installed many packages did not choose among their files. */
-	if (detail->tells_of_success && (stack->packages.count <= 1 || page->verbose))
+	if (detail->tells_of_success && (stack->packages.count == 1 || page->verbose))
 		print_variants(page, naming, stack, answer);
 }
 
@@ -364,8 +366,8 @@ void page_answers(struct page *page, const struct naming *naming, const struct d
 static void print_driver_floor(struct page *page, const struct naming *naming,
 			       const struct totals *totals)
 {
-	const struct variant_set *sets_floor;
-	struct coverage whole = totals_coverage(totals, &sets_floor);
+	const struct variant_set *sets_floor = totals->sets_floor;
+	struct coverage whole = totals->coverage;
 
 	if (!sets_floor)
 		return;
@@ -390,9 +392,9 @@ static bool uses_gpu(const struct stack *stack)
 static void print_gpus(struct page *page, const struct naming *naming, const struct stack *stack,
 		       const struct totals *totals)
 {
-	struct support support = stack_support(stack);
+	struct support support = stack->support;
 	uint64_t loading = support.of_kind[ANSWER_LOADS] | support.of_kind[ANSWER_LIMITED];
-	uint64_t by_jit = totals_coverage(totals, NULL).jit & loading;
+	uint64_t by_jit = totals->coverage.jit & loading;
 	struct phrase conditions = words_assumed(stack, stack->without_target);
 	SCOPED(text_deinit) struct text lead = { 0 };
 
@@ -406,7 +408,7 @@ static void print_gpus(struct page *page, const struct naming *naming, const str
 		text_printf(&lead, support.of_kind[ANSWER_UNKNOWN] ?
 					   " on no GPU that fatscan can be sure of." :
 					   " on no GPU.");
-	if (!totals->has_kernels && totals->files_with_code && totals_coverage(totals, NULL).floor)
+	if (!totals->has_kernels && totals->files_with_code && totals->coverage.floor)
 		text_printf(
 			&lead,
 			" Even so, the code that nvcc left behind is loaded at start-up, and fails there on an old driver.");
@@ -428,9 +430,7 @@ void page_support(struct page *page, const struct naming *naming, const struct d
 		  const struct stack *stack)
 {
 	const struct answer *answer = stack->without_target;
-	SCOPED(totals_deinit) struct totals totals;
-
-	totals_init_of_one(&totals, stack);
+	const struct totals totals = stack->totals;
 	if (answer->causes.count) {
 		page_tagged(page, answer_tone(answer->kind),
 			    words_tag(answer_names[answer->kind]).text, "on every GPU and driver");

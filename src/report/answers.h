@@ -1,6 +1,8 @@
 /* The top of the summary: each target's answer, in sentences that can be pasted to a colleague. */
 #pragma once
 
+#include "faults/answer.h"
+#include "report/page.h"
 #include "words/explanation.h"
 
 /* How much is said. The summary takes the most that fits on a screen. */

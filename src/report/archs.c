@@ -1,5 +1,8 @@
 #include "report/archs.h"
 
+#include <stdio.h>
+
+#include "report/file.h"
 #include "report/format.h"
 
 static const char *const dialect_words[DIALECT_COUNT] = {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "audit/toolkit.h"
+#include "report/page.h"
 #include "words/words.h"
 
 /* "Read as CMake: SASS 75 80; PTX 80". @toolkit is what "all" was expanded for, where the list

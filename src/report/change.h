@@ -2,6 +2,7 @@
 #pragma once
 
 #include "audit/size.h"
+#include "report/page.h"
 #include "words/words.h"
 
 /* The facts "Lost", "To JIT", "Gained" and the like. Tells whether there were any. */

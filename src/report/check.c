@@ -159,7 +159,7 @@ struct phrase words_check_counts(const struct check *check)
 	if (counts[WAIVED])
 		text_join(&text, ", ", "%s waived", words_count(counts[WAIVED]).text);
 	return phrase_printf("%s with device code; %s",
-			     words_counted(check->totals.files_with_code, "file").text,
+			     words_counted(check->stacks->totals.files_with_code, "file").text,
 			     text.size ? text.data : "no findings");
 }
 

@@ -1,7 +1,9 @@
 /* `fatscan diff` in words. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/demangle.h"
 #include "report/change.h"
-#include "words/explanation.h"
 #include "report/format.h"
 
 #define ROWS_SHOWN 10

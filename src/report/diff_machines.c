@@ -1,6 +1,5 @@
 /* `fatscan diff` with machines: by package and version, as a comment on a pull request would have
  * it. */
-#include "report/answers.h"
 #include "report/format.h"
 #include "report/json.h"
 #include "store/machine.h"

@@ -1,7 +1,5 @@
 #include "report/file.h"
 
-#include "result/totals.h"
-
 struct image_row {
 	struct image image;
 	size_t containers;
@@ -10,7 +8,6 @@ struct image_row {
 };
 
 struct image_rows {
-	const struct profile *profile;
 	struct index labels;
 	VEC(struct image_row) rows;
 	size_t containers;
@@ -105,15 +102,6 @@ static struct image_row *row_for(struct image_rows *rows, const struct image *im
 	return index_item(&rows->labels, &rows->rows, key, sizeof(key));
 }
 
-static void note_pick(void *context, const struct container *container, const struct image *image,
-		      unsigned gpu_row)
-{
-	struct image_rows *rows = context;
-
-	if (is_shown(rows->profile, container))
-		row_for(rows, image)->gpus |= ARCH_BIT(gpu_row);
-}
-
 static int compare_rows(const void *a, const void *b)
 {
 	const struct image *x = &((const struct image_row *)a)->image,
@@ -141,7 +129,13 @@ static void collect_rows(struct image_rows *rows, const struct stack_file *file)
 			row->stored_size += image->stored_size;
 		}
 	}
-	stack_file_visit_picks(file, note_pick, rows);
+	for (size_t i = 0; i < file->profile.shapes.count; i++) {
+		const struct container *example = file->profile.shapes.at[i].example;
+
+		for (size_t j = 0; is_shown(&file->profile, example) && j < example->image_count;
+		     j++)
+			row_for(rows, &example->images[j])->gpus |= file->picks[i][j];
+	}
 	vec_sort(&rows->rows, compare_rows);
 }
 
@@ -230,7 +224,7 @@ static void print_embedded(struct page *page, const struct stack_file *file)
 
 void page_file_contents(struct page *page, const struct stack_file *file, size_t most_rows)
 {
-	struct image_rows rows = { &file->profile };
+	struct image_rows rows = { 0 };
 
 	page_file_heading(page, file);
 	collect_rows(&rows, file);
@@ -280,7 +274,7 @@ struct phrase words_serves(const struct stack_file *file)
 		return phrase_printf(file->file->containers.count ? "no kernels" :
 								    "no device code");
 
-	const struct coverage *coverage = stack_file_coverage(file);
+	const struct coverage *coverage = file->coverage;
 	uint64_t served = coverage_served(coverage) & stack_file_possible_gpus(file);
 	if (!served)
 		return phrase_printf(coverage->unknown ? "unknown" : "no GPU");
@@ -293,7 +287,7 @@ struct phrase words_serves(const struct stack_file *file)
 static void print_facts(struct page *page, const struct stack_file *file)
 {
 	const struct file *facts = file->file;
-	const struct coverage *coverage = stack_file_coverage(file);
+	const struct coverage *coverage = file->coverage;
 
 	if (facts->device_link_missing)
 		page_fact(page, "Broken", "its device link is missing, so it cannot be opened");
@@ -319,23 +313,40 @@ static void print_facts(struct page *page, const struct stack_file *file)
 void page_file(struct page *page, const struct naming *naming, const struct stack_file *file,
 	       const target_list *targets, bool with_kernels)
 {
-	SCOPED(account_list_deinit) account_list accounts;
-
-	account_list_init(
-		&accounts, file,
-		file->file->containers.count || file->profile.driver_function ? targets->count : 0);
+	size_t count =
+		file->file->containers.count || file->profile.driver_function ? targets->count : 0;
 	page_file_contents(page, file, SIZE_MAX);
 	print_facts(page, file);
 	page_links(page, file);
-	for (size_t i = 0; i < accounts.count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		SCOPED(explanation_deinit) struct explanation explanation;
-		enum verdict_kind kind = accounts.at[i].answer.verdict.kind;
+		enum verdict_kind kind = file->accounts[i].answer.verdict.kind;
 
-		explain_verdict(&explanation, naming, &accounts.at[i]);
+		explain_verdict(&explanation, naming, &file->accounts[i]);
 		page_tagged(page, verdict_tone(kind), words_tag(verdict_names[kind]).text, "%s: %s",
 			    words_target(&targets->at[i]).text, explanation.headline);
 		page_explanation(page, &explanation, true);
 	}
 	if (with_kernels)
-		page_stranded(page, accounts.at, accounts.count);
+		page_stranded(page, file->accounts, count);
+}
+
+void page_coverage(struct page *page, const struct coverage *coverage, uint64_t possible_gpus)
+{
+	const struct {
+		const char *label;
+		uint64_t gpus;
+	} facts[] = {
+		{ "Native", coverage->native },
+		{ "JIT", coverage->jit },
+		{ "Partly", coverage->partial },
+		{ "Unknown", coverage->unknown },
+		{ "No code", gpus_worth_naming(gpus_all() &
+					       ~(coverage_served(coverage) | coverage->unknown)) },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(facts); i++)
+		if (facts[i].gpus & possible_gpus)
+			page_fact(page, facts[i].label, "%s",
+				  words_gpus(facts[i].gpus & possible_gpus, true).text);
 }

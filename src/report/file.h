@@ -1,6 +1,7 @@
 /* The view of one file: what it holds, which GPUs it serves, and its verdict on each target. */
 #pragma once
 
+#include "report/page.h"
 #include "words/explanation.h"
 
 /* "ELF x86-64, 13.3 MB; device code 8.9 MB in 1 container; built by CUDA 13.1" */
@@ -23,3 +24,6 @@ void page_trials(struct page *page, const struct file *file, const target_list *
 struct phrase words_serves(const struct stack_file *file);
 /* Why the file is left out of the answer; NULL if it is not. */
 const char *words_exclusion(enum exclusion exclusion);
+
+/* The facts "Native", "JIT", "Partly", "Unknown" and "No code". */
+void page_coverage(struct page *page, const struct coverage *coverage, uint64_t possible_gpus);

@@ -1,5 +1,8 @@
 #include "report/finding.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/demangle.h"
 
 #define MAX_KERNELS_NAMED 100
@@ -188,11 +191,9 @@ static void add_explanation(struct finding_words *words, const struct explanatio
 static void say_load(struct finding_words *words)
 {
 	const struct finding *finding = words->finding;
-	SCOPED(file_account_deinit) struct file_account account;
 	SCOPED(explanation_deinit) struct explanation explanation;
 
-	file_account_init(&account, finding->file, finding->target);
-	explain_verdict(&explanation, words->naming, &account);
+	explain_verdict(&explanation, words->naming, finding->account);
 	if (finding->gpus)
 		text_printf(&words->message,
 			    "on %s with %s: ", words_gpus(finding->gpus, false).text,

@@ -1,8 +1,11 @@
 /* Two tables of a whole stack: its answer on each machine of a fleet, and on each GPU that there
  * is. */
+#include <string.h>
+
+#include "faults/answer.h"
 #include "model/supplier.h"
 #include "report/answers.h"
-#include "result/totals.h"
+#include "report/page.h"
 
 #define MOST_MACHINES 12
 #define MOST_PACKAGES 6
@@ -123,14 +126,11 @@ void page_fleet_grid(struct page *page, const struct naming *naming, const struc
 void page_support_table(struct page *page, const struct stack *stack)
 {
 	SCOPED(table_deinit) struct table table = { 0 };
-	SCOPED(totals_deinit) struct totals totals;
-	struct support support = stack_support(stack);
+	struct support support = stack->support;
 	uint64_t loading = support.of_kind[ANSWER_LOADS] | support.of_kind[ANSWER_LIMITED];
 	unsigned lowest = 0;
 
-	totals_init_of_one(&totals, stack);
-
-	uint64_t by_jit = totals_coverage(&totals, NULL).jit;
+	uint64_t by_jit = stack->totals.coverage.jit;
 
 	table_headings(&table, "GPU|Compute capability|Oldest driver|Note");
 	each_gpu(row, loading & ~ARCH_BIT(ARCH_LATER)) {

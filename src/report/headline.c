@@ -1,7 +1,6 @@
 /* What stands beside an answer: the machine, and all that was assumed of it. A headline never
  * promises more than was checked. */
 #include "report/headline.h"
-#include "words/explanation.h"
 
 static bool offers_driver(const struct answer *answer)
 {

@@ -1,12 +1,14 @@
 /* One page of HTML with no scripts and nothing to fetch: the answer, packages against targets, and
  * files on demand. */
+#include <stdio.h>
+#include <string.h>
+
 #include "model/supplier.h"
 #include "report/answers.h"
 #include "report/file.h"
 #include "report/finding.h"
 #include "report/format.h"
 #include "report/headline.h"
-#include "result/totals.h"
 
 #define CAUSES_SHOWN 1
 #define KERNELS_SHOWN 3
@@ -252,17 +254,14 @@ static void print_file_cell(struct writing *writing, const struct file_account *
 
 static void print_file_row(struct writing *writing, const struct stack_file *file)
 {
-	SCOPED(account_list_deinit) account_list accounts;
-
-	account_list_init(&accounts, file, writing->targets->count);
 	put(writing, "<tr><th scope=\"row\">", below_title(writing, file->file->path), "<br>");
 	fprintf(writing->out, "<small>%s; ", words_size(file_device_code_size(file->file)).text);
 	put(writing, "", words_serves(file).text, "");
 	if (words_exclusion(file->exclusion))
 		put(writing, "; left out of the answer: ", words_exclusion(file->exclusion), "");
 	fputs("</small></th>", writing->out);
-	vec_each(account, &accounts)
-		print_file_cell(writing, account);
+	for (size_t i = 0; i < writing->targets->count; i++)
+		print_file_cell(writing, &file->accounts[i]);
 	fputs("</tr>\n", writing->out);
 }
 
@@ -294,14 +293,12 @@ static void print_files(struct writing *writing, const struct stack *stack,
 
 static void print_facts(const struct writing *writing, const struct stack *stack)
 {
-	SCOPED(totals_deinit) struct totals totals;
+	const struct totals totals = stack->totals;
 	SCOPED(text_deinit) struct text components = { 0 };
-	const struct variant_set *sets_floor;
+	const struct variant_set *sets_floor = totals.sets_floor;
+	struct coverage whole = totals.coverage;
 
-	totals_init_of_one(&totals, stack);
 	add_components(&components, stack, true);
-
-	struct coverage whole = totals_coverage(&totals, &sets_floor);
 	fprintf(writing->out, "<dl><dt>Code</dt><dd>%s in %s</dd>\n",
 		words_size(totals.device_code_size).text,
 		words_counted(totals.files_with_code, "file").text);

@@ -1,8 +1,9 @@
 /* The parts that several JSON documents share. fatscan-json(5) describes them. */
 #pragma once
 
-#include "words/explanation.h"
+#include "faults/answer.h"
 #include "store/json.h"
+#include "words/explanation.h"
 
 json_t *json_coverage(const struct coverage *coverage);
 json_t *json_arch_entry(const struct arch_entry *entry);

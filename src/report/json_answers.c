@@ -1,7 +1,6 @@
 /* The stacks' answers, with their causes and fixes, as JSON. */
-#include "report/answers.h"
+#include "faults/answer.h"
 #include "report/json.h"
-#include "result/totals.h"
 
 json_t *json_coverage(const struct coverage *coverage)
 {
@@ -35,7 +34,8 @@ static json_t *fix_json(const struct naming *naming, const struct cause *cause,
 	json_t *object = json_object();
 
 	store_set_string(object, "kind", fix_kind_names[fix->kind]);
-	store_set_string(object, "message", words_fix(naming, cause, fix).text);
+	store_set_string(object, "message",
+			 words_fix(naming, fix, cause->fault->file, cause->target).text);
 	store_set(object, "first_driver", store_branch(is_driver ? fix->first : 0));
 	store_set(object, "last_driver", store_branch(is_driver ? fix->last : 0));
 	store_set(object, "first_cuda", store_version(fix->first));

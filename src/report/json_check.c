@@ -83,7 +83,7 @@ void json_check(struct page *page, const struct results *results)
 	store_set_string(document, "settings", check->options->settings_path);
 	store_set(document, "arch_list", arch_list_json(check->options->archs));
 	store_set(document, "targets", store_targets(check->stacks->targets));
-	store_set_number(document, "files_with_device_code", check->totals.files_with_code);
+	store_set_number(document, "files_with_device_code", check->stacks->totals.files_with_code);
 	store_set(document, "findings", findings);
 	add_unused(document, check);
 	store_print(document, page->out);

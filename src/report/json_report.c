@@ -1,10 +1,11 @@
 /* The JSON report: the stored facts, with the verdicts and answers beside them. It is written a
  * container to a line, so that it is never whole in memory. */
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "base/path.h"
-#include "fix/verdict.h"
 #include "report/format.h"
 #include "report/json.h"
-#include "result/totals.h"
 #include "store/machine.h"
 #include "store/report.h"
 
@@ -48,7 +49,7 @@ static json_t *load_json(const struct file_account *account, const struct contai
 			 const struct trial *trials)
 {
 	const struct container *first = account->file->file->containers.at;
-	struct load load = account_load(account, container);
+	struct load load = account_of(account, container)->load;
 	json_t *object = json_object();
 
 	store_set_string(object, "outcome", outcome_names[load.outcome]);
@@ -65,7 +66,7 @@ static json_t *load_json(const struct file_account *account, const struct contai
 		store_set(object, "fallback", fallback);
 	}
 	if (load.outcome == OUTCOME_FAILS)
-		store_set_string(object, "gap", gap_names[account_gap(account, container)]);
+		store_set_string(object, "gap", gap_names[account_of(account, container)->gap]);
 	if (trials)
 		store_set(object, "trial", trial_json(&trials[container - first]));
 	return object;
@@ -84,7 +85,6 @@ static json_t *verdict_json(const struct file_account *account)
 {
 	const struct verdict *verdict = &account->answer.verdict;
 	bool has_failure = verdict_has_failure(verdict);
-	SCOPED(vec_deinit) fix_list fixes = { 0 };
 	json_t *object = json_object();
 
 	store_set_string(object, "verdict", verdict_names[verdict->kind]);
@@ -98,7 +98,7 @@ static json_t *verdict_json(const struct file_account *account)
 		  index_or_null(verdict->culprit ?
 					verdict->culprit - account->file->file->containers.at :
 					-1));
-	store_set(object, "fix_driver", store_branch(fixes_for_verdict(account, &fixes)));
+	store_set(object, "fix_driver", store_branch(account->fix_driver));
 	store_set(object, "outcomes",
 		  counts_json(outcome_names, verdict->outcomes, OUTCOME_UNUSED));
 	store_set(object, "gaps", counts_json(gap_names, verdict->gaps, GAP_COUNT));
@@ -109,15 +109,13 @@ static void emit_file(struct emitter *emitter, const char *before, const struct 
 {
 	const struct file *facts = file->file;
 	json_t *object = store_file(&emitter->facts, facts), *verdicts = json_array();
-	SCOPED(account_list_deinit) account_list accounts;
-
-	account_list_init(&accounts, file, emitter->results->stacks->targets->count);
+	const account_list accounts = { file->accounts, emitter->results->stacks->targets->count };
 	vec_each(account, &accounts)
 		store_append(verdicts, verdict_json(account));
 	store_set_string(object, "package", facts->owner ? facts->owner->name : NULL);
 	store_set_string(object, "left_out", exclusion_names[file->exclusion]);
 	store_set_string(object, "variant_key", file->variant_key);
-	store_set(object, "serves", json_coverage(stack_file_coverage(file)));
+	store_set(object, "serves", json_coverage(file->coverage));
 	store_set(object, "verdicts", verdicts);
 	json_add_resolved(object, file);
 	store_set(object, "problems", store_problems(facts));
@@ -232,15 +230,13 @@ static json_t *variant_json(const struct variant_set *set, size_t target_count)
 		json_t *verdict = json_object(), *loadable = json_array();
 
 		vec_each(file, &set->files)
-			if (stack_file_verdict(*file, i) < VERDICT_UNKNOWN)
+			if ((*file)->accounts[i].answer.verdict.kind < VERDICT_UNKNOWN)
 				store_append(loadable,
 					     store_string((*file)->file->path +
 							  words_common_folder_size(set->path)));
-		store_set_string(verdict, "verdict", verdict_names[set_verdict(set, i).kind]);
-		store_set_string(
-			verdict, "answer",
-			answer_names[file_answer_on(set_verdict(set, i).file,
-						    stack_file_target(set->files.at[0], i))]);
+		store_set_string(verdict, "verdict",
+				 verdict_names[set->best[i]->accounts[i].answer.verdict.kind]);
+		store_set_string(verdict, "answer", answer_names[set->best[i]->accounts[i].kind]);
 		store_set(verdict, "loadable", loadable);
 		store_append(verdicts, verdict);
 	}
@@ -252,30 +248,28 @@ static json_t *variant_json(const struct variant_set *set, size_t target_count)
 
 static void add_totals(json_t *object, const struct stacks *stacks)
 {
-	SCOPED(totals_deinit) struct totals totals;
+	const struct totals totals = stacks->totals;
 	json_t *variants = json_array(), *verdicts = json_array();
-	const struct variant_set *sets_floor;
-
-	totals_init(&totals, stacks);
-
-	struct coverage coverage = totals_coverage(&totals, &sets_floor);
 	vec_each(set, &totals.sets)
 		if ((*set)->files.count > 1)
 			store_append(variants, variant_json(*set, stacks->targets->count));
 	for (size_t i = 0; i < stacks->targets->count; i++) {
-		struct set_verdict worst = totals_verdict(&totals, i);
+		const struct stack_file *worst = totals.worst[i];
 		json_t *verdict = json_object();
 
-		store_set_string(verdict, "verdict", verdict_names[worst.kind]);
+		store_set_string(verdict, "verdict",
+				 verdict_names[worst ? worst->accounts[i].answer.verdict.kind :
+						       VERDICT_NONE]);
 		store_set_string(verdict, "answer", answer_names[stacks->answers[i].kind]);
-		store_set_string(verdict, "path", worst.set ? worst.set->path : NULL);
+		store_set_string(verdict, "path", worst ? worst->set->path : NULL);
 		store_append(verdicts, verdict);
 	}
 	store_set_number(object, "files_with_device_code", totals.files_with_code);
 	store_set_number(object, "files_with_problems", totals.files_with_problems);
 	store_set_number(object, "device_code_size", totals.device_code_size);
-	store_set(object, "serves", json_coverage(&coverage));
-	store_set_string(object, "driver_floor_set_by", sets_floor ? sets_floor->path : NULL);
+	store_set(object, "serves", json_coverage(&totals.coverage));
+	store_set_string(object, "driver_floor_set_by",
+			 totals.sets_floor ? totals.sets_floor->path : NULL);
 	store_set(object, "variants", variants);
 	store_set(object, "verdicts", verdicts);
 }

@@ -1,4 +1,7 @@
 /* A file's links, for -v and in JSON: where each library came from, and what was tried. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "report/file.h"
 #include "report/json.h"
 

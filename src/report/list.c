@@ -1,4 +1,6 @@
 /* `fatscan list`: every container and image. */
+#include <stdlib.h>
+
 #include "base/demangle.h"
 #include "report/file.h"
 #include "report/format.h"
@@ -41,7 +43,7 @@ static void add_notes(struct table *table, const account_list *accounts,
 	};
 
 	vec_each(account, accounts)
-		if (load_image_of(account_load(account, container), container) == image)
+		if (load_image_of(account_of(account, container)->load, container) == image)
 			text_join(&notes, "; ", "picked on %s",
 				  words_target_briefly(account->target).text);
 	for (size_t i = 0; i < COUNT_OF(words); i++)
@@ -69,7 +71,7 @@ static void print_container(struct page *page, const account_list *accounts,
 	if (container->image_count)
 		table_flush(&table, page);
 	vec_each(account, accounts) {
-		struct load load = account_load(account, container);
+		struct load load = account_of(account, container)->load;
 		struct label target = words_target_briefly(account->target);
 
 		if (load.status)
@@ -93,9 +95,7 @@ static void print_kernels(struct page *page, const struct kernel_list *kernels)
 static void print_file(struct page *page, const struct results *results,
 		       const struct stack_file *file)
 {
-	SCOPED(account_list_deinit) account_list accounts;
-
-	account_list_init(&accounts, file, results->stacks->targets->count);
+	const account_list accounts = { file->accounts, results->stacks->targets->count };
 	page_file_heading(page, file);
 	vec_each(container, &file->file->containers) {
 		page_gap(page);

@@ -1,7 +1,6 @@
 #include "report/machine.h"
 
 #include "report/format.h"
-#include "words/names.h"
 
 /* Why cuInit gives each error. Sources: the driver API's list of errors, and the guides to Fabric
  * Manager and MPS. */

@@ -1,6 +1,8 @@
 /* The summary's table: a row for each package, the worst first. */
+#include <string.h>
+
 #include "report/answers.h"
-#include "result/totals.h"
+#include "report/page.h"
 
 #define WIDEST_NAME 38
 #define CODE_COLUMN_WIDTH 10
@@ -102,19 +104,17 @@ static void add_trouble_cell(struct table *table, const struct layout *layout,
 static void add_support_cells(struct table *table, const struct layout *layout,
 			      const struct stack_package *package)
 {
-	struct support support = package_support(package);
+	struct support support = package->support;
 	bool is_optional = package->sets.at[0]->files.at[0]->is_optional_library;
 	/* Where an optional library does not load at all, it only limits the whole. */
 	uint64_t loading =
 		support.of_kind[ANSWER_LOADS] | (is_optional ? 0 : support.of_kind[ANSWER_LIMITED]);
-	unsigned toolkit = 0, floor = 0;
+	unsigned toolkit = 0;
 
-	vec_each(set, &package->sets) {
+	vec_each(set, &package->sets)
 		toolkit = MAX(toolkit, (*set)->newest_toolkit);
-		floor = MAX(floor, set_coverage(*set).floor);
-	}
 	table_text(table, words_toolkits(toolkit, toolkit).text);
-	table_text(table, words_branch(floor).text);
+	table_text(table, words_branch(package->driver_floor).text);
 	if (!package->device_code_size)
 		table_text(table, "no code of its own");
 	else if (loading)

@@ -1,5 +1,9 @@
 #include "report/page.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
 #define TAG_WIDTH 9
 #define HANGING_LABEL_WIDTH 7
 #define LABEL_WIDTH 11
@@ -323,4 +327,42 @@ void table_deinit(struct table *table)
 {
 	vec_deinit(&table->cells);
 	arena_deinit(&table->arena);
+}
+
+enum tone verdict_tone(enum verdict_kind kind)
+{
+	static const enum tone tones[VERDICT_COUNT] = { TONE_GOOD, TONE_GOOD, TONE_WARN,
+							TONE_WARN, TONE_BAD,  TONE_PLAIN };
+
+	return tones[kind];
+}
+
+enum tone answer_tone(enum answer_kind kind)
+{
+	static const enum tone tones[ANSWER_COUNT] = { TONE_PLAIN, TONE_GOOD, TONE_WARN, TONE_WARN,
+						       TONE_BAD };
+
+	return tones[kind];
+}
+
+void page_explanation(struct page *page, const struct explanation *explanation,
+		      bool with_error_name)
+{
+	if (*explanation->sentences)
+		page_detail(page, "%s", explanation->sentences);
+	vec_each(line, &explanation->images)
+		page_detail(page, "  %s", *line);
+	if (explanation->error)
+		page_labelled(page, "Error:", "%s", explanation->error);
+	if (explanation->error_name && with_error_name && !explanation->is_plain)
+		page_labelled(page, "", "that is, %s", explanation->error_name);
+	if (explanation->layer)
+		page_labelled(page, "From:", "%s", explanation->layer);
+	if (explanation->fix)
+		page_labelled(page, "Fix:", "%s.", explanation->fix);
+	if (explanation->command)
+		page_command(page,
+			     explanation->command_is_tried ? "Run:" : "Try:", explanation->command);
+	if (explanation->assumption)
+		page_detail(page, "Assumed: %s.", explanation->assumption);
 }

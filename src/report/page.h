@@ -3,6 +3,7 @@
 #pragma once
 
 #include "report/escape.h"
+#include "words/explanation.h"
 
 #define USUAL_WIDTH 80
 
@@ -35,6 +36,12 @@ void page_command(struct page *page, const char *label, const char *command);
 /* A sentence of Markdown that ends in a piece of code, neither of which comes from the input. */
 void page_code(struct page *page, const char *lead, const char *code);
 void page_heading(struct page *page, const char *text);
+
+enum tone verdict_tone(enum verdict_kind kind);
+enum tone answer_tone(enum answer_kind kind);
+/* The lines below a tagged one. */
+void page_explanation(struct page *page, const struct explanation *explanation,
+		      bool with_error_name);
 
 /* Lines that are written first, and printed only once it is known that they are wanted. */
 struct draft {

@@ -1,5 +1,6 @@
 /* `fatscan size` in words, and as TSV. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "report/archs.h"
 #include "report/change.h"

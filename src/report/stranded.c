@@ -1,3 +1,6 @@
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/demangle.h"
 #include "report/file.h"
 
@@ -59,9 +62,10 @@ void page_stranded(struct page *page, const struct file_account *accounts, size_
 			enum gap likeliest = GAP_COUNT;
 
 			for (size_t i = 0; i < count; i++) {
-				if (!account_strands(&accounts[i], container))
+				if (!account_of(&accounts[i], container)->is_stranded)
 					continue;
-				likeliest = MIN(likeliest, account_gap(&accounts[i], container));
+				likeliest =
+					MIN(likeliest, account_of(&accounts[i], container)->gap);
 				text_join(&targets, ", ", "%s",
 					  words_target_briefly(accounts[i].target).text);
 			}

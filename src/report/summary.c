@@ -1,5 +1,7 @@
 /* The summary: the answer, then the packages or the one file, then what a maintainer would ask
  * next. */
+#include <string.h>
+
 #include "report/answers.h"
 #include "report/file.h"
 #include "report/format.h"
@@ -35,20 +37,6 @@ static bool has_view(const struct stack_file *file)
 	       file->file->place.reach == REACH_NAMED ||
 	       (file->set && (file->faults.count || file->uses_gpu)) ||
 	       file->profile.driver_function;
-}
-
-static const struct stack_file *only_file(const struct stack *stack)
-{
-	const struct stack_file *found = NULL;
-
-	vec_each(file, &stack->files) {
-		if (!(*file)->file->containers.count && (*file)->file->place.reach != REACH_NAMED)
-			continue;
-		if (found)
-			return NULL;
-		found = *file;
-	}
-	return found;
 }
 
 static void print_components(struct page *page, const struct stack *stack)
@@ -137,7 +125,7 @@ static void print_stack(struct page *page, const struct naming *naming, const st
 			const struct results *results, const struct stack *stack)
 {
 	const target_list *targets = results->stacks->targets;
-	const struct stack_file *only = only_file(stack);
+	const struct stack_file *only = stack_only_file(stack);
 	bool is_installed = only && only->file->owner && only->file->owner->is_installed;
 	bool has_grid = targets->count >= SMALLEST_FLEET && !page->verbose;
 	bool shows_contents = only && !is_installed && !page->verbose && detail->rows;
@@ -182,11 +170,10 @@ static void print_records_read(struct page *page, const struct inventory *invent
 
 static void print_scanned(struct page *page, const struct results *results)
 {
-	SCOPED(totals_deinit) struct totals totals;
+	const struct totals totals = results->stacks->totals;
 	uint64_t examined = results->stacks->inventory->examined;
 	struct phrase title = words_tail(results->title, page->verbose ? SIZE_MAX : 60);
 
-	totals_init(&totals, results->stacks);
 	if (results->stacks->each.count > 1)
 		page_gap(page);
 	if (totals.files_with_problems && results->stacks->targets->count)

@@ -1,4 +1,7 @@
 /* What the driver answered, beside what was predicted. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "report/file.h"
 
 #define TRIALS_SHOWN 5

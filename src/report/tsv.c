@@ -1,12 +1,9 @@
 /* Tab-separated values. A column keeps its name and place; new ones go at the end. */
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/demangle.h"
 #include "report/format.h"
-#include "words/words.h"
-#include "stack/account.h"
-#include "faults/answer.h"
-#include "result/totals.h"
 
 static void add_version(struct table *table, unsigned version)
 {
@@ -40,8 +37,7 @@ static void add_summary_row(struct table *table, const struct stacks *stacks,
 		add_blanks(table, 7);
 	} else {
 		const struct target *host = &stacks->targets->at[target];
-		struct code_answer answer =
-			code_answer_on(file, stack_file_target(file, (size_t)target));
+		struct code_answer answer = file->accounts[target].answer;
 
 		table_text(table, host->gpu);
 		table_text(table, cc_label(host->sm).text);
@@ -54,11 +50,9 @@ static void add_summary_row(struct table *table, const struct stacks *stacks,
 	add_number(table, facts->containers.count);
 	add_number(table, file_device_code_size(facts));
 	add_version(table, file->profile.newest_toolkit);
-	table_text(table, words_branch(stack_file_coverage(file)->floor).text);
+	table_text(table, words_branch(file->coverage->floor).text);
 	add_number(table, facts->problems.count);
-	table_text(table, target < 0 ? NULL :
-				       answer_names[file_answer_on(
-					       file, stack_file_target(file, (size_t)target))]);
+	table_text(table, target < 0 ? NULL : answer_names[file->accounts[target].kind]);
 	table_text(table, target < 0 ? NULL : answer_names[file->stack->answers[target].kind]);
 	table_text(table, facts->owner ? facts->owner->name : NULL);
 	table_text(table, exclusion_names[file->exclusion]);
@@ -114,7 +108,7 @@ static void add_image_cells(struct table *table, const account_list *accounts,
 	add_truth(table, image->debug);
 	table_text(table, image->options);
 	vec_each(account, accounts) {
-		struct load load = account_load(account, container);
+		struct load load = account_of(account, container)->load;
 		bool another_was_picked =
 			!load.input && load.image >= 0 && load_image_of(load, container) != image;
 
@@ -151,9 +145,7 @@ void tsv_list(struct page *page, const struct results *results)
 		table_heading(&table, words_target_briefly(&targets->at[i]).text);
 	table_flush(&table, page);
 	vec_each(file, &results->stacks->files) {
-		SCOPED(account_list_deinit) account_list accounts;
-
-		account_list_init(&accounts, file, targets->count);
+		const account_list accounts = { file->accounts, targets->count };
 		vec_each(container, &file->file->containers) {
 			if (results->with_kernels)
 				add_kernel_rows(&table, file->file, container);

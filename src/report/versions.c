@@ -1,6 +1,7 @@
 /* `fatscan versions`: a grid of releases by machines, and the newest set that loads on all. */
+#include <string.h>
+
 #include "report/format.h"
-#include "report/json.h"
 #include "store/machine.h"
 
 #define NAMES_SHOWN 4

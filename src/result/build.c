@@ -1,6 +1,10 @@
 #include "result/build.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "loader/import.h"
+#include "result/totals.h"
 #include "stack/components.h"
 #include "stack/exclusion.h"
 #include "stack/image.h"
@@ -350,7 +354,9 @@ void stacks_init(struct stacks *stacks, const struct inventory *inventory,
 	vec_each(stack, &stacks->each) {
 		complete(stacks, *stack);
 		add_answers(stacks, *stack);
+		(*stack)->totals = totals_of(stack, 1, &stacks->arena);
 	}
+	stacks->totals = totals_of(stacks->each.at, stacks->each.count, &stacks->arena);
 	for (size_t i = 0; i < targets->count; i++)
 		answer_sort_causes(&stacks->answers[i]);
 	answer_sort_causes(stacks->without_target);

@@ -1,8 +1,7 @@
 #include "result/totals.h"
 
-#include "predict/coverage.h"
-#include "predict/verdict.h"
 #include "faults/answer.h"
+#include "faults/faults.h"
 
 static void add_set(struct totals *totals, const struct variant_set *set)
 {
@@ -29,76 +28,27 @@ static void add_set(struct totals *totals, const struct variant_set *set)
 	totals->has_kernels |= set->has_kernels;
 }
 
-static void add_up(struct totals *totals, const struct stack *const *stacks, size_t count)
+struct totals totals_of(struct stack *const *stacks, size_t count, struct arena *arena)
 {
 	SCOPED(vec_deinit) VEC(const struct variant_set *) strays = { 0 };
 
-	*totals = (struct totals){ 0 };
+	struct totals totals = { 0 };
 	for (size_t i = 0; i < count; i++) {
 		vec_each(set, &stacks[i]->sets) {
 			if (!stack_file_is_asked((*set)->files.at[0]))
 				continue;
-			add_set(totals, *set);
+			add_set(&totals, *set);
 			if ((*set)->exclusion == EXCLUSION_LOOSE_IMAGE && (*set)->has_kernels)
 				*vec_push(&strays) = *set;
 		}
 	}
-	totals->by_stray_images = !totals->has_kernels && strays.count;
-	if (totals->by_stray_images)
+	totals.by_stray_images = !totals.has_kernels && strays.count;
+	if (totals.by_stray_images)
 		vec_each(set, &strays)
-			*vec_push(&totals->sets) = *set;
-	totals->has_kernels |= totals->by_stray_images;
-}
-
-void totals_init(struct totals *totals, const struct stacks *stacks)
-{
-	add_up(totals, (const struct stack *const *)stacks->each.at, stacks->each.count);
-}
-
-void totals_init_of_one(struct totals *totals, const struct stack *stack)
-{
-	add_up(totals, &stack, 1);
-}
-
-void totals_deinit(struct totals *totals)
-{
-	vec_deinit(&totals->sets);
-}
-
-const struct coverage *stack_file_coverage(const struct stack_file *file)
-{
-	struct stack_file *cache = (struct stack_file *)file;
-
-	if (!file->coverage) {
-		cache->coverage = memory_zeroed(1, sizeof(*file->coverage));
-		*cache->coverage = coverage_of(&file->profile);
-	}
-	return file->coverage;
-}
-
-uint64_t stack_file_possible_gpus(const struct stack_file *file)
-{
-	return same_text(file->file->machine, cpu_names[CPU_X86_64]) ? gpus_discrete() : gpus_all();
-}
-
-void stack_file_visit_picks(const struct stack_file *file,
-			    void (*visit)(void *context, const struct container *,
-					  const struct image *, unsigned gpu_row),
-			    void *context)
-{
-	each_gpu(row, stack_file_possible_gpus(file)) {
-		struct target target = target_for_gpu(gpu_sm(row));
-
-		verdict_on(&file->profile, &target, file->scratch);
-		for (size_t i = 0; i < file->profile.shapes.count; i++) {
-			const struct container *container = file->profile.shapes.at[i].example;
-			struct load load = file->scratch[i];
-
-			if (load_succeeds(load))
-				visit(context, load_container_of(load, container),
-				      load_image_of(load, container), row);
-		}
-	}
+			*vec_push(&totals.sets) = *set;
+	totals.has_kernels |= totals.by_stray_images;
+	vec_freeze(&totals.sets, arena);
+	return totals;
 }
 
 const struct stack_file *set_variant_for_gpu(const struct variant_set *set, unsigned row)
@@ -206,31 +156,4 @@ struct coverage totals_coverage(const struct totals *totals,
 const struct target *stack_file_target(const struct stack_file *file, size_t target)
 {
 	return &file->stack->answers[target].target;
-}
-
-enum verdict_kind stack_file_verdict(const struct stack_file *file, size_t target)
-{
-	return verdict_on(&file->profile, stack_file_target(file, target), file->scratch).kind;
-}
-
-struct set_verdict set_verdict(const struct variant_set *set, size_t target)
-{
-	const struct stack_file *best =
-		set_best_on(set, stack_file_target(set->files.at[0], target));
-
-	return (struct set_verdict){ stack_file_verdict(best, target), set, best };
-}
-
-struct set_verdict totals_verdict(const struct totals *totals, size_t target)
-{
-	struct set_verdict worst = { VERDICT_NONE };
-
-	vec_each(set, &totals->sets) {
-		struct set_verdict own = set_verdict(*set, target);
-
-		if (own.kind != VERDICT_NONE &&
-		    (worst.kind == VERDICT_NONE || own.kind > worst.kind))
-			worst = own;
-	}
-	return worst;
 }

@@ -1,5 +1,7 @@
 #include "stack/code.h"
 
+#include "predict/coverage.h"
+#include "predict/fit.h"
 #include "predict/verdict.h"
 
 const char *const extent_names[EXTENT_COUNT] = { "main", "kernels", "optional-module",
@@ -198,8 +200,8 @@ unsigned stack_file_lowest_gpu(const struct stack_file *file)
 	return 0;
 }
 
-bool shape_is_blamed(const struct stack_file *file, size_t shape, const struct code_answer *answer,
-		     const struct load *loads, unsigned sm)
+static bool shape_is_blamed(const struct stack_file *file, size_t shape,
+			    const struct code_answer *answer, const struct load *loads, unsigned sm)
 {
 	const struct shape *facts = &file->profile.shapes.at[shape];
 	bool blames_embedded = answer->container && answer->container->origin == ORIGIN_EMBEDDED;
@@ -303,4 +305,53 @@ struct code_answer code_answer_on(const struct stack_file *file, const struct ta
 		answer.extent = EXTENT_OPTIONAL_LIBRARY;
 	}
 	return answer;
+}
+
+static const enum miss *misses_of(const struct container *container, const struct target *target,
+				  struct arena *arena)
+{
+	enum miss *misses = arena_zeroed(arena, container->image_count, sizeof(*misses));
+
+	for (size_t i = 0; i < container->image_count; i++)
+		misses[i] = image_miss(&container->images[i], target);
+	return misses;
+}
+
+struct file_account code_account_on(const struct stack_file *file, const struct target *target,
+				    struct arena *arena)
+{
+	const struct profile *profile = &file->profile;
+	struct shape_account *shapes = arena_zeroed(arena, profile->shapes.count, sizeof(*shapes));
+	struct code_answer answer = code_answer_on(file, target);
+	const struct container *culprit = answer.verdict.culprit;
+
+	verdict_on(profile, target, file->scratch);
+	for (size_t i = 0; i < profile->shapes.count; i++) {
+		const struct container *example = profile->shapes.at[i].example;
+		struct load load = file->scratch[i];
+		bool is_blamed = shape_is_blamed(file, i, &answer, file->scratch, target->sm);
+		/* A link of PTX alone is empty, and its kernels are in its inputs. */
+		bool stands_in = culprit && !culprit->image_count &&
+				 example->device_link == culprit->device_link;
+		bool counts = culprit && !profile->by_embedded &&
+			      (stands_in || profile->shapes.at[i].counts);
+
+		shapes[i] = (struct shape_account){ load, gap_of(example, load, target->sm),
+						    misses_of(example, target, arena), is_blamed,
+						    example->image_count &&
+							    load.outcome == OUTCOME_FAILS &&
+							    (is_blamed || counts) };
+	}
+	return (struct file_account){ file, target, answer.kind, answer, shapes };
+}
+
+const struct coverage *stack_file_coverage(const struct stack_file *file)
+{
+	struct stack_file *cache = (struct stack_file *)file;
+
+	if (!file->coverage) {
+		cache->coverage = memory_zeroed(1, sizeof(*file->coverage));
+		*cache->coverage = coverage_of(&file->profile);
+	}
+	return file->coverage;
 }

@@ -24,3 +24,17 @@ void stack_file_deinit(struct stack_file *file)
 	free(file->coverage);
 	vec_deinit(&file->faults);
 }
+
+const struct stack_file *stack_only_file(const struct stack *stack)
+{
+	const struct stack_file *found = NULL;
+
+	vec_each(file, &stack->files) {
+		if (!(*file)->file->containers.count && (*file)->file->place.reach != REACH_NAMED)
+			continue;
+		if (found)
+			return NULL;
+		found = *file;
+	}
+	return found;
+}

@@ -70,6 +70,10 @@ struct stack_file {
 	unsigned *main_list_of; /* for each shape, which of the main lists it has, from 1; else 0 */
 	unsigned main_list_count; /* more than one only where several tie */
 	struct coverage *coverage; /* NULL until it is asked for */
+	/* These two are there once the result has been completed with this file. */
+	const struct file_account *accounts; /* for each target */
+	uint64_t **
+		picks; /* for each shape and image, the GPUs that take it on their newest drivers */
 	struct load *scratch; /* one for each shape */
 };
 
@@ -83,6 +87,32 @@ struct variant_set {
 	bool has_kernels;
 	uint64_t device_code_size;
 	unsigned oldest_toolkit, newest_toolkit;
+	const struct stack_file *
+		*best; /* for each target, the variant that stands for them; as a file's accounts */
+};
+
+/* Sets of GPUs by their answer, each on the newest driver that serves it. */
+struct support {
+	uint64_t of_kind[ANSWER_COUNT];
+	uint16_t oldest_driver[ARCH_LATER + 1]; /* only of a whole stack */
+};
+
+/*
+ * Facts about every file that was asked about, whatever its role. Of a set of variants the best
+ * stands, and loose images stand only alone.
+ */
+struct totals {
+	VEC(const struct variant_set *) sets;
+	size_t files_with_code, files_with_problems, stray_images;
+	bool has_kernels;
+	bool by_stray_images;
+	uint64_t device_code_size;
+	unsigned oldest_toolkit, newest_toolkit;
+	/* These are there where the result has no target, or was completed with its files. */
+	struct coverage coverage; /* what every set serves */
+	const struct variant_set *sets_floor;
+	const struct stack_file *
+		*worst; /* for each target, the file with the worst verdict; or NULL */
 };
 
 /* A wheel, conda or Debian package, or a set of variants that stands alone. */
@@ -92,6 +122,8 @@ struct stack_package {
 	uint64_t device_code_size;
 	bool counts; /* some file of it does */
 	enum answer_kind *answers; /* for each target */
+	struct support support; /* these two only where there is no target */
+	unsigned driver_floor;
 	/* Whether it has a core that loads from SASS is asked for each of its modules, so the last
 	 * answer is kept. */
 	struct target *core_asked_on;
@@ -124,6 +156,8 @@ struct stack {
 	unsigned facts; /* that all its files have; an old report lacks some */
 	struct answer *answers; /* for each target */
 	struct answer *without_target; /* the faults that hold on every machine */
+	struct support support; /* only where there is no target */
+	struct totals totals;
 };
 
 struct stack_options {
@@ -152,12 +186,22 @@ struct stacks {
 	struct answer
 		*answers; /* for each target: the worst of the stacks', with all their causes */
 	struct answer *without_target;
+	struct totals totals;
 	struct arena arena;
 };
 
 /* A file by itself, outside any stack. */
 void stack_file_init(struct stack_file *file, const struct file *from);
 void stack_file_deinit(struct stack_file *file);
+
+/* The one file that has device code or was named, if there is just one; else NULL. */
+const struct stack_file *stack_only_file(const struct stack *stack);
+
+/* The GPUs that the file could be run with: an x86-64 file neither serves nor loses a Jetson. */
+static inline uint64_t stack_file_possible_gpus(const struct stack_file *file)
+{
+	return same_text(file->file->machine, cpu_names[CPU_X86_64]) ? gpus_discrete() : gpus_all();
+}
 
 static inline bool stack_file_counts(const struct stack_file *file)
 {

@@ -57,28 +57,6 @@ void explanation_deinit(struct explanation *explanation)
 	arena_deinit(&explanation->arena);
 }
 
-void page_explanation(struct page *page, const struct explanation *explanation,
-		      bool with_error_name)
-{
-	if (*explanation->sentences)
-		page_detail(page, "%s", explanation->sentences);
-	vec_each(line, &explanation->images)
-		page_detail(page, "  %s", *line);
-	if (explanation->error)
-		page_labelled(page, "Error:", "%s", explanation->error);
-	if (explanation->error_name && with_error_name && !explanation->is_plain)
-		page_labelled(page, "", "that is, %s", explanation->error_name);
-	if (explanation->layer)
-		page_labelled(page, "From:", "%s", explanation->layer);
-	if (explanation->fix)
-		page_labelled(page, "Fix:", "%s.", explanation->fix);
-	if (explanation->command)
-		page_command(page,
-			     explanation->command_is_tried ? "Run:" : "Try:", explanation->command);
-	if (explanation->assumption)
-		page_detail(page, "Assumed: %s.", explanation->assumption);
-}
-
 void explanation_as_paragraph(const struct explanation *explanation, struct text *ret)
 {
 	if (*explanation->sentences)

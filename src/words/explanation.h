@@ -2,9 +2,8 @@
  * fix. */
 #pragma once
 
-#include "words/names.h"
 #include "stack/account.h"
-#include "faults/answer.h"
+#include "words/names.h"
 
 /* Each but the first may be NULL. */
 struct explanation {
@@ -22,23 +21,14 @@ struct explanation {
 	struct arena arena;
 };
 
-void explain_cause(struct explanation *ret, const struct naming *naming,
-		   const struct answer *answer, const struct cause *cause);
 void explain_verdict(struct explanation *ret, const struct naming *naming,
 		     const struct file_account *account);
 void explanation_deinit(struct explanation *explanation);
 
-/* "if the machine has CUDA 12's cuBLAS"; empty if the answer has no conditions. */
-struct phrase words_conditions(const struct answer *answer);
-/* The name of the image's requirement that is not met. */
-struct label words_variable(const struct fault *fault);
-/* One of a cause's fixes, by itself. */
-struct phrase words_fix(const struct naming *naming, const struct cause *cause,
-			const struct fix *fix);
+/* One fix by itself. @file is the one that fails, or NULL. */
+struct phrase words_fix(const struct naming *naming, const struct fix *fix,
+			const struct stack_file *file, const struct target *target);
 
-/* The lines below a tagged one. */
-void page_explanation(struct page *page, const struct explanation *explanation,
-		      bool with_error_name);
 /* All but the fix, as one paragraph. */
 void explanation_as_paragraph(const struct explanation *explanation, struct text *ret);
 

@@ -36,7 +36,8 @@ static void add_near_miss(struct text *text, const struct failure *failure,
 	unsigned sm = failure->account->target->sm;
 
 	each_image(image, container) {
-		enum miss miss = account_miss(failure->account, image);
+		enum miss miss =
+			account_of(failure->account, container)->misses[image - container->images];
 
 		if (miss == MISS_JETSON) {
 			text_join(text, " ", "Jetsons and other GPUs do not share SASS here.");

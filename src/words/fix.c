@@ -1,5 +1,8 @@
 /* Fixes in words. Whoever installed a package needs another package or driver; only a builder is
  * told flags. */
+#include <assert.h>
+#include <string.h>
+
 #include "cuda/jetpack.h"
 #include "words/explanation.h"
 
@@ -299,11 +302,11 @@ void explanation_set_fixes(struct explanation *explanation, const struct naming 
 	explanation->fix = arena_string(&explanation->arena, text.data);
 }
 
-struct phrase words_fix(const struct naming *naming, const struct cause *cause,
-			const struct fix *fix)
+struct phrase words_fix(const struct naming *naming, const struct fix *fix,
+			const struct stack_file *file, const struct target *target)
 {
 	SCOPED(text_deinit) struct text text = { 0 };
 
-	add_fix(&(struct fixing){ naming, cause->fault->file, cause->target, &text }, fix);
+	add_fix(&(struct fixing){ naming, file, target, &text }, fix);
 	return phrase_printf("%s", text_string(&text));
 }

@@ -1,5 +1,7 @@
 #include "words/names.h"
 
+#include <string.h>
+
 #define LONGEST_NAME 60
 
 /* The ending of @path that has one part more than @ending; the whole path if there is no more. */

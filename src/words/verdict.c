@@ -1,5 +1,4 @@
 /* One file's verdict in words, as -v, check and the page of HTML give it. */
-#include "fix/verdict.h"
 #include "words/explanation.h"
 
 static const char *const miss_words[MISS_COUNT] = {
@@ -32,7 +31,8 @@ static void list_misses(struct explanation *explanation, const struct file_accou
 		SCOPED(vec_deinit) VEC(struct image) alike = { 0 };
 
 		each_image(image, container)
-			if (account_miss(account, image) == miss)
+			if (account_of(account, container)->misses[image - container->images] ==
+			    miss)
 				*vec_push(&alike) = *image;
 		if (alike.count)
 			*vec_push(&explanation->images) = arena_printf(
@@ -128,7 +128,6 @@ void explain_verdict(struct explanation *ret, const struct naming *naming,
 	struct phrase subject = subject_of(verdict);
 	const struct failure failure = { account, verdict->cause, verdict->culprit, subject.text };
 	SCOPED(text_deinit) struct text sentences = { 0 };
-	SCOPED(vec_deinit) fix_list fixes = { 0 };
 
 	*ret = (struct explanation){ "" };
 	explanation_set_assumption(ret, verdict->cause.assumption);
@@ -149,6 +148,5 @@ void explain_verdict(struct explanation *ret, const struct naming *naming,
 	/* The headline of a failure has the error's name already. */
 	if (verdict->kind == VERDICT_FAILS)
 		ret->error_name = NULL;
-	fixes_for_verdict(account, &fixes);
-	explanation_set_fixes(ret, naming, &fixes, account->file, account->target);
+	explanation_set_fixes(ret, naming, &account->fixes, account->file, account->target);
 }

@@ -1,6 +1,9 @@
 #include "words/words.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "cuda/jetpack.h"
 #include "model/requirement.h"
@@ -323,22 +326,6 @@ struct phrase words_head(const char *text, size_t width)
 	return phrase;
 }
 
-enum tone verdict_tone(enum verdict_kind kind)
-{
-	static const enum tone tones[VERDICT_COUNT] = { TONE_GOOD, TONE_GOOD, TONE_WARN,
-							TONE_WARN, TONE_BAD,  TONE_PLAIN };
-
-	return tones[kind];
-}
-
-enum tone answer_tone(enum answer_kind kind)
-{
-	static const enum tone tones[ANSWER_COUNT] = { TONE_PLAIN, TONE_GOOD, TONE_WARN, TONE_WARN,
-						       TONE_BAD };
-
-	return tones[kind];
-}
-
 struct label words_tag(const char *name)
 {
 	struct label tag = label_printf("%s", name);
@@ -346,24 +333,4 @@ struct label words_tag(const char *name)
 	for (char *at = tag.text; *at; at++)
 		*at = (char)(*at - 'a' + 'A');
 	return tag;
-}
-
-void page_coverage(struct page *page, const struct coverage *coverage, uint64_t possible_gpus)
-{
-	const struct {
-		const char *label;
-		uint64_t gpus;
-	} facts[] = {
-		{ "Native", coverage->native },
-		{ "JIT", coverage->jit },
-		{ "Partly", coverage->partial },
-		{ "Unknown", coverage->unknown },
-		{ "No code", gpus_worth_naming(gpus_all() &
-					       ~(coverage_served(coverage) | coverage->unknown)) },
-	};
-
-	for (size_t i = 0; i < COUNT_OF(facts); i++)
-		if (facts[i].gpus & possible_gpus)
-			page_fact(page, facts[i].label, "%s",
-				  words_gpus(facts[i].gpus & possible_gpus, true).text);
 }

@@ -1,7 +1,6 @@
 /* Short phrases that several reports share. */
 #pragma once
 
-#include "report/page.h"
 #include "stack/stack.h"
 
 /* Longer than a label, and returned by value in the same way. */
@@ -54,9 +53,5 @@ size_t words_common_folder_size(const char *set_path);
 struct phrase words_tail(const char *text, size_t width);
 struct phrase words_head(const char *text, size_t width);
 
-enum tone verdict_tone(enum verdict_kind kind);
-enum tone answer_tone(enum answer_kind kind);
 /* "FAILS" */
 struct label words_tag(const char *name);
-/* The facts "Native", "JIT", "Partly", "Unknown" and "No code". */
-void page_coverage(struct page *page, const struct coverage *coverage, uint64_t possible_gpus);
