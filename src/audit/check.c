@@ -17,7 +17,8 @@ bool check_runs_rule(const struct check_options *options, enum rule rule)
 {
 	enum rule_need need = rule_facts(rule).need;
 
-	if (need < NEEDS_ANY_QUESTION && options->selected && !(options->selected & RULE_BIT(rule)))
+	if (need < NEEDS_ANY_QUESTION && options->selected.has_any &&
+	    !(options->selected.has[rule]))
 		return false;
 	switch (need) {
 	case NEEDS_LIST:
@@ -25,9 +26,9 @@ bool check_runs_rule(const struct check_options *options, enum rule rule)
 	case NEEDS_EXACT_LIST:
 		return has_list(options) && options->exact;
 	case NEEDS_NO_LIST:
-		return !options->archs || options->selected;
+		return !options->archs || options->selected.has_any;
 	case NEEDS_NO_LIST_OR_TARGET:
-		return !(options->archs || options->has_targets) || options->selected;
+		return !(options->archs || options->has_targets) || options->selected.has_any;
 	case NEEDS_TARGETS:
 		return options->has_targets;
 	case NEEDS_TARGETS_PER_CONTAINER:
@@ -41,10 +42,10 @@ bool check_runs_rule(const struct check_options *options, enum rule rule)
 	case NEEDS_REQUIRED_FILES:
 		return options->required_files.count;
 	case NEEDS_SELECTING:
-		return options->selected;
+		return options->selected.has_any;
 	case NEEDS_ANY_QUESTION:
 		return has_list(options) || options->has_targets || options->min_driver ||
-		       !options->selected;
+		       !options->selected.has_any;
 	default:
 		return true;
 	}
@@ -178,7 +179,7 @@ static bool suits_file(const struct check *check, enum rule rule, const struct s
 	if (!was_given)
 		return rule == RULE_LOAD_FAILS || rule == RULE_LOAD_PARTIAL ||
 		       rule_facts(rule).need == RUNS_ALWAYS;
-	return !rule_facts(rule).is_for_builder || check->options->selected ||
+	return !rule_facts(rule).is_for_builder || check->options->selected.has_any ||
 	       !file_is_someone_elses(file->file);
 }
 
@@ -349,7 +350,7 @@ void check_init(struct check *check, const struct check_options *options, struct
 	apply_waivers(check, 0);
 
 	size_t of_files = check->parts.count;
-	for (enum rule rule = 0; rule < RULE_COUNT; rule++)
+	each_rule(rule)
 		if (rule_facts(rule).of_whole && check_runs_rule(options, rule))
 			rule_facts(rule).of_whole(check, rule);
 	apply_waivers(check, of_files);

@@ -5,6 +5,7 @@
 #include "audit/override.h"
 #include "audit/waiver.h"
 #include "base/workers.h"
+#include "faults/judge.h"
 #include "result/totals.h"
 #include "stack/variants.h"
 
@@ -16,7 +17,7 @@ struct check_options {
 	const struct driver *min_driver; /* or NULL */
 	name_list required_files; /* globs */
 	uint64_t max_size; /* or 0 */
-	uint64_t selected; /* a bit for each rule; 0 for all */
+	struct rule_set selected; /* empty for all */
 	bool fails_on_warning, warns_only;
 	const char *settings_path; /* or NULL */
 	const char

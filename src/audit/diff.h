@@ -3,6 +3,7 @@
 
 #include "base/workers.h"
 #include "faults/answer.h"
+#include "faults/judge.h"
 #include "result/totals.h"
 #include "target/arch_list.h"
 

@@ -7,7 +7,7 @@ static enum answer_kind known_answer(const struct answer *answer)
 	if (answer->kind != ANSWER_UNKNOWN)
 		return answer->kind;
 	vec_each(cause, &answer->causes)
-		if (cause->fault->kind != FAULT_NO_RECORD)
+		if (!fault_has(cause->fault, TRAIT_UNREAD))
 			return cause->fault->weight;
 	return ANSWER_LOADS;
 }

@@ -125,9 +125,9 @@ void file_overrides_deinit(struct file_overrides *found)
 	free(TAKE(found->ends));
 }
 
-/* With no @rules, one that has a list is looked for. */
+/* With RULE_NONE, one that has a list is looked for. */
 static const struct override *find_last(const struct file_overrides *found,
-					const struct container *container, uint64_t rules)
+					const struct container *container, enum rule rule)
 {
 	if (!found->ends)
 		return NULL;
@@ -136,7 +136,9 @@ static const struct override *find_last(const struct file_overrides *found,
 	const struct override *last = NULL;
 	for (size_t i = run ? found->ends[run - 1] : 0; i < found->ends[run]; i++) {
 		const struct override *override = found->taking.at[i];
-		bool applies = rules ? override->waived_rules & rules : override->list.text != NULL;
+		bool applies = rule != RULE_NONE ?
+				       override->waived_rules && override->waived_rules->has[rule] :
+				       override->list.text != NULL;
 
 		if (applies && (!last || override > last))
 			last = override;
@@ -147,11 +149,11 @@ static const struct override *find_last(const struct file_overrides *found,
 const struct override *override_with_list(const struct file_overrides *found,
 					  const struct container *container)
 {
-	return find_last(found, container, 0);
+	return find_last(found, container, RULE_NONE);
 }
 
 const struct override *override_waiving(const struct file_overrides *found,
 					const struct container *container, enum rule rule)
 {
-	return find_last(found, container, RULE_BIT(rule));
+	return find_last(found, container, rule);
 }

@@ -13,7 +13,7 @@ struct override {
 	const char *reason; /* may be NULL */
 	struct arch_list list; /* its `text` is NULL if it has none */
 	uint64_t gpus; /* that the list serves */
-	uint64_t waived_rules;
+	struct rule_set *waived_rules; /* or NULL */
 };
 
 typedef VEC(struct override) override_list;

@@ -5,6 +5,7 @@
 #include "audit/rules.h"
 #include "audit/toolkit.h"
 #include "base/path.h"
+#include "faults/judge.h"
 
 /* Fewer names than this are clearer written out than as a pattern. */
 #define NAMES_PER_PATTERN 3

@@ -47,22 +47,18 @@ struct rule_facts rule_facts(enum rule rule)
 	if (rule < RULE_FIRST_FAULT)
 		return rule_table[rule];
 
-	unsigned number = rule - RULE_FIRST_FAULT;
-	enum fault_kind kind = number + (number >= FAULT_CODE);
-	const struct fault_facts *fault = &fault_table[kind];
-
-	return (struct rule_facts){
-		fault->name, fault->weight == ANSWER_FAILS ? SEVERITY_ERROR : SEVERITY_WARNING,
-		fault->of_link || fault->of_environment ? NEEDS_NOTHING : NEEDS_TARGETS,
-		.of_whole = rule_faults, .fault = kind
-	};
+	struct named_kind kind = named_kind_at(rule - RULE_FIRST_FAULT);
+	return (struct rule_facts){ kind.name,
+				    kind.weight == ANSWER_FAILS ? SEVERITY_ERROR : SEVERITY_WARNING,
+				    kind.needs_target ? NEEDS_TARGETS : NEEDS_NOTHING,
+				    .of_whole = rule_faults };
 }
 
 struct error *rule_from_name(const char *name, enum rule *ret)
 {
 	const char *nearest = rule_facts(0).name;
 
-	for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
+	each_rule(rule) {
 		*ret = rule;
 		if (!strcasecmp(name, rule_facts(rule).name))
 			return NULL;
@@ -74,10 +70,10 @@ struct error *rule_from_name(const char *name, enum rule *ret)
 		name, nearest);
 }
 
-struct error *rules_from_names(const char *names, uint64_t *rules)
+struct error *rules_from_names(const char *names, struct rule_set *rules)
 {
 	AUTO(free) char *copy = memory_string(names);
-	uint64_t named = 0;
+	bool has_named = false;
 
 	for (char *rest = copy, *name; (name = strsep(&rest, ",; \t\r\n"));) {
 		enum rule rule;
@@ -85,8 +81,7 @@ struct error *rules_from_names(const char *names, uint64_t *rules)
 		if (!*name)
 			continue;
 		TRY(rule_from_name(name, &rule));
-		named |= RULE_BIT(rule);
+		has_named = rules->has_any = rules->has[rule] = true;
 	}
-	*rules |= named;
-	return named ? NULL : error_new(ERROR_USAGE, "it names no rule");
+	return has_named ? NULL : error_new(ERROR_USAGE, "it names no rule");
 }

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "faults/faults.h"
+#include "faults/fault.h"
 
 enum rule {
 	RULE_ARCH_MISSING,
@@ -40,12 +40,17 @@ enum rule {
 	/* Each kind of fault is a rule of its own name, but for failing code, which has those of
 	   loads. */
 	RULE_FIRST_FAULT,
-	RULE_COUNT = RULE_FIRST_FAULT + FAULT_KIND_COUNT - 1
+	RULE_NONE = 511
 };
 
-_Static_assert(RULE_COUNT <= 64, "a set of rules is a uint64_t");
+/* All zeros is the empty one. */
+struct rule_set {
+	bool has_any;
+	bool has[RULE_NONE + 1];
+};
 
-#define RULE_BIT(rule) ((uint64_t)1 << (rule))
+#define each_rule(rule) \
+	for (enum rule rule = 0; rule < RULE_FIRST_FAULT + named_kind_count(); rule++)
 
 enum severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE, SEVERITY_COUNT };
 
@@ -82,7 +87,6 @@ struct rule_facts {
 	/* It asks that a GPU or driver be served, so one variant that does is enough. */
 	bool any_variant_will_do;
 	bool is_for_builder; /* unless it is selected, it spares other people's packages */
-	enum fault_kind fault; /* from RULE_FIRST_FAULT on */
 };
 
 extern const char *const severity_names[SEVERITY_COUNT];
@@ -91,4 +95,4 @@ struct rule_facts rule_facts(enum rule rule);
 /* An unknown name is an error that suggests the nearest. */
 MUST_CHECK struct error *rule_from_name(const char *name, enum rule *ret);
 /* Adds the rules that a list names to a set of them. */
-MUST_CHECK struct error *rules_from_names(const char *names, uint64_t *rules);
+MUST_CHECK struct error *rules_from_names(const char *names, struct rule_set *rules);

@@ -17,19 +17,19 @@ static bool strands_refused_code(const struct code_answer *answer)
 	return answer->extent == EXTENT_KERNELS && load_is_refused(answer->load);
 }
 
-/* RULE_COUNT if all is well. Damage, links and the processor have rules of their own. */
+/* RULE_NONE if all is well. Damage, links and the processor have rules of their own. */
 static enum rule rule_for_load(const struct check *check, const struct stack_file *file,
 			       const struct code_answer *answer)
 {
 	const struct verdict *verdict = &answer->verdict;
 
 	if (verdict->cause.reason == REASON_DAMAGED)
-		return RULE_COUNT;
+		return RULE_NONE;
 	/* A builder answers for every kernel. Of other people's packages, only the stack's faults
 	 * count. */
 	if (file_is_someone_elses(file->file) &&
 	    (answer->kind < ANSWER_LIMITED || !stack_file_counts(file)))
-		return RULE_COUNT;
+		return RULE_NONE;
 	if (verdict->kind == VERDICT_UNKNOWN)
 		return RULE_UNDECIDED;
 	if (verdict->kind == VERDICT_FAILS)
@@ -37,7 +37,7 @@ static enum rule rule_for_load(const struct check *check, const struct stack_fil
 	if (verdict->kind == VERDICT_PARTIAL && check_runs_rule(check->options, RULE_LOAD_PARTIAL))
 		return RULE_LOAD_PARTIAL;
 	return answer->kind == ANSWER_FAILS || strands_refused_code(answer) ? RULE_LOAD_FAILS :
-									      RULE_COUNT;
+									      RULE_NONE;
 }
 
 /* An override's list says which GPUs its containers are for. */

@@ -38,18 +38,17 @@ static void report_cause(struct check *check, enum rule rule, const struct answe
 	}
 }
 
-/* A builder can spare their users these two conditions. */
+/* A builder can spare their users some conditions. */
 static bool is_builders_condition(const struct fault *fault)
 {
-	return (fault->kind == FAULT_EXECUTABLE_STACK ||
-		(fault->kind == FAULT_LIBRARY_OUT_OF_REACH && fault->subject->owner)) &&
-	       !file_is_someone_elses(fault->subject);
+	return fault_has(fault, TRAIT_BUILDER_CAN_SPARE) &&
+	       (fault->subject->owner || !fault->need) && !file_is_someone_elses(fault->subject);
 }
 
 void rule_faults(struct check *check, enum rule rule)
 {
 	const struct stacks *stacks = check->stacks;
-	enum fault_kind kind = rule_facts(rule).fault;
+	const char *name = rule_facts(rule).name;
 	SCOPED(index_deinit) struct index seen = { 0 };
 
 	for (size_t i = 0; i < MAX(stacks->targets->count, 1); i++) {
@@ -57,10 +56,10 @@ void rule_faults(struct check *check, enum rule rule)
 			stacks->targets->count ? &stacks->answers[i] : stacks->without_target;
 
 		vec_each(cause, &answer->causes)
-			if (cause->fault->kind == kind)
+			if (fault_name(cause->fault) == name)
 				report_cause(check, rule, answer, cause, &seen);
 		vec_each(cause, &answer->conditions)
-			if (cause->fault->kind == kind && is_builders_condition(cause->fault))
+			if (fault_name(cause->fault) == name && is_builders_condition(cause->fault))
 				report_cause(check, rule, answer, cause, &seen);
 	}
 }

@@ -22,7 +22,7 @@ void rule_package_needs(struct check *check, enum rule rule)
 		const struct package *package = wheel_or_conda_of(file);
 
 		vec_each(fault, &file->faults) {
-			if (!package || fault->kind != FAULT_LIBRARY_MISSING ||
+			if (!package || !fault_has(fault, TRAIT_LACKS_LIBRARY) ||
 			    fault->link->is_opened_later)
 				continue;
 

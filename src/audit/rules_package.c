@@ -43,7 +43,7 @@ static void report_version(struct check *check, struct finding finding)
 	check_report(check, &finding);
 }
 
-/* The finding's rule is RULE_COUNT if the file suits the promised driver in every way. */
+/* The finding's rule is RULE_NONE if the file suits the promised driver in every way. */
 static struct finding compare_driver(struct check *check, const struct stack_file *file,
 				     const struct promises *promises)
 {
@@ -64,7 +64,7 @@ static struct finding compare_driver(struct check *check, const struct stack_fil
 	}
 	if (finding.gpus)
 		return finding;
-	finding.rule = coverage->jit_floor > promises->driver ? RULE_JIT_DRIVER : RULE_COUNT;
+	finding.rule = coverage->jit_floor > promises->driver ? RULE_JIT_DRIVER : RULE_NONE;
 	finding.severity = rule_facts(RULE_JIT_DRIVER).severity;
 	finding.found = coverage->jit_floor;
 	finding.gpus = coverage->jit;

@@ -79,8 +79,8 @@ static struct error *check_usage(const struct options *given, const struct check
 			  option_given(given, OPTION_FROM) || option_given(given, OPTION_TOOLKIT)))
 		return error_new(ERROR_USAGE,
 				 "--exact, --accept-jit, --from and --toolkit go with --arch");
-	for (enum rule rule = 0; rule < RULE_COUNT; rule++)
-		if (options->selected & RULE_BIT(rule) && !check_runs_rule(options, rule))
+	each_rule(rule)
+		if (options->selected.has[rule] && !check_runs_rule(options, rule))
 			return error_in_option(
 				error_new(
 					ERROR_USAGE,

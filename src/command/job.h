@@ -7,10 +7,10 @@
 #include "catalog/catalog.h"
 #include "command/options.h"
 #include "input/input.h"
-#include "words/words.h"
-#include "scan/file.h"
 #include "result/build.h"
+#include "scan/file.h"
 #include "store/config.h"
+#include "words/words.h"
 
 enum exit_status { EXIT_CLEAN, EXIT_FINDING, EXIT_USAGE, EXIT_UNDECIDED };
 

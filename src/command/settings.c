@@ -140,8 +140,12 @@ static struct error *read_override_entry(struct job *job, const struct config_en
 		return error_at(read_patterns(entry, patterns[key]), "%s", entry->key);
 	if (same_text(entry->key, "arch"))
 		return error_at(read_list(job, joined, override), "arch");
-	if (same_text(entry->key, "waive"))
-		return error_at(rules_from_names(joined, &override->waived_rules), "waive");
+	if (same_text(entry->key, "waive")) {
+		if (!override->waived_rules)
+			override->waived_rules =
+				arena_zeroed(&job->arena, 1, sizeof(struct rule_set));
+		return error_at(rules_from_names(joined, override->waived_rules), "waive");
+	}
 	if (same_text(entry->key, "reason")) {
 		override->reason = joined;
 		return NULL;

@@ -1,91 +1,17 @@
 #include "faults/answer.h"
 
+#include "faults/kind.h"
 #include "model/supplier.h"
 #include "predict/drivers.h"
 #include "predict/verdict.h"
-#include "stack/image.h"
-
-enum answer_kind stack_answer_on(const struct stack *stack, const struct target *host)
-{
-	SCOPED(faults_deinit) struct faults faults;
-
-	faults_on(stack, host, &faults);
-	return faults.answer;
-}
-
-static bool does_not_fail(const struct target *host, const void *stack)
-{
-	return driver_serves_gpu(&host->driver, host->sm) &&
-	       stack_answer_on(stack, host) <= ANSWER_LIMITED;
-}
+#include "stack/code.h"
 
 static unsigned oldest_driver(const struct stack *stack, const struct target *host,
 			      enum answer_kind kind)
 {
 	if (kind <= ANSWER_LIMITED)
-		return drivers_oldest(host, does_not_fail, stack);
-	return drivers_nearest(host, true, does_not_fail, stack).first;
-}
-
-static bool is_for_x86(const struct stack *stack)
-{
-	vec_each(file, &stack->files)
-		if (stack_file_counts(*file) &&
-		    same_text((*file)->file->machine, cpu_names[CPU_X86_64]))
-			return true;
-	return false;
-}
-
-struct support stack_support(const struct stack *stack)
-{
-	struct support support = { 0 };
-	uint64_t gpus = is_for_x86(stack) ? gpus_discrete() : gpus_all();
-
-	each_gpu(row, gpus) {
-		struct target host = target_for_gpu(gpu_sm(row));
-		enum answer_kind kind = stack_answer_on(stack, &host);
-
-		/* A libcuda that the image brings is refused by every newer driver. */
-		if (kind == ANSWER_FAILS && stack->compat_is_forced &&
-		    drivers_nearest(&host, true, does_not_fail, stack).nearest) {
-			host = target_with_driver(
-				&host, drivers_nearest(&host, true, does_not_fail, stack).nearest);
-			kind = stack_answer_on(stack, &host);
-		}
-		support.of_kind[kind] |= ARCH_BIT(row);
-		if (kind <= ANSWER_LIMITED)
-			support.oldest_driver[row] =
-				(uint16_t)drivers_oldest(&host, does_not_fail, stack);
-	}
-	return support;
-}
-
-struct support package_support(const struct stack_package *package)
-{
-	struct support support = { 0 };
-	uint64_t gpus =
-		is_for_x86(package->sets.at[0]->files.at[0]->stack) ? gpus_discrete() : gpus_all();
-
-	each_gpu(row, gpus) {
-		struct target target = target_for_gpu(gpu_sm(row));
-
-		support.of_kind[package_answer_on(package, &target)] |= ARCH_BIT(row);
-	}
-	return support;
-}
-
-enum answer_kind package_answer_on(const struct stack_package *package, const struct target *target)
-{
-	enum answer_kind worst = ANSWER_NONE;
-
-	vec_each(set, &package->sets) {
-		enum answer_kind kind = (*set)->exclusion ?
-						ANSWER_NONE :
-						file_answer_on(set_best_on(*set, target), target);
-
-		worst = MAX(worst, kind);
-	}
-	return worst;
+		return drivers_oldest(host, stack_does_not_fail, stack);
+	return drivers_nearest(host, true, stack_does_not_fail, stack).first;
 }
 
 name_list cause_paths(const struct cause *cause)
@@ -109,9 +35,9 @@ bool cause_follows_from_first(const struct answer *answer, const struct cause *c
 {
 	const struct fault *first = answer->causes.at->fault, *fault = cause->fault;
 
-	return first->kind == FAULT_CODE && first->weight == ANSWER_FAILS && first->package &&
+	return first->reason && first->weight == ANSWER_FAILS && first->package &&
 	       !first->file->library &&
-	       (fault->kind == FAULT_CODE || fault->kind == FAULT_COMPILER) && fault->package &&
+	       (fault->reason || fault_has(fault, TRAIT_NO_RELEASE_MENDS)) && fault->package &&
 	       fault->package != first->package && supplier_is_nvidias(fault->package->name);
 }
 
@@ -121,15 +47,6 @@ bool cause_offers_driver(const struct cause *cause)
 		if (fix->kind == FIX_DRIVER)
 			return true;
 	return false;
-}
-
-bool fault_is_system_need(const struct fault *fault)
-{
-	if (fault->kind != FAULT_LIBRARY_MISSING || fault->weight > WEIGHT_CONDITION)
-		return false;
-	return fault->weight == WEIGHT_CONDITION ||
-	       (!fault->link->is_opened_later &&
-		(library_name_parse(fault->need).library || library_is_torch(fault->need)));
 }
 
 static uint64_t lost_size(const struct fault *fault, const struct target *target)
@@ -165,16 +82,12 @@ static uint64_t jit_size(const struct stack_file *file)
 /* What faults must share, beside their kind and weight, to be one cause. */
 static const void *shared_root(const struct fault *fault)
 {
-	enum reason reason = fault->code.load.reason;
-
-	if (fault->kind == FAULT_PROCESSOR || fault->kind == FAULT_OLD_GLIBC ||
-	    fault->kind == FAULT_NO_RECORD || reason == REASON_GPU_DROPPED ||
-	    reason == REASON_GPU_TOO_NEW)
+	if (fault->kind->grouping == ALL_AS_ONE || fault->reason == REASON_GPU_DROPPED ||
+	    fault->reason == REASON_GPU_TOO_NEW)
 		return NULL;
-	if (fault->kind == FAULT_CODE || fault->kind == FAULT_FILE_GONE ||
-	    fault->kind == FAULT_PROCESSOR_ONLY)
+	if (fault->kind->grouping == BY_PACKAGE)
 		return fault->package;
-	if (fault->kind == FAULT_SYMBOL_MISSING)
+	if (fault->kind->grouping == BY_SUPPLIER)
 		return fault->supplier;
 	return fault->file && fault->subject && fault->subject->owner ?
 		       (const void *)fault->subject->owner :
@@ -186,9 +99,9 @@ static void add_to_cause(struct answer *answer, struct index keys[3], const stru
 	cause_list *const lists[] = { &answer->notes, &answer->conditions, &answer->causes };
 	size_t list = MIN(fault->weight, ANSWER_LIMITED);
 	const uintptr_t key[] = {
-		fault->kind,
+		(uintptr_t)fault->kind,
 		fault->weight,
-		fault->code.load.reason,
+		fault->reason,
 		fault->extent,
 		(uintptr_t)shared_root(fault),
 		(uintptr_t)fault->other_package,
@@ -211,8 +124,8 @@ static const char *path_of(const struct fault *fault)
 static int compare_faults(const void *a, const void *b)
 {
 	const struct fault *x = a, *y = b;
-	bool x_is_nvidias = x->kind != FAULT_CODE && x->file && x->file->library,
-	     y_is_nvidias = y->kind != FAULT_CODE && y->file && y->file->library;
+	bool x_is_nvidias = !x->reason && x->file && x->file->library,
+	     y_is_nvidias = !y->reason && y->file && y->file->library;
 
 	if (x_is_nvidias != y_is_nvidias)
 		return x_is_nvidias - y_is_nvidias;
@@ -237,6 +150,8 @@ static void describe_causes(cause_list *causes, const struct stack *stack,
 		vec_each(fault, &cause->faults)
 			if (fault == cause->faults.at || fault->file != fault[-1].file)
 				cause->size += fault->size;
+		if (cause->fault->kind->gather)
+			cause->fault->kind->gather(cause, arena);
 	}
 }
 
@@ -244,12 +159,13 @@ static void describe_causes(cause_list *causes, const struct stack *stack,
  * before the libraries of NVIDIA's that came with it. */
 static int precedence(const struct fault *fault)
 {
-	if (fault->code.load.reason == REASON_DRIVER_FUNCTION)
-		return 2 * FAULT_SYMBOL_MISSING;
-	/* Whoever imports the other package first never meets this one. */
-	if (fault->kind == FAULT_LIBRARY_OUT_OF_REACH && fault->other_package)
-		return 2 * FAULT_CODE - 1;
-	return 2 * (int)fault->kind +
+	int stage = (int)(fault->kind->stage_of ? fault->kind->stage_of(fault) :
+						  fault->kind->stage),
+	    place = 0;
+
+	while (all_kinds()[place] != fault->kind)
+		place++;
+	return stage << 16 | place << 1 |
 	       (fault->weight == ANSWER_FAILS && fault->file && fault->file->library);
 }
 
@@ -294,8 +210,8 @@ void answer_init(struct answer *answer, const struct stack *stack, const struct 
 	const char *assignment;
 
 	faults_on(stack, host, &faults);
-	*answer = (struct answer){ faults.answer, host, faults.arrival.target,
-				   faults.arrival.uses_compat };
+	*answer = (struct answer){ faults.answer, host, faults.start.target,
+				   faults.start.uses_compat };
 	vec_each(fault, &faults.list)
 		add_to_cause(answer, keys, fault);
 	/* A file without device code is in no set, and may still have something to note. */
@@ -311,7 +227,7 @@ void answer_init(struct answer *answer, const struct stack *stack, const struct 
 	answer_sort_causes(answer);
 	if (!host)
 		return;
-	if (!faults.arrival.status)
+	if (!faults.start.status)
 		measure_code(answer, stack);
 	answer->brand_is_unknown =
 		image_requirements(stack, host, &assignment) == REQUIREMENT_TURNS_ON_BRAND;

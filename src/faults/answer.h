@@ -1,7 +1,7 @@
 /* A stack's answer on a target: a fold over its faults, which are grouped into causes. */
 #pragma once
 
-#include "faults/faults.h"
+#include "faults/fault.h"
 #include "model/fix.h"
 #include "words/explanation.h"
 
@@ -33,18 +33,11 @@ struct answer {
 	bool has_partial; /* some file that counts has containers that do not load */
 };
 
-/* Without @host, it has the faults that hold on every machine. */
-void answer_init(struct answer *answer, const struct stack *stack, const struct target *host,
-		 struct arena *arena);
 void answer_deinit(struct answer *answer);
 /* The whole then borrows the part's causes. */
 void answer_merge(struct answer *whole, const struct answer *part, bool is_first);
 void answer_sort_causes(struct answer *answer);
 void merged_answer_deinit(struct answer *answer);
-
-enum answer_kind stack_answer_on(const struct stack *stack, const struct target *host);
-enum answer_kind package_answer_on(const struct stack_package *package,
-				   const struct target *target);
 
 /* The files that it takes down, and then those that bring it about. The caller releases the list.
  */
@@ -52,21 +45,8 @@ name_list cause_paths(const struct cause *cause);
 /* NVIDIA's libraries come with a package, and fail with it. */
 bool cause_follows_from_first(const struct answer *answer, const struct cause *cause);
 bool cause_offers_driver(const struct cause *cause);
-/* Whether it is the want of a library that the machine may have, and that a maintainer would ask
- * about. */
-bool fault_is_system_need(const struct fault *fault);
-
-/* x86-64 files neither serve nor lose a Jetson, so a stack of them has no answer for one. */
-struct support stack_support(const struct stack *stack);
-/* Without the oldest drivers. */
-struct support package_support(const struct stack_package *package);
 
 void explain_cause(struct explanation *ret, const struct naming *naming,
 		   const struct answer *answer, const struct cause *cause);
 /* "if the machine has CUDA 12's cuBLAS"; empty if the answer has no conditions. */
 struct phrase words_conditions(const struct answer *answer);
-/* The name of the image's requirement that is not met. */
-struct label words_variable(const struct fault *fault);
-
-/* Gives the nearest driver that ends one file's verdict, as a CUDA version; or 0. */
-unsigned fixes_for_verdict(const struct file_account *account, fix_list *ret);

@@ -1,8 +1,9 @@
 #include "fix/command.h"
 
-#include <unistd.h>
+#include <stdlib.h>
+#include <string.h>
 
-#include "base/path.h"
+#include "words/names.h"
 
 /* These need no quotes in any shell. */
 #define PLAIN_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-+=/:@,"
@@ -10,53 +11,27 @@
  * anything else. */
 #define QUOTED_LETTERS PLAIN_LETTERS "*<>!~|[]() "
 
+/* Who is to be asked: the installer that brought `like`, in `environment`. Either may be NULL. */
+struct installer {
+	const struct environment *environment;
+	const struct package *like;
+};
+
 static bool add_word(struct text *command, const char *word)
 {
 	text_join(command, " ", word[strspn(word, PLAIN_LETTERS)] ? "'%s'" : "%s", word);
 	return (is_alnum(*word) || *word == '/') && !word[strspn(word, QUOTED_LETTERS)];
 }
 
-static char *whole_path(const char *path, struct path_space space)
-{
-	AUTO(free) char *here = space.is_on_disk && *path != '/' ? getcwd(NULL, 0) : NULL;
-	AUTO(free) char *joined =
-		space.rootfs ?
-			memory_printf("/%s", path + MIN(strlen(space.rootfs->path), strlen(path))) :
-			memory_printf("%s%s%s", here ? here : "", here ? "/" : "", path);
-	char *folder = path_as_folder(joined);
-
-	if (strlen(folder) > 1)
-		folder[strlen(folder) - 1] = '\0';
-	return folder;
-}
-
-const char *path_as_typed(const char *folder, struct path_space space, struct arena *arena)
-{
-	AUTO(free) char *typed = whole_path(folder, space);
-
-	return arena_string(arena, typed);
-}
-
-const char *folder_as_typed(const struct file *file, struct arena *arena)
-{
-	AUTO(free) char *folder = path_folder(file->path);
-
-	return path_as_typed(
-		folder,
-		(struct path_space){ .rootfs = file->rootfs, .is_on_disk = !file->is_from_report },
-		arena);
-}
-
-/* NULL unless the environment is a virtual or conda one that lies where its user is. The caller
- * frees it. */
-static char *prefix_of(const struct environment *environment)
+/* NULL unless the environment is a virtual or conda one that lies where its user is. */
+static const char *prefix_of(const struct environment *environment, struct arena *arena)
 {
 	if (!environment || environment->is_assembled || environment->platform.is_windows ||
 	    !(environment->is_virtual || environment->is_conda) ||
 	    !(environment->space.is_on_disk || environment->space.rootfs))
 		return NULL;
 
-	return whole_path(environment->path, environment->space);
+	return path_as_typed(environment->path, environment->space, arena);
 }
 
 static bool is_conda(struct installer installer)
@@ -71,19 +46,22 @@ static bool is_uv(struct installer installer)
 
 static bool add_start(struct text *command, struct installer installer, const char *verb)
 {
-	AUTO(free) char *prefix = prefix_of(installer.environment);
+	SCOPED(arena_deinit) struct arena arena = { 0 };
+	const char *prefix = prefix_of(installer.environment, &arena);
 
 	if (is_conda(installer) || is_uv(installer)) {
-		text_printf(command, "%s %s%s", is_uv(installer) ? "uv pip" : "conda", verb,
-			    prefix ? " -p" : "");
+		text_join(command, " && ", "%s %s%s", is_uv(installer) ? "uv pip" : "conda", verb,
+			  prefix ? " -p" : "");
 		return !prefix || add_word(command, prefix);
 	}
 
 	AUTO(free) char *python = prefix ? memory_printf("%s/bin/python", prefix) : NULL;
 	bool has_pip = python && environment_package(installer.environment, "pip");
 
+	if (command->size)
+		text_printf(command, " &&");
 	if (!has_pip)
-		text_printf(command, "pip%s", python ? " --python" : "");
+		text_join(command, " ", "pip%s", python ? " --python" : "");
 
 	bool is_safe = !python || add_word(command, python);
 
@@ -91,83 +69,86 @@ static bool add_start(struct text *command, struct installer installer, const ch
 	return is_safe && (!installer.like || installer.like->format == PACKAGE_WHEEL);
 }
 
-static const char *finish(struct text *command, bool is_safe, const name_list *words,
-			  struct arena *arena)
+static bool add_package_word(struct text *command, const char *word)
 {
-	vec_each(word, words)
-		is_safe &= *word && is_alnum(**word) && !strpbrk(*word, "/:@") &&
-			   add_word(command, *word);
-	return is_safe ? arena_string(arena, command->data) : NULL;
+	return word && is_alnum(*word) && !strpbrk(word, "/:@") && add_word(command, word);
 }
 
-const char *command_install(struct installer installer, enum install_mode mode,
-			    const name_list *specifications, struct arena *arena)
+static bool add_removal(struct text *command, struct installer installer)
 {
-	SCOPED(text_deinit) struct text command = { 0 };
-	bool is_safe = add_start(&command, installer, "install");
-
-	if (mode == INSTALL_AGAIN)
-		text_printf(&command, is_conda(installer) ? " --force-reinstall" :
-							    " --force-reinstall --no-deps");
-	return finish(&command, is_safe, specifications, arena);
-}
-
-const char *command_install_from_pytorch(struct installer installer, const char *build,
-					 const name_list *specifications, struct arena *arena)
-{
-	const char *command = command_install(installer, INSTALL_PLAIN, specifications, arena);
-
-	return command ? arena_printf(arena, "%s --index-url https://download.pytorch.org/whl/%s",
-				      command, build) :
-			 NULL;
-}
-
-const char *command_uninstall(struct installer installer, const name_list *names,
-			      struct arena *arena)
-{
-	SCOPED(text_deinit) struct text command = { 0 };
-	bool is_safe = add_start(&command, installer, is_conda(installer) ? "remove" : "uninstall");
+	bool is_safe = add_start(command, installer, is_conda(installer) ? "remove" : "uninstall");
 
 	if (!is_uv(installer))
-		text_printf(&command, is_conda(installer) ? " --force" : " -y");
-	return finish(&command, is_safe, names, arena);
+		text_printf(command, is_conda(installer) ? " --force" : " -y");
+	return is_safe && add_package_word(command, installer.like->name);
 }
 
-const char *command_add_to_path(const char *folders, struct arena *arena)
+/* No index that the installer knows by itself has a local version, such as 2.5.1+cu124. */
+static bool add_reinstall(struct text *command, struct installer installer, const struct edit *edit,
+			  struct arena *arena)
 {
-	SCOPED(text_deinit) struct text word = { 0 };
+	const char *release =
+		edit->text ? edit->text : specification_of_release(edit->package, arena);
+	bool is_safe = add_start(command, installer, "install");
 
-	if (!add_word(&word, folders) || *folders != '/')
-		return NULL;
-	return arena_printf(arena, "export LD_LIBRARY_PATH=%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}",
-			    word.data);
+	text_printf(command,
+		    is_conda(installer) ? " --force-reinstall" : " --force-reinstall --no-deps");
+	return is_safe && add_package_word(command, release) && !strchr(release, '+');
 }
 
-const char *command_add_site_folders(const char *folders, struct arena *arena)
+/* Puts the folders before those that LD_LIBRARY_PATH has. Those of an environment that is on no
+ * disk lie below its site-packages. */
+static bool add_folders(struct text *command, const edit_list *edits)
 {
-	AUTO(free) char *copy = memory_string(folders);
 	SCOPED(text_deinit) struct text path = { 0 };
+	bool is_safe = true, are_in_site = false;
 
-	for (char *rest = copy, *folder; (folder = strsep(&rest, ":"));) {
-		if (!is_alnum(*folder) || folder[strspn(folder, PLAIN_LETTERS)])
-			return NULL;
-		text_join(&path, ":", "$site/%s", folder);
+	vec_each(edit, edits) {
+		if (edit->kind != EDIT_ADD_FOLDER)
+			continue;
+		are_in_site |= *edit->text != '/';
+		is_safe &= !strchr(edit->text, ':') &&
+			   (!are_in_site || (is_alnum(*edit->text) &&
+					     !edit->text[strspn(edit->text, PLAIN_LETTERS)]));
+		text_join(&path, ":", are_in_site ? "$site/%s" : "%s", edit->text);
 	}
-	return arena_printf(
-		arena,
-		"site=$(python -c 'import sysconfig; print(sysconfig.get_path(\"platlib\"))') && export LD_LIBRARY_PATH=\"%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"",
-		text_string(&path));
+	if (are_in_site) {
+		text_join(
+			command, " && ",
+			"site=$(python -c 'import sysconfig; print(sysconfig.get_path(\"platlib\"))') && export LD_LIBRARY_PATH=\"%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"",
+			path.data);
+	} else if (path.size) {
+		SCOPED(text_deinit) struct text word = { 0 };
+
+		is_safe &= add_word(&word, path.data);
+		text_join(command, " && ",
+			  "export LD_LIBRARY_PATH=%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}",
+			  word.data);
+	}
+	return is_safe;
 }
 
-const char *command_then(const char *first, const char *second, struct arena *arena)
+const char *command_of_edits(const edit_list *edits, const struct environment *environment,
+			     struct arena *arena)
 {
-	return first && second ? arena_printf(arena, "%s && %s", first, second) : NULL;
-}
+	SCOPED(text_deinit) struct text command = { 0 };
+	bool is_safe = true;
 
-const char *specification_of_release(const struct package *package, struct arena *arena)
-{
-	if (!package->version)
-		return package->name;
-	return arena_printf(arena, package->format == PACKAGE_CONDA ? "%s=%s" : "%s==%s",
-			    package->name, package->version);
+	vec_each(edit, edits) {
+		const struct installer installer = { environment, edit->package };
+
+		if (edit->kind == EDIT_INSTALL &&
+		    (edit == edits->at || edit[-1].kind != EDIT_INSTALL))
+			is_safe &= add_start(&command, installer, "install");
+		if (edit->kind == EDIT_INSTALL)
+			is_safe &= add_package_word(&command, edit->text);
+		else if (edit->kind == EDIT_REINSTALL)
+			is_safe &= add_reinstall(&command, installer, edit, arena);
+		else if (edit->kind == EDIT_REMOVE)
+			is_safe &= add_removal(&command, installer);
+		else if (edit->kind == EDIT_INDEX)
+			text_printf(&command, " --index-url https://download.pytorch.org/whl/%s",
+				    edit->text);
+	}
+	return add_folders(&command, edits) && is_safe ? arena_string(arena, command.data) : NULL;
 }

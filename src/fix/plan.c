@@ -1,5 +1,8 @@
 #include "fix/plan.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/path.h"
 #include "loader/install.h"
 #include "model/package_version.h"
@@ -359,6 +362,7 @@ struct environment *plan_apply(const struct plan *plan, struct system *ret_syste
 			environment_install_file(environment, *file);
 	}
 	drop_overwritten(environment, first_new);
+	environment->imported_first = plan->imported_first;
 	change_library_path(plan, environment, ret_system);
 	return environment;
 }

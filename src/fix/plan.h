@@ -24,6 +24,7 @@ struct plan {
 	name_list added_folders; /* go to the front of LD_LIBRARY_PATH, as the environment's paths
 				    spell them */
 	const char *removed_folder; /* leaves it; or NULL */
+	const struct package *imported_first; /* or NULL */
 	const struct package
 		*obstacle; /* that stopped it: it cannot move, and is not known to fit */
 };

@@ -1,15 +1,10 @@
 #include "fix/plan_result.h"
 
-#include "base/path.h"
-#include "model/supplier.h"
+#include <stdlib.h>
 
-bool fault_is_trouble(const struct fault *fault)
-{
-	if (fault->kind == FAULT_CODE)
-		return fault->weight == ANSWER_FAILS;
-	return fault->weight >= ANSWER_LIMITED && fault->weight != ANSWER_UNKNOWN &&
-	       fault->kind != FAULT_COMPILER && (fault->file || fault->package);
-}
+#include "base/path.h"
+#include "faults/judge.h"
+#include "model/supplier.h"
 
 static const char *name_of(const struct fault *fault)
 {
@@ -74,6 +69,14 @@ static bool wants(const struct faults *faults, const char *need)
 {
 	vec_each(fault, &faults->list)
 		if (fault->link && same_text(fault->need, need))
+			return true;
+	return false;
+}
+
+bool plan_result_wants(const struct plan_result *result, const char *need)
+{
+	vec_each(fault, &result->on.at->list)
+		if (fault->weight > WEIGHT_NOTE && fault->link && same_text(fault->need, need))
 			return true;
 	return false;
 }
@@ -228,11 +231,11 @@ bool plan_result_extend_plan(const struct plan_result *result, struct plan *plan
 
 	vec_each(faults, &result->on) {
 		vec_each(fault, &faults->list) {
-			if (fault->kind == FAULT_LIBRARY_OUT_OF_REACH &&
+			if (fault_has(fault, TRAIT_OUT_OF_REACH) &&
 			    fault->weight >= WEIGHT_CONDITION && has_paths)
 				is_longer |= add_folder(plan, result->environment, fault->supplier,
 							arena);
-			else if (fault->kind == FAULT_LIBRARY_MISSING && fault_is_trouble(fault))
+			else if (fault_has(fault, TRAIT_LACKS_LIBRARY) && fault_is_trouble(fault))
 				is_longer |= add_suppliers(plan, fault);
 		}
 	}

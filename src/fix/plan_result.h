@@ -2,6 +2,8 @@
  * every target. */
 #pragma once
 
+#include "faults/answer.h"
+#include "faults/judge.h"
 #include "fix/plan.h"
 #include "result/build.h"
 
@@ -23,11 +25,12 @@ struct plan_result {
 	struct index trouble_keys;
 };
 
-bool fault_is_trouble(const struct fault *fault);
-
 /* It is not to be moved. */
 void plan_result_init(struct plan_result *result, const struct plan *plan, struct stacks *like);
 void plan_result_deinit(struct plan_result *result);
+
+/* Whether a library is still more than a note on the first target. */
+bool plan_result_wants(const struct plan_result *result, const char *need);
 
 /* Whether some target or package is worse off, or more is asked of the machine. */
 bool plan_result_is_worse(const struct plan_result *after, const struct plan_result *before);

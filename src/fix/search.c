@@ -1,7 +1,6 @@
 #include "fix/search.h"
 
-#include "base/path.h"
-#include "fix/command.h"
+#include "fix/try.h"
 #include "model/supplier.h"
 
 #define MAX_EXTENSIONS 4
@@ -28,8 +27,7 @@ static void add_causes(struct search *search, const cause_list *causes, size_t t
 {
 	vec_each(cause, causes)
 		if (cause->fault->environment == search->best.base &&
-		    (fault_is_trouble(cause->fault) ||
-		     cause->fault->kind == FAULT_LIBRARY_OUT_OF_REACH))
+		    (fault_is_trouble(cause->fault) || fault_has(cause->fault, TRAIT_OUT_OF_REACH)))
 			*vec_push(&search->causes) = (struct sought_cause){ cause, target };
 }
 
@@ -108,28 +106,32 @@ static void try_reinstalling(struct search *search, const struct plan *start,
 }
 
 static void try_leaving_off_path(struct search *search, const struct plan *start,
-				 const struct file *file)
+				 const char *folder)
 {
 	SCOPED(plan_deinit) struct plan plan = plan_copy(start);
-	AUTO(free) char *folder = path_folder(file->path);
 
-	plan.removed_folder = arena_string(&search->stacks->arena, folder);
+	plan.removed_folder = folder;
 	if (!start->removed_folder)
 		try_plan(search, &plan, true);
 }
 
-static void try_undoing(struct search *search, const struct plan *start, const struct fault *fault)
+/* The cause's own proposals that put something back. */
+static void try_undoing(struct search *search, const struct plan *start, const struct cause *cause)
 {
-	if (fault->kind == FAULT_OVERWRITTEN || fault->kind == FAULT_LIBRARY_CLASH)
-		try_reinstalling(search, start, fault->package, fault->other_package);
-	else if (fault->kind == FAULT_FILE_GONE || fault->kind == FAULT_LIBRARY_MISSING)
-		try_reinstalling(search, start, fault->other_package, NULL);
-	else if (fault->supplier && fault->supplier->overwritten_owner)
-		try_reinstalling(search, start, fault->supplier->overwritten_owner,
-				 fault->supplier->owner);
-	else if (fault->unresolved && fault->supplier &&
-		 fault->unresolved->supplier->found_by == FOUND_IN_LIBRARY_PATH)
-		try_leaving_off_path(search, start, fault->supplier);
+	const struct file *supplier = cause->fault->supplier;
+
+	if (supplier && supplier->overwritten_owner) {
+		try_reinstalling(search, start, supplier->overwritten_owner, supplier->owner);
+		return;
+	}
+	vec_each(fix, cause->fixes) {
+		vec_each(edit, &fix->edits) {
+			if (edit->kind == EDIT_REINSTALL)
+				try_reinstalling(search, start, edit->package, NULL);
+			else if (edit->kind == EDIT_DROP_FOLDER)
+				try_leaving_off_path(search, start, edit->text);
+		}
+	}
 }
 
 static void try_repairing(struct search *search, const struct plan *start,
@@ -217,12 +219,19 @@ static void find_suspects(const struct search *search, suspect_list *ret)
 	}
 }
 
-static void try_required_cudnn(struct search *search, const struct plan *start,
-			       const struct fault *fault)
+/* And those that ask for another release of one package that is there. */
+static void try_replacing(struct search *search, const struct plan *start,
+			  const struct cause *cause)
 {
-	struct requirement requirement = requirement_parse(fault->requirement);
+	vec_each(fix, cause->fixes) {
+		bool is_one_install = fix->edits.count == 1 && fix->edits.at->kind == EDIT_INSTALL;
+		struct requirement requirement =
+			requirement_parse(is_one_install ? fix->edits.at->text : "");
 
-	try_releases(search, start, requirement.name.text, requirement.versions.text);
+		if (is_one_install && environment_package(start->base, requirement.name.text))
+			try_releases(search, start, requirement.name.text,
+				     requirement.versions.text);
+	}
 }
 
 static void try_only_libraries(struct search *search, const struct plan *start, bool takes_old)
@@ -240,6 +249,7 @@ static void run_round(struct search *search)
 	SCOPED(plan_deinit) struct plan start = plan_copy(&search->best);
 	SCOPED(vec_deinit) suspect_list suspects = { 0 };
 	SCOPED(index_deinit) struct index undone = { 0 };
+	SCOPED(vec_deinit) VEC(const struct cause *) distinct = { 0 };
 
 	find_suspects(search, &suspects);
 	vec_each(sought, &search->causes) {
@@ -249,77 +259,17 @@ static void run_round(struct search *search)
 		if (sought->is_ended || undone.keys.count >= MAX_SUSPECTS ||
 		    !index_add(&undone, key, sizeof(key), NULL))
 			continue;
-		try_undoing(search, &start, fault);
-		if (fault->kind == FAULT_OLD_CUDNN)
-			try_required_cudnn(search, &start, fault);
+		try_undoing(search, &start, sought->cause);
+		*vec_push(&distinct) = sought->cause;
 	}
 	vec_each(suspect, &suspects)
 		try_repairing(search, &start, *suspect);
 	try_only_libraries(search, &start, false);
 	try_only_libraries(search, &start, true);
+	vec_each(cause, &distinct)
+		try_replacing(search, &start, *cause);
 	vec_each(suspect, &suspects)
 		try_releases(search, &start, (*suspect)->name, "");
-}
-
-static const char *command_of_paths(const struct plan *plan, struct arena *arena,
-				    const char **ret_folders)
-{
-	const struct environment *base = plan->base;
-	SCOPED(text_deinit) struct text folders = { 0 };
-
-	vec_each(folder, &plan->added_folders) {
-		const char *in_site = *folder;
-
-		if (base->is_assembled && base->sites.count &&
-		    skip_prefix(&in_site, base->sites.at[0]))
-			text_join(&folders, ":", "%.*s",
-				  (int)strlen(in_site) - ends_with(in_site, "/"), in_site);
-		else
-			text_join(&folders, ":", "%s", path_as_typed(*folder, base->space, arena));
-	}
-	*ret_folders = arena_string(arena, folders.data);
-	return (base->is_assembled ? command_add_site_folders :
-				     command_add_to_path)(text_string(&folders), arena);
-}
-
-struct fix fix_of_plan(const struct plan *plan, const struct package *like, struct arena *arena)
-{
-	const struct installer installer = { plan->base, like };
-	struct fix fix = { plan->reinstalls ? FIX_REINSTALL : FIX_RELEASES, .is_tried = true };
-	SCOPED(vec_deinit) name_list specifications = { 0 };
-	const char *folders = NULL;
-
-	vec_each(step, &plan->steps) {
-		if (!step->is_named)
-			continue;
-		*vec_push(&specifications) = specification_of_release(step->record->package, arena);
-		if (step->is_chosen)
-			*vec_push(&fix.releases) = step->record->package;
-	}
-	vec_freeze(&fix.releases, arena);
-	fix.subject = plan->steps.count ? plan->steps.at->record->package->name : NULL;
-	fix.dropped = plan->dropped ? plan->dropped->name : NULL;
-	fix.command = command_install(installer, plan->reinstalls ? INSTALL_AGAIN : INSTALL_PLAIN,
-				      &specifications, arena);
-	if (plan->dropped)
-		fix.command = command_then(
-			command_uninstall(installer, &(name_list){ &fix.dropped, 1 }, arena),
-			fix.command, arena);
-	if (plan->added_folders.count) {
-		const char *of_paths = command_of_paths(plan, arena, &folders);
-
-		fix.command =
-			plan->steps.count ? command_then(fix.command, of_paths, arena) : of_paths;
-		fix.added_folders = folders;
-	}
-	if (plan->removed_folder)
-		fix.removed_folder = path_as_typed(plan->removed_folder, plan->base->space, arena);
-	if (!plan->steps.count) {
-		fix.kind = folders ? FIX_ADD_TO_PATH : FIX_LEAVE_OFF_PATH;
-		fix.subject = folders ? folders : fix.removed_folder;
-		fix.command = folders ? fix.command : NULL;
-	}
-	return fix;
 }
 
 /* Advice that could not be tried has nothing to add to a fix that has been. */

@@ -7,5 +7,3 @@
  * makes nothing worse. */
 void search_for_command(struct stacks *stacks, const struct stack *stack,
 			const struct environment *environment, const struct catalog *catalog);
-/* The plan as a fix, for the installer that brought @like. */
-struct fix fix_of_plan(const struct plan *plan, const struct package *like, struct arena *arena);

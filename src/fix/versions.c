@@ -1,10 +1,10 @@
 #include "fix/versions.h"
 
-#include "fix/search.h"
+#include "fix/plan_result.h"
+#include "fix/try.h"
 #include "loader/install.h"
 #include "model/supplier.h"
 #include "predict/drivers.h"
-#include "predict/verdict.h"
 
 struct chooser {
 	struct versions *versions;
@@ -73,16 +73,10 @@ static const struct record *choose_companion(const struct chooser *chooser, cons
 	return newest;
 }
 
-static bool does_not_fail(const struct target *host, const void *stack)
-{
-	return driver_serves_gpu(&host->driver, host->sm) &&
-	       stack_answer_on(stack, host) <= ANSWER_LIMITED;
-}
-
 static void note_fault(struct versions *versions, struct release_set *set,
 		       const struct fault *fault)
 {
-	if (fault->kind == FAULT_NO_RECORD &&
+	if (fault_has(fault, TRAIT_UNREAD) && fault->package &&
 	    name_index(versions->unread.at, versions->unread.count, fault->package->name) < 0)
 		*vec_push(&versions->unread) = arena_string(&versions->arena, fault->package->name);
 	if (fault->weight != WEIGHT_CONDITION || !fault->link ||
@@ -112,9 +106,10 @@ static void judge_set(const struct chooser *chooser, const struct plan *plan,
 		for (size_t j = 0; j < result.on.at[i].list.count; j++)
 			note_fault(chooser->versions, set, &result.on.at[i].list.at[j]);
 		if (with_drivers && set->answers[i] == ANSWER_FAILS)
-			set->drivers[i] = drivers_nearest(&targets->at[i], false, does_not_fail,
-							  result.stacks.each.at[0])
-						  .first;
+			set->drivers[i] =
+				drivers_nearest(&targets->at[i], false, stack_does_not_fail,
+						result.stacks.each.at[0])
+					.first;
 	}
 	vec_freeze(&set->needs, &chooser->versions->arena);
 }

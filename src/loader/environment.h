@@ -39,6 +39,7 @@ struct environment {
 	VEC(struct environment_file) files;
 	VEC(const struct package *) packages;
 	VEC(const struct package *) removed; /* whose files are no longer to be found */
+	const struct package *imported_first; /* by the user's program, before any other; or NULL */
 	name_list named_libraries; /* by Python source that no package owns */
 	struct arena arena;
 };

@@ -24,7 +24,7 @@ const struct loaded_file *link_graph_load_of(const struct link_graph *graph,
 	size_t number;
 
 	return index_find(&graph->files, &file, sizeof(void *), &number) ?
-		       graph->standing.at[number] :
+		       graph->primary.at[number] :
 		       NULL;
 }
 
@@ -60,7 +60,7 @@ void link_graph_deinit(struct link_graph *graph)
 		vec_deinit(&(*loaded)->search_path);
 	}
 	vec_deinit(&graph->loaded);
-	vec_deinit(&graph->standing);
+	vec_deinit(&graph->primary);
 	vec_deinit(&graph->gone);
 	index_deinit(&graph->files);
 	arena_deinit(&graph->arena);

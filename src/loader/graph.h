@@ -90,7 +90,7 @@ struct link_graph {
 	VEC(struct loaded_file *) loaded; /* in the order of loading */
 	struct index files;
 	VEC(const struct loaded_file *)
-	standing; /* for each of those, the load that stands for it */
+	primary; /* for each of those, the load that stands for it */
 	/* What a program gets for libcuda.so.1 in place of the host's: a stub, or cuda-compat. */
 	const struct file *libcuda;
 	const struct file *spare_libcuda; /* cuda-compat where the container toolkit looks for it */

@@ -227,6 +227,13 @@ static void find_requirements(struct importer *importer, struct unit *unit)
 	if (unit->knows_requirements)
 		return;
 	unit->knows_requirements = true;
+	if (importer->environment->imported_first && unit->files.count &&
+	    !supplier_is_nvidias(unit->package ? unit->package->name : NULL) &&
+	    !package_requires(importer->environment->imported_first,
+			      unit->package ? unit->package->name : "",
+			      &importer->environment->platform))
+		*vec_push(&unit->requires) =
+			unit_of(importer, importer->environment->imported_first);
 	vec_each(item, &unit->files)
 		needs_torch |= file_needs_torch((*item)->file);
 	if (needs_torch && importer->torch)
@@ -506,12 +513,12 @@ static void note_loads(struct link_graph *graph, size_t first)
 {
 	for (size_t i = first; i < graph->loaded.count; i++) {
 		const struct loaded_file *loaded = graph->loaded.at[i];
-		const struct loaded_file **standing =
-			index_item(&graph->files, &graph->standing, &loaded->file, sizeof(void *));
+		const struct loaded_file **primary =
+			index_item(&graph->files, &graph->primary, &loaded->file, sizeof(void *));
 
-		if (!*standing || ((*standing)->importer != loaded->file->owner &&
-				   loaded->importer == loaded->file->owner))
-			*standing = loaded;
+		if (!*primary || ((*primary)->importer != loaded->file->owner &&
+				  loaded->importer == loaded->file->owner))
+			*primary = loaded;
 	}
 }
 

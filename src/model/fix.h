@@ -34,16 +34,48 @@ enum fix_kind {
 
 extern const char *const fix_kind_names[FIX_KIND_COUNT];
 
+/* One change to the world: to an environment, a variable, or the machine. */
+enum edit_kind {
+	EDIT_INSTALL, /* the requirement `text`, by the installer that brought `package` */
+	EDIT_REINSTALL, /* `package` itself */
+	EDIT_REMOVE, /* likewise */
+	EDIT_INDEX, /* those installs come from PyTorch's index for the build `text` */
+	EDIT_ADD_FOLDER, /* `text` goes to the front of LD_LIBRARY_PATH */
+	EDIT_DROP_FOLDER, /* or leaves it */
+	EDIT_IMPORT_FIRST, /* `package` */
+	/* Only the machine, or the start of a container, changes from here on. */
+	EDIT_VARIABLE, /* `text` is NAME=VALUE */
+	EDIT_NEWER_DRIVER, /* the nearest that will do */
+	EDIT_ANY_DRIVER, /* or else an older one */
+	EDIT_HOSTS_LIBCUDA, /* in place of a container image's own */
+	EDIT_IMAGES_LIBCUDA, /* and the other way round */
+};
+
+struct edit {
+	enum edit_kind kind;
+	const char *text;
+	const struct package *package;
+};
+
+typedef VEC(struct edit) edit_list;
+
+/* A list of these edits, which lasts to the end of the block. */
+#define EDITS(...)                                                                         \
+	{                                                                                  \
+		(struct edit[]){ __VA_ARGS__ }, COUNT_OF(((struct edit[]){ __VA_ARGS__ })) \
+	}
+
 struct fix {
 	enum fix_kind kind;
 	unsigned first, last; /* CUDA versions; 0 leaves that end open */
 	struct arch arch;
 	const char *subject, *dropped;
-	const char *command; /* quoted for a shell; NULL if the metadata does not tell */
+	edit_list edits; /* none where it is only advice; in an arena */
+	bool is_last_resort; /* it is not offered beside one that has been tried */
+	const char *command; /* that makes those edits, quoted for a shell; or NULL */
 	VEC(const struct package *) releases; /* that the command is for; in an arena */
 	const char *added_folders, *removed_folder; /* of LD_LIBRARY_PATH, beside those; or NULL */
-	bool is_tried; /* on a copy of what was scanned, where it ended the cause and made nothing
-			  worse */
+	bool is_tried; /* by fix/try.c, on a copy of the world, where it ended the cause */
 	bool has_no_release; /* the catalog knows the package, and none of its releases would do */
 	const struct package
 		*obstacle; /* or one would, but for this package, which cannot move with it */

@@ -67,3 +67,11 @@ bool package_is_only_a_shadow(const struct package *package)
 	return package->format == PACKAGE_WHEEL && package->installer &&
 	       name_index(others, COUNT_OF(others), package->installer) >= 0;
 }
+
+const char *specification_of_release(const struct package *package, struct arena *arena)
+{
+	if (!package->version)
+		return package->name;
+	return arena_printf(arena, package->format == PACKAGE_CONDA ? "%s=%s" : "%s==%s",
+			    package->name, package->version);
+}

@@ -69,3 +69,6 @@ void package_add_claim(struct package *package, enum claim_kind kind, const char
 void package_add_file(struct package *package, struct listed_file file);
 /* conda and dpkg install a Python package with a record of pip's kind, which can be out of date. */
 bool package_is_only_a_shadow(const struct package *package);
+
+/* "torch==2.5.1", or conda's "pytorch=2.5.1". */
+const char *specification_of_release(const struct package *package, struct arena *arena);

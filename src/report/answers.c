@@ -172,7 +172,7 @@ static void print_other_causes(struct page *page, const struct naming *naming,
 		const struct fault *fault = answer->causes.at[i].fault;
 		const struct file *file = fault->file ? fault->file->file : fault->subject;
 
-		if (fault->kind == FAULT_IMAGE_REQUIREMENT)
+		if (fault->variable)
 			unmet_requirement = fault;
 		else if (fault->weight == answer->kind &&
 			 !(fault->package && fault->package == answer->causes.at->fault->package) &&
@@ -190,7 +190,7 @@ static void print_other_causes(struct page *page, const struct naming *naming,
 	/* A lesser cause, but the first that its user meets: the container does not start. */
 	if (unmet_requirement)
 		text_join(&text, "; ", "this machine does not meet the image's %s",
-			  words_variable(unmet_requirement).text);
+			  words_variable(unmet_requirement->variable).text);
 	if (text.size)
 		page_labelled(page, "Also:", "%s; -v explains.", text.data);
 }
@@ -240,7 +240,7 @@ static void print_conditions(struct page *page, const struct naming *naming,
 		SCOPED(explanation_deinit) struct explanation words = { 0 };
 
 		if (!page->verbose &&
-		    (answer->causes.count || cause->fault->kind != FAULT_LIBRARY_OUT_OF_REACH ||
+		    (answer->causes.count || !fault_has(cause->fault, TRAIT_OUT_OF_REACH) ||
 		     !cause->fixes->count))
 			continue;
 		explain_cause(&words, naming, answer, cause);

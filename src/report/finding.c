@@ -389,7 +389,7 @@ static void say_undecided(struct finding_words *words)
 static const struct {
 	finding_sentence *say;
 	const char *message, *fix;
-} words_of_rules[RULE_COUNT] = {
+} words_of_rules[RULE_FIRST_FAULT] = {
 	[RULE_ARCH_MISSING] = { say_missing },
 	[RULE_PTX_MISSING] = { say_missing },
 	[RULE_ARCH_EXTRA] = { say_extra },
@@ -455,8 +455,10 @@ void wording_init(struct wording *wording, const struct naming *naming, const st
 {
 	struct finding_words words = { naming, check, finding };
 
-	*wording = (struct wording){ words_of_rules[finding->rule].message,
-				     words_of_rules[finding->rule].fix };
+	*wording = (struct wording){ 0 };
+	if (!finding->cause)
+		*wording = (struct wording){ words_of_rules[finding->rule].message,
+					     words_of_rules[finding->rule].fix };
 	if (wording->message)
 		return;
 	if (finding->cause)

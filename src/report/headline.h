@@ -1,8 +1,8 @@
 /* The line that gives an answer. */
 #pragma once
 
-#include "words/words.h"
 #include "faults/answer.h"
+#include "words/words.h"
 
 /* From so many targets on, a count and a grid come first. */
 #define SMALLEST_FLEET 3

@@ -108,8 +108,7 @@ static json_t *cause_json(const struct naming *naming, const struct answer *answ
 	store_set_number(object, "device_code_size", cause->size);
 	store_set_string(object, "layer", words.layer);
 	store_set_string(object, "variable",
-			 fault->kind == FAULT_IMAGE_REQUIREMENT ? words_variable(fault).text :
-								  NULL);
+			 fault->variable ? words_variable(fault->variable).text : NULL);
 	store_set(object, "link", link_fault_json(fault));
 	store_set(object, "needs", needs_json(cause));
 	store_set(object, "fixes", fixes);
@@ -193,9 +192,9 @@ static json_t *skipped_json(unsigned facts)
 {
 	json_t *array = json_array();
 
-	for (enum fault_kind kind = 0; kind < FAULT_KIND_COUNT; kind++)
-		if (fault_table[kind].facts & ~facts)
-			store_append(array, store_string(fault_table[kind].name));
+	for (size_t i = 0; i < named_kind_count(); i++)
+		if (named_kind_at(i).facts & ~facts)
+			store_append(array, store_string(named_kind_at(i).name));
 	return array;
 }
 

@@ -47,31 +47,29 @@ void junit_check(struct page *page, const struct results *results)
 {
 	const struct check *check = results->check;
 	SCOPED(naming_deinit) struct naming naming;
-	size_t failures = 0, errors = 0, skipped = 0;
-	uint64_t clean_rules = 0;
+	size_t failures = 0, errors = 0, skipped = 0, clean_count = 0;
+	struct rule_set broken = { 0 };
 
 	naming_init_for_check(&naming, check, page->verbose);
-	for (enum rule rule = 0; rule < RULE_COUNT; rule++)
-		if (check_runs_rule(check->options, rule))
-			clean_rules |= RULE_BIT(rule);
 	vec_each(finding, &check->findings) {
 		failures += same_text(element_of(check, finding), "failure");
 		errors += same_text(element_of(check, finding), "error");
 		skipped += same_text(element_of(check, finding), "skipped");
-		clean_rules &= ~RULE_BIT(finding->rule);
+		broken.has[finding->rule] = true;
 	}
+	each_rule(rule)
+		clean_count += check_runs_rule(check->options, rule) && !broken.has[rule];
 	fprintf(page->out,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
 		"  <testsuite name=\"fatscan check\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n",
-		check->findings.count + (size_t)__builtin_popcountll(clean_rules), failures, errors,
-		skipped);
+		check->findings.count + clean_count, failures, errors, skipped);
 	if (check->options->settings_path)
 		print_escaped(page->out, "    <properties><property name=\"settings\" value=\"",
 			      check->options->settings_path, "\"/></properties>\n");
 	vec_each(finding, &check->findings)
 		print_case(page->out, &naming, check, finding);
-	for (enum rule rule = 0; rule < RULE_COUNT; rule++)
-		if (clean_rules & RULE_BIT(rule))
+	each_rule(rule)
+		if (check_runs_rule(check->options, rule) && !broken.has[rule])
 			fprintf(page->out,
 				"    <testcase classname=\"fatscan.%s\" name=\"(all)\"/>\n",
 				rule_facts(rule).name);

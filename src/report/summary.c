@@ -113,7 +113,7 @@ static void print_gone_files(struct page *page, const struct naming *naming,
 	struct naming briefly = *naming;
 
 	vec_each(fault, &stack->faults)
-		if (fault->kind == FAULT_FILE_GONE && fault->weight == WEIGHT_NOTE)
+		if (fault_has(fault, TRAIT_FILE_IS_GONE) && fault->weight == WEIGHT_NOTE)
 			*vec_push(&names) = page->verbose ? fault->text : fault->need;
 	briefly.most_named = page->verbose ? SIZE_MAX : 2;
 	add_names(&text, &briefly, &names, names.count, "file");

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "faults/judge.h"
 #include "loader/import.h"
 #include "result/totals.h"
 #include "stack/components.h"
 #include "stack/exclusion.h"
-#include "stack/image.h"
 #include "stack/leftovers.h"
 #include "stack/variants.h"
 

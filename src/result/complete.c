@@ -1,6 +1,6 @@
 #include "result/complete.h"
 
-#include "faults/answer.h"
+#include "faults/judge.h"
 #include "predict/verdict.h"
 #include "result/totals.h"
 

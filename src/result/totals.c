@@ -1,7 +1,6 @@
 #include "result/totals.h"
 
-#include "faults/answer.h"
-#include "faults/faults.h"
+#include "faults/judge.h"
 
 static void add_set(struct totals *totals, const struct variant_set *set)
 {

@@ -1,6 +1,7 @@
 /* The verdicts and coverage of many files together. */
 #pragma once
 
+#include "faults/answer.h"
 #include "stack/code.h"
 
 /* Their counts and sizes. */

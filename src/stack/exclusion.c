@@ -1,10 +1,9 @@
 #include "stack/exclusion.h"
 
 #include <fnmatch.h>
+#include <string.h>
 
 #include "base/path.h"
-#include "input/content.h"
-#include "faults/fault.h"
 
 const char *const exclusion_names[EXCLUSION_COUNT] = {
 	NULL,	      "no-cuda", "ignored",   "unmatched",	"loose-image",
@@ -76,21 +75,13 @@ static bool is_unused_archive(const struct stack_file *file)
 	       facts->place.reach != REACH_NAMED;
 }
 
-static bool has_fault(const struct stack_file *file)
-{
-	vec_each(fault, &file->faults)
-		if (fault->weight > WEIGHT_NOTE)
-			return true;
-	return false;
-}
-
 /* What can be told from the file alone. It may be known to be hidden already. */
 static enum exclusion own_exclusion(const struct stack_options *options,
 				    const struct stack_file *file, bool *ret_ignore_was_used)
 {
 	const struct file *facts = file->file;
 	bool is_plain = !facts->containers.count && !file->profile.driver_function &&
-			!file->uses_gpu && !has_fault(file);
+			!file->uses_gpu && !file->has_link_fault;
 
 	if (is_ignored(&options->ignores, facts, ret_ignore_was_used))
 		return EXCLUSION_IGNORED;

@@ -86,7 +86,7 @@ static bool is_consumer_gpu(const struct target *host)
 	return brands && (starts_with(brands, "geforce") || starts_with(brands, "titan"));
 }
 
-static void meet_compat(struct arrival *arrival, const struct file *compat,
+static void meet_compat(struct driver_start *start, const struct file *compat,
 			const struct target *host)
 {
 	struct driver driver = image_compat_driver(compat);
@@ -95,17 +95,17 @@ static void meet_compat(struct arrival *arrival, const struct file *compat,
 	if (!driver.cuda || !order)
 		return;
 	if (order > 0) {
-		arrival->status = CUDA_DRIVER_MISMATCH;
+		start->status = CUDA_DRIVER_MISMATCH;
 	} else if (is_consumer_gpu(host)) {
-		arrival->status = CUDA_COMPAT_UNSUPPORTED;
+		start->status = CUDA_COMPAT_UNSUPPORTED;
 	} else if (!lists_branch(compat, &host->driver)) {
-		arrival->status = CUDA_DRIVER_MISMATCH;
-		arrival->is_assumed = true;
+		start->status = CUDA_DRIVER_MISMATCH;
+		start->is_assumed = true;
 	} else if (driver_serves_gpu(&host->driver, host->sm) || host->observed) {
 		/* The kernel module is still the host's, and must know the GPU. */
-		arrival->uses_compat = true;
-		arrival->target.driver = driver;
-		arrival->target.observed = false;
+		start->uses_compat = true;
+		start->target.driver = driver;
+		start->target.observed = false;
 	}
 }
 
@@ -126,15 +126,16 @@ static void apply_variables(const struct stack *stack, struct settings *settings
 	variables_apply(&variables, settings);
 }
 
-struct arrival image_arrival(const struct stack *stack, const struct target *host, bool with_compat)
+struct driver_start image_driver_start(const struct stack *stack, const struct target *host,
+				       bool with_compat)
 {
-	struct arrival arrival = { *host };
+	struct driver_start start = { *host };
 
 	if (stack->rootfs)
-		apply_variables(stack, &arrival.target.settings);
+		apply_variables(stack, &start.target.settings);
 	if (stack->stub)
-		arrival.status = CUDA_STUB_LIBRARY;
+		start.status = CUDA_STUB_LIBRARY;
 	else if (with_compat && stack->compat)
-		meet_compat(&arrival, stack->compat, host);
-	return arrival;
+		meet_compat(&start, stack->compat, host);
+	return start;
 }

@@ -2,7 +2,15 @@
  * own. */
 #pragma once
 
-#include "faults/fault.h"
+#include "stack/stack.h"
+
+/* How the driver starts on a machine, for the files of one stack. */
+struct driver_start {
+	struct target target; /* with an image's variables, and its libcuda if that is used */
+	bool uses_compat;
+	unsigned status; /* that cuInit gives; 0 if it starts */
+	bool is_assumed;
+};
 
 /* Sets the stack's `compat` and `stub`. */
 void image_find_libcuda(struct stack *stack);
@@ -11,8 +19,8 @@ const char *image_variable(const struct stack *stack, enum variable variable);
 /* The driver that a forward-compatible libcuda amounts to; its `cuda` is 0 if nothing tells. */
 struct driver image_compat_driver(const struct file *compat);
 /* @with_compat: the image's forward-compatible libcuda comes first. */
-struct arrival image_arrival(const struct stack *stack, const struct target *host,
-			     bool with_compat);
+struct driver_start image_driver_start(const struct stack *stack, const struct target *host,
+				       bool with_compat);
 /* Whether some container toolkit would put that libcuda first: 1.20 reads its note, and older ones
  * compare only the branch. */
 bool image_toolkit_prefers_compat(const struct stack *stack, const struct target *host);

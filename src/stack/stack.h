@@ -67,6 +67,7 @@ struct stack_file {
 	bool uses_gpu; /* through NVIDIA's libraries or compilers, whatever device code it has */
 	bool makes_only_ptx; /* with NVRTC, and nothing in its package makes SASS */
 	fault_list faults; /* those that no target changes */
+	bool has_link_fault; /* one of them is more than a note */
 	unsigned *main_list_of; /* for each shape, which of the main lists it has, from 1; else 0 */
 	unsigned main_list_count; /* more than one only where several tie */
 	struct coverage *coverage; /* NULL until it is asked for */

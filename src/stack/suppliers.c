@@ -1,5 +1,7 @@
 #include "stack/suppliers.h"
 
+#include <stdlib.h>
+
 #include "model/supplier.h"
 
 #define MAX_MAJORS_KEPT 8
@@ -114,25 +116,23 @@ static const struct pin *find_pin(struct suppliers *suppliers, const struct libr
 	return pin;
 }
 
-void suppliers_find_requirement(struct suppliers *suppliers, struct fault *fault)
+const char *suppliers_find_requirement(struct suppliers *suppliers, const char *file_name,
+				       const struct package *const askers[2],
+				       const struct package **ret_by)
 {
 	const struct platform *platform = &suppliers->graph->environment->platform;
-	const struct package *const askers[] = { fault->package, fault->subject->owner };
-	struct library_name need = library_name_parse(fault->need ? fault->need : "");
+	struct library_name need = library_name_parse(file_name);
+	const char *text = NULL;
 
-	for (size_t i = 0; need.library && i < COUNT_OF(askers) && !fault->requirement; i++) {
-		fault->requirement = package_requires_library(askers[i], &need, platform);
-		fault->required_by = fault->requirement ? askers[i] : NULL;
+	for (size_t i = 0; need.library && i < 2 && !text; i++) {
+		text = package_requires_library(askers[i], &need, platform);
+		*ret_by = text ? askers[i] : NULL;
 	}
-	if (!need.library ||
-	    (fault->requirement && requirement_parse(fault->requirement).versions.text[0]))
-		return;
-
-	const struct pin *pin = find_pin(suppliers, &need);
-	if (pin->package) {
-		fault->requirement = pin->requirement;
-		fault->required_by = pin->package;
-	}
+	if (!need.library || (text && requirement_parse(text).versions.text[0]) ||
+	    !find_pin(suppliers, &need)->package)
+		return text;
+	*ret_by = find_pin(suppliers, &need)->package;
+	return find_pin(suppliers, &need)->requirement;
 }
 
 void suppliers_deinit(struct suppliers *suppliers)

@@ -2,7 +2,7 @@
  * out once. */
 #pragma once
 
-#include "faults/fault.h"
+#include "stack/stack.h"
 
 struct suppliers {
 	const struct link_graph *graph;
@@ -22,7 +22,9 @@ bool suppliers_meet_some_requirement(const struct suppliers *suppliers,
 				     const struct package *package);
 /* The package whose record lists a file of this name that is gone; or NULL. */
 const struct package *suppliers_that_lost(const struct suppliers *suppliers, const char *name);
-/* Sets the fault's requirement to the strictest word on the library that it needs: that of the
- * file's own package, or else any package's exact pin. */
-void suppliers_find_requirement(struct suppliers *suppliers, struct fault *fault);
+/* The strictest word on a library: that of the first of @askers to have one, or else any package's
+ * exact pin. */
+const char *suppliers_find_requirement(struct suppliers *suppliers, const char *file_name,
+				       const struct package *const askers[2],
+				       const struct package **ret_by);
 void suppliers_deinit(struct suppliers *suppliers);

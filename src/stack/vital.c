@@ -1,12 +1,13 @@
 #include "stack/vital.h"
 
+#include <stdlib.h>
+
 #include "model/supplier.h"
 #include "stack/variants.h"
 
 #define FEWEST_USUAL_MODULES 5
 
-/* What the builds of one module share: their package, and their path without its numbers. */
-static char *module_key(const struct stack_file *file)
+char *module_key(const struct stack_file *file)
 {
 	AUTO(free) char *variants = variant_key_of(file->file->path);
 	struct text text = { 0 };
@@ -19,7 +20,7 @@ static char *module_key(const struct stack_file *file)
 	return text.data;
 }
 
-static bool is_candidate(const struct stack_file *file)
+bool file_is_weighed(const struct stack_file *file)
 {
 	return !file->file->place.is_supplier && file_is_judged(file->file) &&
 	       link_graph_load_of(file->graph, file->file);
@@ -114,8 +115,7 @@ static bool is_for_absent_torch(const struct stack_file *file)
 	       !package_requires(file->file->owner, "torch", &environment->platform);
 }
 
-/* No import needs a wheel's programs, such as its tests. */
-static bool is_side_program(const struct file *file)
+bool is_side_program(const struct file *file)
 {
 	return file->links.is_program && file->owner && file->owner->format == PACKAGE_WHEEL;
 }
@@ -143,7 +143,7 @@ static void note_file(struct package_facts *package, const struct stack_file *fi
 	package->may_make_sass |= links_import(&file->file->links, "nvrtcGetCUBIN");
 	vec_each(name, &file->file->links.opens)
 		package->may_make_sass |= compiler_of(*name) == COMPILER_NVRTC;
-	if (!is_candidate(file))
+	if (!file_is_weighed(file))
 		return;
 	package->has_kernels |= code_size > 0;
 	if (!package->main || outranks_main(package, file, code_size)) {
@@ -228,7 +228,7 @@ void vital_files_find(struct stack *stack)
 	vec_each(item, &stack->files) {
 		const struct stack_file *file = *item;
 		note_file(facts_for(&owners, &packages, file), file);
-		has_others |= !file->library && is_candidate(file);
+		has_others |= !file->library && file_is_weighed(file);
 	}
 	vec_each(package, &packages) {
 		const struct nvidia_library *library =
@@ -247,7 +247,7 @@ void vital_files_find(struct stack *stack)
 	}
 	vec_each(item, &stack->files) {
 		struct stack_file *file = *item;
-		AUTO(free) char *key = is_candidate(file) ? module_key(file) : NULL;
+		AUTO(free) char *key = file_is_weighed(file) ? module_key(file) : NULL;
 		const char *need;
 
 		file->is_vital = key && (index_find_text(&vital, key, NULL) ||
@@ -265,124 +265,4 @@ void vital_files_find(struct stack *stack)
 			 first_library_needed(file->file, &need));
 	}
 	find_files_linked_in_package(stack);
-}
-
-/* "ops_2.2.1.so" and "ops_2_2_1.so" both name 2.2.1. */
-static bool names_release(const struct file *file, const char *version)
-{
-	return strstr(name_normalised(base_name(file->path)).text,
-		      name_normalised(label_of(version, strcspn(version, "+")).text).text);
-}
-
-/* Some packages bring a build for each release of torch, and pick one by its name. */
-static bool has_sibling_for(const struct stack_file *file, const struct package *torch)
-{
-	if (!torch || !torch->version || names_release(file->file, torch->version))
-		return false;
-	vec_each(other, &file->stack->files)
-		if ((*other)->file->owner == file->file->owner &&
-		    file_needs_torch((*other)->file) &&
-		    names_release((*other)->file, torch->version))
-			return true;
-	return false;
-}
-
-/* CuPy imports without a toolkit, and can then compile no kernel and multiply no matrix. */
-static bool module_wants_toolkit(const struct stack_file *file, const struct fault *fault,
-				 const struct nvidia_library *library)
-{
-	return fault->link && !fault->link->loaded_by && fault->subject == file->file &&
-	       file->file->links.is_python_module && file->is_beside_kernels &&
-	       library_is_of_toolkit(library);
-}
-
-enum answer_kind weight_through(const struct stack_file *file, const struct fault *fault)
-{
-	const struct nvidia_library *library =
-		fault->need ? library_name_parse(fault->need).library : NULL;
-	bool is_own = fault->subject->owner == file->file->owner;
-
-	if (file->is_plug_in)
-		return WEIGHT_NOTE;
-	/* Whatever else a program opens, it has been written to do without. */
-	if (fault->link && fault->link->is_opened_later &&
-	    !(library_is_essential(library) && file->is_vital))
-		return WEIGHT_NOTE;
-	if (fault->kind == FAULT_TORCH_MISMATCH && file->file->owner &&
-	    has_sibling_for(file, fault->supplier->owner))
-		return WEIGHT_NOTE;
-	/* One module for another torch shows that the whole package was built for it. */
-	if (file->is_vital || (fault->kind == FAULT_TORCH_MISMATCH && is_own))
-		return fault->weight;
-	if (module_wants_toolkit(file, fault, library))
-		return MIN(fault->weight, ANSWER_LIMITED);
-	if (file->library || is_side_program(file->file) || fault->weight < ANSWER_LIMITED)
-		return WEIGHT_NOTE;
-	/* A side module still limits its package if what it lacks should have been there. */
-	bool is_required = fault->requirement && fault->required_by == file->file->owner;
-	bool strands_kernels = file->profile.has_kernels && library && library->role == ROLE_CORE;
-	return fault->unresolved || is_required || strands_kernels ? ANSWER_LIMITED : WEIGHT_NOTE;
-}
-
-static enum answer_kind heaviest(const struct stack_file *file)
-{
-	enum answer_kind weight = WEIGHT_NOTE;
-
-	vec_each(fault, &file->faults)
-		weight = MAX(weight, fault->weight);
-	return weight;
-}
-
-static void excuse(struct stack_file *file)
-{
-	vec_each(fault, &file->faults)
-		fault->weight = WEIGHT_NOTE;
-}
-
-void spare_builds_excuse(struct stack *stack)
-{
-	SCOPED(vec_deinit) VEC(struct stack_file *) best_builds = { 0 };
-	SCOPED(index_deinit) struct index modules = { 0 };
-
-	vec_each(item, &stack->files) {
-		struct stack_file *file = *item;
-
-		/* Among variants with device code, the best depends on the target too. */
-		if (!is_candidate(file) || !(file->is_vital || file->file->containers.count) ||
-		    (file->file->containers.count && file_has_variant_word(file->file)))
-			continue;
-
-		AUTO(free) char *key = module_key(file);
-		struct stack_file **best = index_text_item(&modules, &best_builds, key);
-		bool is_better = !*best || heaviest(file) <= heaviest(*best);
-		if (*best)
-			excuse(is_better ? *best : file);
-		if (is_better)
-			*best = file;
-	}
-}
-
-bool file_can_use_gpu(const struct stack_file *file)
-{
-	return file->is_vital && !file->library && (file->profile.has_kernels || file->uses_gpu) &&
-	       heaviest(file) < ANSWER_FAILS;
-}
-
-void late_wants_soften(struct stack *stack)
-{
-	SCOPED(index_deinit) struct index failing = { 0 };
-	SCOPED(index_deinit) struct index working = { 0 };
-
-	vec_each(file, &stack->files)
-		if (heaviest(*file) == ANSWER_FAILS)
-			index_add(&failing, &(*file)->file->owner, sizeof(void *), NULL);
-	vec_each(file, &stack->files)
-		if (file_can_use_gpu(*file) &&
-		    !index_find(&failing, &(*file)->file->owner, sizeof(void *), NULL))
-			index_add(&working, &(*file)->graph, sizeof(void *), NULL);
-	vec_each(file, &stack->files)
-		vec_each(fault, &(*file)->faults)
-			if (fault->link && fault->link->is_opened_later &&
-			    index_find(&working, &(*file)->graph, sizeof(void *), NULL))
-				fault->weight = MIN(fault->weight, ANSWER_LIMITED);
 }

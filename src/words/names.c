@@ -1,6 +1,10 @@
 #include "words/names.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+#include "base/path.h"
 
 #define LONGEST_NAME 60
 
@@ -125,4 +129,35 @@ void add_names(struct text *text, const struct naming *naming, const name_list *
 	if (total > shown)
 		text_printf(text, " and %s more %s%s", words_count(total - shown).text, noun,
 			    plural(total - shown));
+}
+
+static char *whole_path(const char *path, struct path_space space)
+{
+	AUTO(free) char *here = space.is_on_disk && *path != '/' ? getcwd(NULL, 0) : NULL;
+	AUTO(free) char *joined =
+		space.rootfs ?
+			memory_printf("/%s", path + MIN(strlen(space.rootfs->path), strlen(path))) :
+			memory_printf("%s%s%s", here ? here : "", here ? "/" : "", path);
+	char *folder = path_as_folder(joined);
+
+	if (strlen(folder) > 1)
+		folder[strlen(folder) - 1] = '\0';
+	return folder;
+}
+
+const char *path_as_typed(const char *folder, struct path_space space, struct arena *arena)
+{
+	AUTO(free) char *typed = whole_path(folder, space);
+
+	return arena_string(arena, typed);
+}
+
+const char *folder_as_typed(const struct file *file, struct arena *arena)
+{
+	AUTO(free) char *folder = path_folder(file->path);
+
+	return path_as_typed(
+		folder,
+		(struct path_space){ .rootfs = file->rootfs, .is_on_disk = !file->is_from_report },
+		arena);
 }

@@ -1,9 +1,9 @@
 /* What files and packages are called in a sentence. */
 #pragma once
 
-#include "words/words.h"
 #include "stack/stack.h"
 #include "target/arch_list.h"
+#include "words/words.h"
 
 #define MOST_NAMED 5
 
@@ -39,3 +39,7 @@ struct phrase name_of_stack_package(const struct naming *naming,
 /* "a, b and c", or "a, b and 3 more NOUNs". @total may be more than there are names. */
 void add_names(struct text *text, const struct naming *naming, const name_list *names, size_t total,
 	       const char *noun);
+
+/* A folder as it is typed where its files run: within their image, or from this machine's root. */
+const char *path_as_typed(const char *folder, struct path_space space, struct arena *arena);
+const char *folder_as_typed(const struct file *file, struct arena *arena);

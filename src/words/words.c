@@ -334,3 +334,8 @@ struct label words_tag(const char *name)
 		*at = (char)(*at - 'a' + 'A');
 	return tag;
 }
+
+struct label words_variable(const char *assignment)
+{
+	return label_of(assignment, MIN(strcspn(assignment, "="), 90));
+}

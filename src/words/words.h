@@ -55,3 +55,6 @@ struct phrase words_head(const char *text, size_t width);
 
 /* "FAILS" */
 struct label words_tag(const char *name);
+
+/* The NAME of "NAME=VALUE". */
+struct label words_variable(const char *assignment);

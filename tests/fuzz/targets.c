@@ -12,10 +12,10 @@
 #include "fatbin/kernels.h"
 #include "fatscan.h"
 #include "input/metadata.h"
+#include "result/build.h"
 #include "scan/assemble.h"
 #include "scan/file.h"
 #include "scan/scanner.h"
-#include "result/build.h"
 #include "store/machine.h"
 #include "target/machine_text.h"
 

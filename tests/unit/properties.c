@@ -5,8 +5,8 @@
 #include "../fuzz/targets.h"
 #include "audit/size.h"
 #include "fatbin/kernels.h"
-#include "scan/file.h"
 #include "result/build.h"
+#include "scan/file.h"
 #include "test.h"
 
 #define PICK(seed, array) (array)[random_below(seed, COUNT_OF(array))]

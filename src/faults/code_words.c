@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "base/demangle.h"
-#include "faults/answer.h"
-#include "faults/cause.h"
+#include "faults/code.h"
 
 struct code_words {
 	const struct naming *naming;
@@ -36,7 +35,7 @@ static const char *what_it_lacks(enum reason reason)
 static bool add_optional_library(const struct code_words *words, bool the_rest_loads)
 {
 	const struct stack_file *file = words->account->file;
-	unsigned lowest = stack_file_lowest_gpu(file);
+	unsigned lowest = EVIDENCE(struct code_evidence, words->cause->fault)->lowest_gpu;
 	bool needs_newer_gpu = lowest > words->cause->target->sm;
 	bool is_part_of_package = words->cause->fault->package && file->package->sets.count > 1;
 
@@ -56,11 +55,10 @@ static bool add_optional_library(const struct code_words *words, bool the_rest_l
 static void add_lead(const struct code_words *words, bool the_rest_loads)
 {
 	const struct cause *cause = words->cause;
-	const char *who = words->who.text, *lack = what_it_lacks(cause->fault->code.load.reason);
+	const char *who = words->who.text, *lack = what_it_lacks(cause->fault->reason);
 	size_t count = cause->faults.count;
 
-	if (cause->fault->code.load.reason == REASON_NO_IMAGE &&
-	    words->cause->target->settings.force_jit)
+	if (cause->fault->reason == REASON_NO_IMAGE && words->cause->target->settings.force_jit)
 		lack = "cannot load while JIT is forced";
 	if (cause->fault->weight == ANSWER_UNKNOWN)
 		text_printf(words->text, "fatscan cannot tell whether %s loads.", who);
@@ -141,9 +139,7 @@ static const char *name_other_file(const struct code_words *words, const struct 
 
 	text_printf(&text, "%s", name_of_file(words->naming, other->file->file).text);
 	if (other->extent == EXTENT_KERNELS) {
-		struct file_account account =
-			code_account_on(other->file, words->cause->target, arena);
-		name_blamed(&account, &sources, &kernels);
+		name_blamed(EVIDENCE(struct code_evidence, other)->account, &sources, &kernels);
 		put_families_first(&sources, &names);
 	}
 	if (names.count) {
@@ -216,35 +212,11 @@ static void add_other_files(const struct code_words *words)
 	text_printf(words->text, ".");
 }
 
-void say_processor(const struct explainer *explainer)
-{
-	const struct file *file = explainer->fault->file->file;
-	const struct target *target = explainer->cause->target;
-	const char *built_for =
-		file->format == FORMAT_PE && target->is_arm_product ? "Windows" : file->machine;
-
-	text_printf(explainer->text, "%s was built for %s, and ",
-		    name_of_owner(explainer->naming, file).text, built_for);
-	if (target->is_arm_product)
-		text_printf(explainer->text,
-			    "this GPU comes only with an Arm processor (aarch64) and Linux.");
-	else
-		text_printf(explainer->text, "this machine's processor is %s.",
-			    cpu_names[target->cpu]);
-	if (explainer->fault->weight == ANSWER_UNKNOWN)
-		text_printf(explainer->text,
-			    " The image has other platforms; --platform picks one.");
-}
-
 static void add_not_built_for_gpu(const struct code_words *words)
 {
-	const struct stack_file *file = words->account->file;
-	unsigned sm = words->cause->target->sm, lowest = stack_file_lowest_gpu(file), highest = 0;
-	const struct coverage *coverage = stack_file_coverage(file);
-	uint64_t served = (coverage->native | coverage->jit) & gpus_discrete();
-
-	each_gpu(row, served ? served : coverage->partial & gpus_discrete())
-		highest = MAX(highest, gpu_sm(row));
+	const struct code_evidence *evidence = EVIDENCE(struct code_evidence, words->cause->fault);
+	unsigned sm = words->cause->target->sm, lowest = evidence->lowest_gpu,
+		 highest = evidence->highest_gpu;
 	text_printf(words->text, "%s was not built for this GPU", words->who.text);
 	if (lowest > sm)
 		text_printf(words->text, ": it needs compute capability %s or newer",
@@ -310,11 +282,11 @@ static void explain_code(struct explanation *ret, const struct code_words *words
 	const struct cause *cause = words->cause;
 	const struct code_answer *answer = &words->account->answer;
 	bool the_rest_loads = words->answer->kind == ANSWER_LIMITED;
-	bool is_of_machine = cause->fault->code.load.reason == REASON_GPU_DROPPED ||
-			     cause->fault->code.load.reason == REASON_GPU_TOO_NEW;
+	bool is_of_machine = cause->fault->reason == REASON_GPU_DROPPED ||
+			     cause->fault->reason == REASON_GPU_TOO_NEW;
 	/* Nothing is wrong with a part that was never meant for this GPU, so there is nothing to
 	 * fix. */
-	bool is_by_design = cause->fault->code.load.reason == REASON_NO_IMAGE &&
+	bool is_by_design = cause->fault->reason == REASON_NO_IMAGE &&
 			    cause->fault->extent == EXTENT_OPTIONAL_MODULE;
 	bool is_plain = speaks_plainly(words->naming, cause->fault->package) &&
 			!cause->target->settings.force_jit;
@@ -347,12 +319,9 @@ static void explain_code(struct explanation *ret, const struct code_words *words
 void say_failing_code(const struct explainer *explainer)
 {
 	const struct stack_file *file = explainer->fault->file;
-	const struct target newest = target_on_newest_driver(explainer->cause->target);
-	struct file_account account = code_account_on(
-		file, explainer->fault->is_beyond_drivers ? &newest : explainer->cause->target,
-		&explainer->ret->arena);
 	explain_code(explainer->ret,
-		     &(struct code_words){ explainer->naming, explainer->answer, explainer->cause,
-					   &account, name_of_owner(explainer->naming, file->file),
-					   explainer->text });
+		     &(struct code_words){
+			     explainer->naming, explainer->answer, explainer->cause,
+			     EVIDENCE(struct code_evidence, explainer->fault)->account,
+			     name_of_owner(explainer->naming, file->file), explainer->text });
 }

@@ -1,35 +1,9 @@
-#include "faults/cause.h"
-
 #include <string.h>
 
-#include "faults/answer.h"
+#include "faults/kind.h"
 
 #define LONGEST_LAYER_LINE 100
 #define CONDITIONS_NAMED 3
-
-static fault_sentence *const sentences[FAULT_KIND_COUNT] = {
-	[FAULT_PROCESSOR] = say_processor,
-	[FAULT_IMAGE_REQUIREMENT] = say_image_requirement,
-	[FAULT_IMAGE_CAPABILITIES] = say_image_capabilities,
-	[FAULT_COMPAT_LIBRARY] = say_compat_library,
-	[FAULT_STUB_LIBRARY] = say_stub_library,
-	[FAULT_OVERWRITTEN] = say_overwritten,
-	[FAULT_FILE_GONE] = say_gone_file,
-	[FAULT_PROCESSOR_ONLY] = say_processor_only,
-	[FAULT_TORCH_MISMATCH] = say_torch_mismatch,
-	[FAULT_LIBRARY_OUT_OF_REACH] = say_out_of_reach,
-	[FAULT_LIBRARY_MAJOR] = say_library_major,
-	[FAULT_LIBRARY_MISSING] = say_library_missing,
-	[FAULT_SYMBOL_MISSING] = say_symbol_missing,
-	[FAULT_EXECUTABLE_STACK] = say_executable_stack,
-	[FAULT_OLD_GLIBC] = say_old_glibc,
-	[FAULT_LIBRARY_CLASH] = say_library_clash,
-	[FAULT_OLD_CUDNN] = say_old_cudnn,
-	[FAULT_CODE] = say_failing_code,
-	[FAULT_RUNTIME_PTX] = say_runtime_ptx,
-	[FAULT_COMPILER] = say_unfit_compiler,
-	[FAULT_NO_RECORD] = say_no_record,
-};
 
 static void set_layer(struct explanation *ret, const struct naming *naming, const struct file *file)
 {
@@ -55,7 +29,7 @@ void explain_cause(struct explanation *ret, const struct naming *naming,
 	SCOPED(text_deinit) struct text text = { 0 };
 
 	*ret = (struct explanation){ 0 };
-	sentences[fault->kind](&(struct explainer){ naming, answer, cause, fault, ret, &text });
+	fault->kind->say(&(struct explainer){ naming, answer, cause, fault, ret, &text });
 	ret->sentences = arena_string(&ret->arena, text_string(&text));
 	explanation_set_assumption(ret, fault->assumption);
 	ret->is_plain = speaks_plainly(naming, fault->package);
@@ -87,7 +61,7 @@ struct phrase words_conditions(const struct answer *answer)
 
 	vec_each(cause, &answer->conditions) {
 		vec_each(fault, &cause->faults) {
-			if (fault->kind == FAULT_OLD_GLIBC)
+			if (fault->text && starts_with(fault->text, "GLIBC_"))
 				glibc = glibc && strverscmp(glibc, fault->text) > 0 ? glibc :
 										      fault->text;
 			else
