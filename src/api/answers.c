@@ -54,13 +54,13 @@ answer_record_new(const struct naming *naming, const struct answer *answer, stru
 {
 	const struct fatscan_cause **causes =
 		arena_zeroed(arena, answer->causes.count, sizeof(void *));
-	const struct target *host = answer->host;
-	struct label driver = driver_label(&host->driver);
+	const struct target *machine = answer->machine;
+	struct label driver = driver_label(&machine->driver);
 	struct fatscan_answer record = {
 		.struct_size = sizeof(record),
 		.answer = answer_names[answer->kind],
-		.gpu = host->gpu[0] ? host->gpu : NULL,
-		.cc = arena_string(arena, cc_label(host->sm).text),
+		.gpu = machine->gpu[0] ? machine->gpu : NULL,
+		.cc = arena_string(arena, cc_label(machine->sm).text),
 		.driver = arena_string(arena, driver.text[0] ? driver.text : NULL),
 		.oldest_driver = branch_string(answer->oldest_driver, arena),
 		.jit_size = answer->jit_size,

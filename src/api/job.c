@@ -39,7 +39,7 @@ int fatscan_job_new(const char *command, struct fatscan_job **ret)
 
 	struct fatscan_job *job = *ret = memory_zeroed(1, sizeof(*job));
 	job->job.options.command = id;
-	job->job.host = (struct job_host){ keep_message, goes_on, .context = job };
+	job->job.caller = (struct job_caller){ keep_message, goes_on, .context = job };
 	draft_init(&job->document, &job->job.page);
 	job->job.page.out = job->document.page.out;
 	return FATSCAN_OK;

@@ -19,9 +19,9 @@ static void report_cause(struct check *check, enum rule rule, const struct answe
 {
 	vec_each(fault, &cause->faults) {
 		struct finding finding = finding_of_fault(check, rule, cause, fault);
-		bool is_of_target = answer->host && fault_depends_on_target(fault);
+		bool is_of_target = answer->machine && fault_depends_on_target(fault);
 		struct label target =
-			is_of_target ? target_as_subject(answer->host) : (struct label){ 0 };
+			is_of_target ? target_as_subject(answer->machine) : (struct label){ 0 };
 
 		finding.severity = fault->weight >= ANSWER_UNKNOWN || check->options->strict ?
 					   SEVERITY_ERROR :

@@ -94,10 +94,10 @@ void terminal_init(struct terminal *terminal, struct job *job)
 		.next_progress_ms = clock_ms() + PROGRESS_AFTER_MS,
 		.trials = { .tell_progress = show_trials, .context = terminal }
 	};
-	job->host =
-		(struct job_host){ warn, NULL, clear_progress, probe_machine, verify, terminal };
+	job->caller =
+		(struct job_caller){ warn, NULL, clear_progress, probe_machine, verify, terminal };
 	if (terminal->shows_progress)
-		job->host.goes_on = show_progress;
+		job->caller.goes_on = show_progress;
 	job->page.out = stdout;
 	if (options->format != OUTPUT_TEXT)
 		return;

@@ -165,7 +165,7 @@ static struct error *extract_all(struct extraction *extraction)
 	size_t problem_count = 0;
 
 	while (!extraction->failure &&
-	       scanner_next(scanner, job->host.goes_on ? PATIENCE_MS : 0, &result)) {
+	       scanner_next(scanner, job->caller.goes_on ? PATIENCE_MS : 0, &result)) {
 		if (result.is_report && result.file->place.reach == REACH_NAMED)
 			file_add_problem(result.file, error_no_source());
 		if (result.file) {
@@ -177,8 +177,8 @@ static struct error *extract_all(struct extraction *extraction)
 			extraction->failure = error_new(ERROR_UNREADABLE, "it was interrupted");
 	}
 	scanner_free(scanner);
-	if (job->host.has_read)
-		job->host.has_read(job->host.context);
+	if (job->caller.has_read)
+		job->caller.has_read(job->caller.context);
 	job_warn_of_more_problems(job, problem_count);
 	return extraction->failure;
 }

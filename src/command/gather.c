@@ -69,7 +69,7 @@ static void use_bytes(struct file *file, struct workers *workers, void *context)
 
 bool job_goes_on(struct job *job, uint64_t examined)
 {
-	return !job->host.goes_on || job->host.goes_on(job->host.context, examined);
+	return !job->caller.goes_on || job->caller.goes_on(job->caller.context, examined);
 }
 
 static struct error *scan_into(struct job *job, const struct root_list *roots,
@@ -80,12 +80,12 @@ static struct error *scan_into(struct job *job, const struct root_list *roots,
 	bool goes_on = true;
 
 	feed_init(&feed, roots, options);
-	while (goes_on && feed_next(&feed, job->host.goes_on ? PATIENCE_MS : 0, &result)) {
+	while (goes_on && feed_next(&feed, job->caller.goes_on ? PATIENCE_MS : 0, &result)) {
 		inventory_add(inventory, &result);
 		goes_on = job_goes_on(job, feed_examined(&feed));
 	}
-	if (job->host.has_read)
-		job->host.has_read(job->host.context);
+	if (job->caller.has_read)
+		job->caller.has_read(job->caller.context);
 	inventory->examined += feed_examined(&feed);
 	inventory->reports_passed_over += feed.reports_passed_over;
 	return goes_on ? NULL : error_new(ERROR_UNREADABLE, "it was interrupted");

@@ -40,7 +40,7 @@ void job_warn(struct job *job, const char *format, ...)
 	va_start(arguments, format);
 	AUTO(free) char *message = memory_vprintf(format, arguments);
 	va_end(arguments);
-	job->host.warn(job->host.context, message);
+	job->caller.warn(job->caller.context, message);
 }
 
 void job_note(struct job *job, const char *format, ...)
@@ -53,7 +53,7 @@ void job_note(struct job *job, const char *format, ...)
 	if (output_table[job->options.format].shows_notes)
 		*vec_push(&job->notes) = arena_string(&job->arena, message);
 	else
-		job->host.warn(job->host.context, message);
+		job->caller.warn(job->caller.context, message);
 }
 
 void job_warn_of_problems(struct job *job, const struct file *file, size_t *count)

@@ -15,7 +15,7 @@
 enum exit_status { EXIT_CLEAN, EXIT_FINDING, EXIT_USAGE, EXIT_UNDECIDED };
 
 /* What a job cannot do by itself. Each function but the first may be NULL. */
-struct job_host {
+struct job_caller {
 	void (*warn)(void *context, const char *message);
 	/* It is called about five times a second while files are read. False stops the job. */
 	bool (*goes_on)(void *context, uint64_t examined);
@@ -30,7 +30,7 @@ struct job_host {
 struct job {
 	struct options options;
 	struct config config;
-	struct job_host host;
+	struct job_caller caller;
 	struct page page;
 	enum exit_status status;
 	const char *default_paths; /* separated by colons; they are scanned if nothing is named */

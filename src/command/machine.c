@@ -6,7 +6,7 @@ struct error *command_machine(struct job *job)
 	const name_list *paths = &job->options.operands;
 	struct machine *machine = &job->machine;
 
-	if (!paths->count && !job->host.probe)
+	if (!paths->count && !job->caller.probe)
 		return error_new(
 			ERROR_USAGE,
 			"name a file that describes a machine; only the tool asks this machine's driver");

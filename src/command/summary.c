@@ -86,13 +86,13 @@ static void read_bytes(struct file *file, struct workers *workers, void *context
 		read_stranded_kernels(reading, file, workers);
 	if (reading->verifies)
 		*vec_push(&reading->trial_errors) =
-			error_at(job->host.verify(job->host.context, file, &job->targets,
-						  (struct trial_options){
-							  option_number(options, OPTION_TIMEOUT,
-									TRIAL_TIMEOUT_S),
-							  option_number(options, OPTION_JOBS, 0),
-							  option_given(options, OPTION_DEEP) },
-						  workers),
+			error_at(job->caller.verify(job->caller.context, file, &job->targets,
+						    (struct trial_options){
+							    option_number(options, OPTION_TIMEOUT,
+									  TRIAL_TIMEOUT_S),
+							    option_number(options, OPTION_JOBS, 0),
+							    option_given(options, OPTION_DEEP) },
+						    workers),
 				 "%s", file->path);
 }
 
@@ -100,7 +100,7 @@ static struct error *check_usage(const struct job *job)
 {
 	const struct options *options = &job->options;
 
-	if (option_given(options, OPTION_VERIFY) && !job->host.verify)
+	if (option_given(options, OPTION_VERIFY) && !job->caller.verify)
 		return error_new(ERROR_USAGE,
 				 "only the tool can --verify; the library never loads libcuda");
 	if (option_given(options, OPTION_VERIFY) &&

@@ -12,8 +12,8 @@
 
 void job_probe(struct job *job)
 {
-	job->host.probe(option_number(&job->options, OPTION_TIMEOUT, PROBE_TIMEOUT_S),
-			&job->machine);
+	job->caller.probe(option_number(&job->options, OPTION_TIMEOUT, PROBE_TIMEOUT_S),
+			  &job->machine);
 	job->has_probed = true;
 	if (machine_is_undecided(&job->machine))
 		job_raise(job, EXIT_UNDECIDED);
@@ -169,7 +169,7 @@ struct error *job_find_targets(struct job *job, bool may_probe)
 		job_read_machine(job, *path, &machine);
 		add_targets(job, &machine.targets, &changes);
 	}
-	if (may_probe && job->host.probe && !names_targets) {
+	if (may_probe && job->caller.probe && !names_targets) {
 		job_probe(job);
 		add_targets(job, &job->machine.targets, &changes);
 	}

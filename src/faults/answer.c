@@ -6,12 +6,12 @@
 #include "predict/verdict.h"
 #include "stack/code.h"
 
-static unsigned oldest_driver(const struct stack *stack, const struct target *host,
+static unsigned oldest_driver(const struct stack *stack, const struct target *machine,
 			      enum answer_kind kind)
 {
 	if (kind <= ANSWER_LIMITED)
-		return drivers_oldest(host, stack_does_not_fail, stack);
-	return drivers_nearest(host, true, stack_does_not_fail, stack).first;
+		return drivers_oldest(machine, stack_does_not_fail, stack);
+	return drivers_nearest(machine, true, stack_does_not_fail, stack).first;
 }
 
 name_list cause_paths(const struct cause *cause)
@@ -202,15 +202,15 @@ static void measure_code(struct answer *answer, const struct stack *stack)
 	}
 }
 
-void answer_init(struct answer *answer, const struct stack *stack, const struct target *host,
+void answer_init(struct answer *answer, const struct stack *stack, const struct target *machine,
 		 struct arena *arena)
 {
 	SCOPED(faults_deinit) struct faults faults;
 	struct index keys[3] = { 0 };
 	const char *assignment;
 
-	faults_on(stack, host, &faults);
-	*answer = (struct answer){ faults.answer, host, faults.start.target,
+	faults_on(stack, machine, &faults);
+	*answer = (struct answer){ faults.answer, machine, faults.start.target,
 				   faults.start.uses_compat };
 	vec_each(fault, &faults.list)
 		add_to_cause(answer, keys, fault);
@@ -221,24 +221,24 @@ void answer_init(struct answer *answer, const struct stack *stack, const struct 
 			add_to_cause(answer, keys, &(*file)->faults.at[i]);
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
 		index_deinit(&keys[i]);
-	describe_causes(&answer->causes, stack, host ? &answer->target : NULL, arena);
-	describe_causes(&answer->conditions, stack, host ? &answer->target : NULL, arena);
-	describe_causes(&answer->notes, stack, host ? &answer->target : NULL, arena);
+	describe_causes(&answer->causes, stack, machine ? &answer->target : NULL, arena);
+	describe_causes(&answer->conditions, stack, machine ? &answer->target : NULL, arena);
+	describe_causes(&answer->notes, stack, machine ? &answer->target : NULL, arena);
 	answer_sort_causes(answer);
-	if (!host)
+	if (!machine)
 		return;
 	if (!faults.start.status)
 		measure_code(answer, stack);
 	answer->brand_is_unknown =
-		image_requirements(stack, host, &assignment) == REQUIREMENT_TURNS_ON_BRAND;
+		oci_requirements(stack, machine, &assignment) == REQUIREMENT_TURNS_ON_BRAND;
 	if (faults.answer != ANSWER_NONE)
-		answer->oldest_driver = oldest_driver(stack, host, faults.answer);
+		answer->oldest_driver = oldest_driver(stack, machine, faults.answer);
 }
 
 void answer_merge(struct answer *whole, const struct answer *part, bool is_first)
 {
 	if (is_first)
-		*whole = (struct answer){ .host = part->host,
+		*whole = (struct answer){ .machine = part->machine,
 					  .target = part->target,
 					  .uses_compat = part->uses_compat,
 					  .oldest_driver = part->oldest_driver };

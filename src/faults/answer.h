@@ -20,7 +20,7 @@ typedef VEC(struct cause) cause_list;
 
 struct answer {
 	enum answer_kind kind;
-	const struct target *host;
+	const struct target *machine;
 	struct target target; /* as the files meet it, in an image that brings a libcuda or sets
 				 variables */
 	bool uses_compat;

@@ -69,13 +69,13 @@ static void propose_runtime_ptx(const struct proposer *proposer)
 	propose_driver(proposer, false);
 }
 
-static void find_unfit_compiler(const struct stack *stack, const struct target *host,
+static void find_unfit_compiler(const struct stack *stack, const struct target *machine,
 				const struct driver_start *start, struct fault like,
 				fault_list *ret)
 {
 	static const enum compiler that_matter[] = { COMPILER_NVRTC, COMPILER_PTXAS };
 
-	(void)host;
+	(void)machine;
 	for (size_t i = 0; !start->status && i < COUNT_OF(that_matter); i++) {
 		like.subject = compiler_unfit(stack, &start->target, that_matter[i]);
 		if (!like.subject)

@@ -358,7 +358,7 @@ static void say_no_record(const struct explainer *explainer)
 		has_known |= name_index(known->at, known->count,
 					name_normalised(fault->package->name).text) >= 0;
 	}
-	if (!has_known && explainer->answer && explainer->answer->host &&
+	if (!has_known && explainer->answer && explainer->answer->machine &&
 	    explainer->answer->causes.count == 1 && explainer->cause->stack->packages.count)
 		text_printf(explainer->text, "What was read loads. But ");
 	text_printf(explainer->text, "fatscan has no record of %s, so it has not read ",

@@ -208,10 +208,10 @@ static void fold(struct faults *faults)
 			faults->answer = MAX(faults->answer, fault->weight);
 }
 
-void faults_with_start(const struct stack *stack, const struct target *host,
+void faults_with_start(const struct stack *stack, const struct target *machine,
 		       struct driver_start start, struct faults *ret)
 {
-	const struct target *target = host ? &ret->start.target : NULL;
+	const struct target *target = machine ? &ret->start.target : NULL;
 
 	*ret = (struct faults){ .start = start };
 	/* Where the driver does not start, no file is ever handed to it. */
@@ -227,25 +227,26 @@ void faults_with_start(const struct stack *stack, const struct target *host,
 	vec_each(fault, &stack->faults)
 		*vec_push(&ret->list) = *fault;
 	each_kind(kind, in_stack)
-		if (host)
-			kind->in_stack(stack, host, &ret->start, fault_in(kind, NULL), &ret->list);
+		if (machine)
+			kind->in_stack(stack, machine, &ret->start, fault_in(kind, NULL),
+				       &ret->list);
 	fold(ret);
 }
 
-void faults_on(const struct stack *stack, const struct target *host, struct faults *ret)
+void faults_on(const struct stack *stack, const struct target *machine, struct faults *ret)
 {
 	const struct fault_kind *const *kind = all_kinds();
 
-	faults_with_start(stack, host,
-			  host ? image_driver_start(stack, host, stack->compat_is_forced) :
-				 (struct driver_start){ 0 },
+	faults_with_start(stack, machine,
+			  machine ? oci_driver_start(stack, machine, stack->compat_is_forced) :
+				    (struct driver_start){ 0 },
 			  ret);
 	while (*kind)
 		kind++;
 	/* What a user meets first can depend on all that comes after it. */
-	while (host && kind-- > all_kinds()) {
+	while (machine && kind-- > all_kinds()) {
 		if ((*kind)->in_answer) {
-			(*kind)->in_answer(stack, host, fault_in(*kind, NULL), ret);
+			(*kind)->in_answer(stack, machine, fault_in(*kind, NULL), ret);
 			fold(ret);
 		}
 	}
@@ -256,18 +257,18 @@ void faults_deinit(struct faults *faults)
 	vec_deinit(&faults->list);
 }
 
-enum answer_kind stack_answer_on(const struct stack *stack, const struct target *host)
+enum answer_kind stack_answer_on(const struct stack *stack, const struct target *machine)
 {
 	SCOPED(faults_deinit) struct faults faults;
 
-	faults_on(stack, host, &faults);
+	faults_on(stack, machine, &faults);
 	return faults.answer;
 }
 
-bool stack_does_not_fail(const struct target *host, const void *stack)
+bool stack_does_not_fail(const struct target *machine, const void *stack)
 {
-	return driver_serves_gpu(&host->driver, host->sm) &&
-	       stack_answer_on(stack, host) <= ANSWER_LIMITED;
+	return driver_serves_gpu(&machine->driver, machine->sm) &&
+	       stack_answer_on(stack, machine) <= ANSWER_LIMITED;
 }
 
 static bool is_for_x86(const struct stack *stack)
@@ -285,21 +286,22 @@ struct support stack_support(const struct stack *stack)
 	uint64_t gpus = is_for_x86(stack) ? gpus_discrete() : gpus_all();
 
 	each_gpu(row, gpus) {
-		struct target host = target_for_gpu(gpu_sm(row));
-		enum answer_kind kind = stack_answer_on(stack, &host);
+		struct target machine = target_for_gpu(gpu_sm(row));
+		enum answer_kind kind = stack_answer_on(stack, &machine);
 
 		/* A libcuda that the image brings is refused by every newer driver. */
 		if (kind == ANSWER_FAILS && stack->compat_is_forced &&
-		    drivers_nearest(&host, true, stack_does_not_fail, stack).nearest) {
-			host = target_with_driver(
-				&host,
-				drivers_nearest(&host, true, stack_does_not_fail, stack).nearest);
-			kind = stack_answer_on(stack, &host);
+		    drivers_nearest(&machine, true, stack_does_not_fail, stack).nearest) {
+			machine = target_with_driver(
+				&machine,
+				drivers_nearest(&machine, true, stack_does_not_fail, stack)
+					.nearest);
+			kind = stack_answer_on(stack, &machine);
 		}
 		support.of_kind[kind] |= ARCH_BIT(row);
 		if (kind <= ANSWER_LIMITED)
 			support.oldest_driver[row] =
-				(uint16_t)drivers_oldest(&host, stack_does_not_fail, stack);
+				(uint16_t)drivers_oldest(&machine, stack_does_not_fail, stack);
 	}
 	return support;
 }

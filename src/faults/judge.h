@@ -2,7 +2,7 @@
 #pragma once
 
 #include "faults/fault.h"
-#include "stack/image.h"
+#include "stack/oci.h"
 
 /* The two steps that need no target. The first comes before the files are sorted into sets. */
 void faults_find_in_links(struct stack *stack);
@@ -22,14 +22,14 @@ struct faults {
 };
 
 /* Every fault of the stack on a machine. Without one, those that hold on all. */
-void faults_on(const struct stack *stack, const struct target *host, struct faults *ret);
+void faults_on(const struct stack *stack, const struct target *machine, struct faults *ret);
 void faults_deinit(struct faults *faults);
 
-enum answer_kind stack_answer_on(const struct stack *stack, const struct target *host);
+enum answer_kind stack_answer_on(const struct stack *stack, const struct target *machine);
 enum answer_kind package_answer_on(const struct stack_package *package,
 				   const struct target *target);
 /* A driver_test, whose context is the stack. */
-bool stack_does_not_fail(const struct target *host, const void *stack);
+bool stack_does_not_fail(const struct target *machine, const void *stack);
 /* x86-64 files neither serve nor lose a Jetson, so a stack of them has no answer for one. */
 struct support stack_support(const struct stack *stack);
 struct support package_support(const struct stack_package *package);
@@ -37,8 +37,8 @@ struct support package_support(const struct stack_package *package);
 struct answer;
 struct cause;
 
-/* Without @host, it has the faults that hold on every machine. */
-void answer_init(struct answer *answer, const struct stack *stack, const struct target *host,
+/* Without @machine, it has the faults that hold on every machine. */
+void answer_init(struct answer *answer, const struct stack *stack, const struct target *machine,
 		 struct arena *arena);
 /* Adds to the cause's fixes what its kind has to offer, none of it tried. */
 void cause_propose(const struct cause *cause, struct arena *arena);

@@ -71,11 +71,11 @@ struct fault_kind {
 	/* These add a copy of @like to @ret for each fault that they find. */
 	void (*in_environment)(const struct stack *stack, const struct link_graph *graph,
 			       struct fault like, fault_list *ret);
-	void (*in_stack)(const struct stack *stack, const struct target *host,
+	void (*in_stack)(const struct stack *stack, const struct target *machine,
 			 const struct driver_start *start, struct fault like, fault_list *ret);
 	/* It comes last, and sees what all the others have come to. */
-	void (*in_answer)(const struct stack *stack, const struct target *host, struct fault like,
-			  struct faults *faults);
+	void (*in_answer)(const struct stack *stack, const struct target *machine,
+			  struct fault like, struct faults *faults);
 
 	/* Each of these three may be NULL. */
 	enum stage (*stage_of)(const struct fault *fault);
@@ -124,7 +124,7 @@ struct label words_library(const char *need);
 
 /* The faults of a stack on a machine whose driver starts so, before any `in_answer` has seen them.
  */
-void faults_with_start(const struct stack *stack, const struct target *host,
+void faults_with_start(const struct stack *stack, const struct target *machine,
 		       struct driver_start start, struct faults *ret);
 /* What a fault of the links weighs, where it is this file that meets it. */
 enum answer_kind weight_through(const struct stack_file *file, const struct fault *fault);

@@ -8,12 +8,12 @@ struct requirement_evidence {
 };
 
 /* The container runtime asks this before anything starts. */
-static void find_unmet_requirement(const struct stack *stack, const struct target *host,
+static void find_unmet_requirement(const struct stack *stack, const struct target *machine,
 				   struct fault like, struct faults *faults)
 {
 	EVIDENCE(struct requirement_evidence, &like)->code_would_load =
 		faults->answer <= ANSWER_LIMITED;
-	if (image_requirements(stack, host, &like.variable) == REQUIREMENT_UNMET)
+	if (oci_requirements(stack, machine, &like.variable) == REQUIREMENT_UNMET)
 		*vec_push(&faults->list) = like;
 }
 
@@ -44,13 +44,13 @@ static void propose_image_requirement(const struct proposer *proposer)
 
 /* The legacy hook mounts libcuda only for "compute". Without the variable it takes that for
  * granted, and CDI always does. */
-static void find_lacking_capability(const struct stack *stack, const struct target *host,
+static void find_lacking_capability(const struct stack *stack, const struct target *machine,
 				    const struct driver_start *start, struct fault like,
 				    fault_list *ret)
 {
-	(void)host, (void)start;
+	(void)machine, (void)start;
 	like.text = stack->rootfs && !stack->rootfs->is_apptainers ?
-			    image_variable(stack, VARIABLE_DRIVER_CAPABILITIES) :
+			    oci_variable(stack, VARIABLE_DRIVER_CAPABILITIES) :
 			    NULL;
 	if (like.text && *like.text && !strstr(like.text, "compute") && !strstr(like.text, "all") &&
 	    stack->sets.count)
@@ -77,11 +77,11 @@ struct compat_evidence {
 	bool depends_on_runtime; /* it arises only under one of the container runtimes */
 };
 
-static void find_refused_compat(const struct stack *stack, const struct target *host,
+static void find_refused_compat(const struct stack *stack, const struct target *machine,
 				const struct driver_start *start, struct fault like,
 				fault_list *ret)
 {
-	(void)host;
+	(void)machine;
 	like.subject = stack->compat;
 	like.status = start->status;
 	like.assumption = start->is_assumed ? ASSUME_COMPAT_BRANCH : ASSUME_NOTHING;
@@ -90,16 +90,16 @@ static void find_refused_compat(const struct stack *stack, const struct target *
 }
 
 /* A target does not tell its container runtime, so an image's spare libcuda is judged both ways. */
-static void mind_container_runtimes(const struct stack *stack, const struct target *host,
+static void mind_container_runtimes(const struct stack *stack, const struct target *machine,
 				    struct fault like, struct faults *faults)
 {
-	if (stack->compat_is_forced || !image_toolkit_prefers_compat(stack, host))
+	if (stack->compat_is_forced || !oci_toolkit_prefers_compat(stack, machine))
 		return;
 
-	struct driver_start with_compat = image_driver_start(stack, host, true);
+	struct driver_start with_compat = oci_driver_start(stack, machine, true);
 	SCOPED(faults_deinit) struct faults other;
 
-	faults_with_start(stack, host, with_compat, &other);
+	faults_with_start(stack, machine, with_compat, &other);
 	if (other.answer == faults->answer)
 		return;
 	if (other.answer < faults->answer) {
@@ -121,7 +121,7 @@ static void say_compat_library(const struct explainer *explainer)
 	const struct fault *fault = explainer->fault;
 	struct explanation *ret = explainer->ret;
 	struct text *text = explainer->text;
-	struct driver compat = image_compat_driver(fault->subject);
+	struct driver compat = oci_compat_driver(fault->subject);
 	struct label own =
 		label_printf("its own libcuda %s (cuda-compat)", driver_label(&compat).text);
 
@@ -143,7 +143,7 @@ static void say_compat_library(const struct explainer *explainer)
 		text_printf(text, "does not run on GeForce and Titan GPUs.");
 	else if (fault->assumption)
 		text_printf(text, "does not list driver %s among those that it runs on.",
-			    driver_label(&explainer->answer->host->driver).text);
+			    driver_label(&explainer->answer->machine->driver).text);
 	else
 		text_printf(text, "is older than the host's driver.");
 	explanation_set_status(ret, fault->status, 0);
@@ -156,13 +156,13 @@ static void propose_compat_library(const struct proposer *proposer)
 		EVIDENCE(struct compat_evidence, fault)->depends_on_runtime && !fault->status;
 
 	if (needs_compat)
-		propose(proposer, (struct fix){ FIX_NVIDIA_RUNTIME,
-						.edits = EDITS({ EDIT_IMAGES_LIBCUDA }) });
+		propose(proposer,
+			(struct fix){ FIX_NVIDIA_RUNTIME, .edits = EDITS({ EDIT_OCI_LIBCUDA }) });
 	else
 		propose(proposer,
 			(struct fix){ FIX_LEAVE_OFF_PATH,
 				      .subject = folder_as_typed(fault->subject, proposer->arena),
-				      .edits = EDITS({ EDIT_HOSTS_LIBCUDA }) });
+				      .edits = EDITS({ EDIT_MACHINES_LIBCUDA }) });
 	propose(proposer, (struct fix){ FIX_DRIVER, .edits = EDITS({ EDIT_ANY_DRIVER }),
 					.is_last_resort = !needs_compat });
 }
@@ -177,10 +177,10 @@ static bool find_linked_stub(const struct broken_link *broken, struct fault *fau
 	return true;
 }
 
-static void find_stub_libcuda(const struct stack *stack, const struct target *host,
+static void find_stub_libcuda(const struct stack *stack, const struct target *machine,
 			      const struct driver_start *start, struct fault like, fault_list *ret)
 {
-	(void)host;
+	(void)machine;
 	like.subject = like.supplier = stack->stub;
 	like.status = start->status;
 	if (stack->stub)

@@ -14,12 +14,12 @@ struct attempt {
 };
 
 /* Applies the edits to copies of the machine and the stack, and judges those. */
-static bool ends_cause(const struct target *host, const void *context)
+static bool ends_cause(const struct target *machine, const void *context)
 {
 	const struct attempt *attempt = context;
 	struct stack stack = *attempt->cause->stack;
 	struct stack_options options = *stack.options;
-	struct target changed = *host;
+	struct target changed = *machine;
 	SCOPED(faults_deinit) struct faults after = { 0 };
 	bool sets_only_variables = true;
 
@@ -29,12 +29,12 @@ static bool ends_cause(const struct target *host, const void *context)
 		if (edit->kind == EDIT_VARIABLE &&
 		    succeeded(variables_set(&options.variables, edit->text)))
 			variables_apply(&options.variables, &changed.settings);
-		if (edit->kind == EDIT_HOSTS_LIBCUDA)
+		if (edit->kind == EDIT_MACHINES_LIBCUDA)
 			stack.compat = stack.stub = NULL;
-		if (edit->kind == EDIT_HOSTS_LIBCUDA || edit->kind == EDIT_IMAGES_LIBCUDA)
+		if (edit->kind == EDIT_MACHINES_LIBCUDA || edit->kind == EDIT_OCI_LIBCUDA)
 			stack.compat_is_forced = stack.compat;
 	}
-	if (!sets_only_variables && !driver_serves_gpu(&host->driver, host->sm))
+	if (!sets_only_variables && !driver_serves_gpu(&machine->driver, machine->sm))
 		return false;
 	faults_on(&stack, &changed, &after);
 	return cause_is_ended(attempt->cause, &after, sets_only_variables);
@@ -63,7 +63,7 @@ static bool import_order_mends(struct stacks *stacks, const struct cause *cause,
 }
 
 /* Tells whether the fix is still worth offering. */
-static bool try_fix(struct stacks *stacks, const struct cause *cause, const struct target *host,
+static bool try_fix(struct stacks *stacks, const struct cause *cause, const struct target *machine,
 		    struct fix *fix, struct index *import_orders)
 {
 	const struct attempt attempt = { cause, &fix->edits };
@@ -71,14 +71,14 @@ static bool try_fix(struct stacks *stacks, const struct cause *cause, const stru
 
 	if (kind == EDIT_NEWER_DRIVER || kind == EDIT_ANY_DRIVER) {
 		struct driver_range range =
-			drivers_nearest(host, kind == EDIT_ANY_DRIVER, ends_cause, &attempt);
+			drivers_nearest(machine, kind == EDIT_ANY_DRIVER, ends_cause, &attempt);
 
 		fix->first = range.first;
 		fix->last = range.last;
 		return fix->is_tried = range.first;
 	}
 	if (kind >= EDIT_VARIABLE)
-		return fix->is_tried = ends_cause(host, &attempt);
+		return fix->is_tried = ends_cause(machine, &attempt);
 	if (kind == EDIT_IMPORT_FIRST)
 		return fix->is_tried = import_order_mends(stacks, cause, fix->edits.at->package,
 							  import_orders);
@@ -98,7 +98,7 @@ void fixes_try(struct stacks *stacks, const struct cause *cause, const struct an
 
 	vec_each(fix, cause->fixes) {
 		if ((fix->is_last_resort && has_tried) ||
-		    !try_fix(stacks, cause, answer->host, fix, import_orders))
+		    !try_fix(stacks, cause, answer->machine, fix, import_orders))
 			continue;
 		has_tried |= fix->is_tried;
 		cause->fixes->at[kept++] = *fix;

@@ -14,6 +14,6 @@ void item_deinit(struct item *item)
 	bytes_deinit(&item->bytes);
 	error_free(item->error);
 	package_free(item->package);
-	image_archive_free(item->image);
+	oci_archive_free(item->image);
 	*item = (struct item){ 0 };
 }

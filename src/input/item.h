@@ -1,7 +1,7 @@
 /* One thing that the inputs lead to. */
 #pragma once
 
-#include "input/image.h"
+#include "input/oci.h"
 #include "model/inventory.h"
 
 struct item {
@@ -17,7 +17,7 @@ struct item {
 	char *same_as; /* the path of the file that it is another name for */
 	struct error *error;
 	struct package *package; /* it follows the package's last member */
-	struct image_archive *image; /* it follows the archive's last member */
+	struct oci_archive *image; /* it follows the archive's last member */
 };
 
 bool item_is_empty(const struct item *item);

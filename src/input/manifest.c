@@ -11,19 +11,19 @@
 
 /* One image of the archive, before its platform is chosen. */
 struct candidate {
-	struct image_spec spec;
+	struct oci_spec spec;
 	struct error *problem;
 	bool is_absent; /* an index lists it, but only other platforms' blobs were saved */
 };
 
 struct reading {
-	struct image_archive *archive;
+	struct oci_archive *archive;
 	VEC(struct candidate) candidates;
 	size_t descriptors_read;
 	const char *usual_platform;
 };
 
-static const struct blob *find_blob(const struct image_archive *archive, const char *name)
+static const struct blob *find_blob(const struct oci_archive *archive, const char *name)
 {
 	size_t number;
 
@@ -40,7 +40,7 @@ static const struct blob *find_blob(const struct image_archive *archive, const c
 }
 
 /* "sha256:HEX" is at blobs/sha256/HEX. */
-static const struct blob *find_by_digest(const struct image_archive *archive, const char *digest)
+static const struct blob *find_by_digest(const struct oci_archive *archive, const char *digest)
 {
 	size_t algorithm = digest ? strcspn(digest, ":") : 0;
 
@@ -60,7 +60,7 @@ static struct error *check_digest(const struct blob *blob)
 	const char *hex = base_name(blob->name);
 
 	skip_prefix(&hex, "sha256:");
-	if (!blob->digest[0] || !image_names_layer(hex) || strstr(blob->name, "sha512") ||
+	if (!blob->digest[0] || !oci_names_layer(hex) || strstr(blob->name, "sha512") ||
 	    starts_with(hex, blob->digest + strlen("sha256:")))
 		return NULL;
 	return error_new(ERROR_DAMAGED, "%s is corrupt: its digest is %s", blob->name,
@@ -79,7 +79,7 @@ static struct error *read_json(const struct blob *blob, const char *what, json_t
 	return error_at(json_read(blob->json, 0, NULL, ret), "%s", blob->name);
 }
 
-static const char *platform_of(struct image_archive *archive, const json_t *object)
+static const char *platform_of(struct oci_archive *archive, const json_t *object)
 {
 	const char *system = json_text(object, "os"),
 		   *processor = json_text(object, "architecture");
@@ -90,8 +90,8 @@ static const char *platform_of(struct image_archive *archive, const json_t *obje
 }
 
 /* Without the items that made no layer, the history pairs with the layers in order. */
-static struct error *read_config(struct image_archive *archive, const struct blob *blob,
-				 struct image_spec *spec)
+static struct error *read_config(struct oci_archive *archive, const struct blob *blob,
+				 struct oci_spec *spec)
 {
 	AUTO(json_decref) json_t *config = NULL;
 	size_t layer = 0;
@@ -124,8 +124,8 @@ static struct error *read_config(struct image_archive *archive, const struct blo
 }
 
 /* @descriptor is NULL in docker's own form, which states no sizes. */
-static struct error *add_layer(struct image_archive *archive, const struct blob *blob,
-			       const char *name, const json_t *descriptor, struct image_spec *spec)
+static struct error *add_layer(struct oci_archive *archive, const struct blob *blob,
+			       const char *name, const json_t *descriptor, struct oci_spec *spec)
 {
 	const char *type = json_text(descriptor, "mediaType");
 	const json_t *size = json_object_get(descriptor, "size");
@@ -154,13 +154,12 @@ static struct error *add_layer(struct image_archive *archive, const struct blob 
 			"layer %zu (%.80s) is no tar archive; it may be encrypted or corrupt",
 			number, name);
 	TRY(check_digest(blob));
-	*vec_push(&spec->layers) =
-		(struct image_layer){ blob, arena_string(&archive->arena, name) };
+	*vec_push(&spec->layers) = (struct oci_layer){ blob, arena_string(&archive->arena, name) };
 	return NULL;
 }
 
-static struct error *read_docker_image(struct image_archive *archive, const json_t *entry,
-				       struct image_spec *spec)
+static struct error *read_docker_image(struct oci_archive *archive, const json_t *entry,
+				       struct oci_spec *spec)
 {
 	spec->name = arena_string(&archive->arena, json_string_value(json_array_get(
 							   json_object_get(entry, "RepoTags"), 0)));
@@ -170,8 +169,8 @@ static struct error *read_docker_image(struct image_archive *archive, const json
 	return read_config(archive, find_blob(archive, json_text(entry, "Config")), spec);
 }
 
-static struct error *read_oci_image(struct image_archive *archive, const json_t *manifest,
-				    struct image_spec *spec)
+static struct error *read_oci_image(struct oci_archive *archive, const json_t *manifest,
+				    struct oci_spec *spec)
 {
 	if (!json_is_array(json_object_get(manifest, "layers")))
 		return error_new(ERROR_DAMAGED, "a manifest lists no layers");
@@ -184,7 +183,7 @@ static struct error *read_oci_image(struct image_archive *archive, const json_t 
 		spec);
 }
 
-static const char *name_in(struct image_archive *archive, const json_t *descriptor,
+static const char *name_in(struct oci_archive *archive, const json_t *descriptor,
 			   const char *inherited)
 {
 	const json_t *annotations = json_object_get(descriptor, "annotations");
@@ -208,7 +207,7 @@ static bool is_artifact(const json_t *manifest)
 static void read_index(struct reading *reading, const json_t *index, const char *name,
 		       int depth) // NOLINT(misc-no-recursion)
 {
-	struct image_archive *archive = reading->archive;
+	struct oci_archive *archive = reading->archive;
 
 	json_each(descriptor, json_object_get(index, "manifests")) {
 		const struct blob *blob = find_by_digest(archive, json_text(descriptor, "digest"));
@@ -245,7 +244,7 @@ static void read_index(struct reading *reading, const json_t *index, const char 
 /* Docker 25 writes both forms, and its index.json can be incomplete, so its own comes first. */
 static struct error *find_candidates(struct reading *reading)
 {
-	struct image_archive *archive = reading->archive;
+	struct oci_archive *archive = reading->archive;
 	const struct blob *docker = find_blob(archive, "manifest.json");
 	AUTO(json_decref) json_t *root = NULL;
 	AUTO(error_free) struct error *damage =
@@ -267,7 +266,7 @@ static struct error *find_candidates(struct reading *reading)
 	if (archive->is_image)
 		return NULL;
 	vec_each(blob, &archive->blobs)
-		archive->is_image |= (*blob)->is_layer && image_names_layer((*blob)->name) &&
+		archive->is_image |= (*blob)->is_layer && oci_names_layer((*blob)->name) &&
 				     (docker || starts_with((*blob)->name, "blobs/") ||
 				      ends_with((*blob)->name, ".tar"));
 	archive->is_image |= find_blob(archive, "oci-layout") != NULL;
@@ -322,7 +321,7 @@ static bool is_chosen(const struct reading *reading, const struct candidate *can
 
 static void choose(struct reading *reading, const char *platform)
 {
-	struct image_archive *archive = reading->archive;
+	struct oci_archive *archive = reading->archive;
 	SCOPED(text_deinit) struct text others = { 0 };
 
 	vec_each(candidate, &reading->candidates) {
@@ -332,8 +331,8 @@ static void choose(struct reading *reading, const char *platform)
 			*vec_push(&archive->problems) = TAKE(candidate->problem);
 		} else {
 			*vec_push(&archive->images) = candidate->spec;
-			candidate->spec = (struct image_spec){ candidate->spec.name,
-							       candidate->spec.platform };
+			candidate->spec =
+				(struct oci_spec){ candidate->spec.name, candidate->spec.platform };
 		}
 	}
 	vec_each(image, &archive->images)
@@ -344,14 +343,14 @@ static void choose(struct reading *reading, const char *platform)
 				  platform, text_string(&others));
 }
 
-void manifests_read(struct image_archive *archive, const char *platform, bool prefers_arm)
+void manifests_read(struct oci_archive *archive, const char *platform, bool prefers_arm)
 {
 	struct reading reading = { archive,
 				   .usual_platform = prefers_arm ? "linux/arm64" : "linux/amd64" };
 	struct error *error = find_candidates(&reading);
 
-	if (!error && reading.candidates.count > MAX_IMAGES)
-		error = error_new(ERROR_LIMIT, "it holds more than %d images", MAX_IMAGES);
+	if (!error && reading.candidates.count > MAX_OCI_IMAGES)
+		error = error_new(ERROR_LIMIT, "it holds more than %d images", MAX_OCI_IMAGES);
 	if (error)
 		*vec_push(&archive->problems) = error;
 	else if (archive->is_image)

@@ -2,7 +2,7 @@
  * variables. */
 #pragma once
 
-#include "input/image.h"
+#include "input/oci.h"
 
 /* Sets `is_image`, `images` and `problems`. */
-void manifests_read(struct image_archive *archive, const char *platform, bool prefers_arm);
+void manifests_read(struct oci_archive *archive, const char *platform, bool prefers_arm);

@@ -24,7 +24,7 @@ static void leave(struct nest *nest)
 
 	archive_in_deinit(&level->archive);
 	package_free(level->package);
-	image_archive_free(level->image);
+	oci_archive_free(level->image);
 	free(level->path);
 	free(level->last_name);
 	free(level->part);
@@ -32,7 +32,7 @@ static void leave(struct nest *nest)
 	nest->depth--;
 }
 
-static void list_as_layer(struct nest *nest, struct level *level, struct image_archive *image,
+static void list_as_layer(struct nest *nest, struct level *level, struct oci_archive *image,
 			  struct blob *blob)
 {
 	level->layer_of = image;
@@ -44,13 +44,13 @@ static void list_as_layer(struct nest *nest, struct level *level, struct image_a
 
 static void start_root(struct nest *nest, struct level *level)
 {
-	struct image_archive *image =
-		image_archive_new(level->path, separator_of(level), nest->next_serial);
-	struct image_spec *spec = vec_push(&image->images);
+	struct oci_archive *image =
+		oci_archive_new(level->path, separator_of(level), nest->next_serial);
+	struct oci_spec *spec = vec_push(&image->images);
 
 	image->is_root = true;
 	level->image = image;
-	list_as_layer(nest, level, image, image_add_blob(image, ""));
+	list_as_layer(nest, level, image, oci_add_blob(image, ""));
 	vec_each(variable, &level->archive.variables)
 		*vec_push(&spec->variables) = arena_string(&image->arena, *variable);
 }
@@ -71,7 +71,7 @@ static struct error *enter(struct nest *nest, const struct item *item, const str
 	level->keeps_reach = item->place.reach != REACH_PACKAGE;
 	if (level->package && bytes->source)
 		level->package->size = bytes->source->size;
-	if (blob && image_names_layer(blob->name)) {
+	if (blob && oci_names_layer(blob->name)) {
 		if (bytes->source)
 			bytes->stream = stream_new_source(TAKE(bytes->source));
 		if (!bytes->stream->head.data)
@@ -89,8 +89,7 @@ static struct error *enter(struct nest *nest, const struct item *item, const str
 	if (blob)
 		list_as_layer(nest, level, level[-1].image, blob);
 	if (format->role == MAY_HOLD_LAYERS && !level->has_ended)
-		level->image =
-			image_archive_new(level->path, separator_of(level), nest->next_serial);
+		level->image = oci_archive_new(level->path, separator_of(level), nest->next_serial);
 	if (format->role == IS_ROOT && !level->has_ended)
 		start_root(nest, level);
 	if (blob && error)
@@ -139,7 +138,7 @@ static struct error *read_description(struct nest *nest, const struct member *me
 	struct package *package = package_level(nest)->package;
 	struct reader bytes = { 0 };
 
-	if (level->layer && image_wants_text(member->name, member->size)) {
+	if (level->layer && oci_wants_text(member->name, member->size)) {
 		TRY(view_whole(nest, item, MAX_METADATA_SIZE, &window, &bytes));
 		level->layer->entries.at[level->layer->entries.count - 1].link =
 			reader_copy(bytes, &level->layer_of->arena);
@@ -148,9 +147,9 @@ static struct error *read_description(struct nest *nest, const struct member *me
 		TRY(view_whole(nest, item, MAX_METADATA_SIZE, &window, &bytes));
 		TRY(metadata_read(package, member->name, bytes));
 	} else if (level->image && !level->image->is_root && !member->is_whole_archive &&
-		   image_wants_json(level->image, member->name, head, member->size)) {
+		   oci_wants_json(level->image, member->name, head, member->size)) {
 		TRY(view_whole(nest, item, MAX_MANIFEST_SIZE, &window, &bytes));
-		image_keep_json(level->image, image_add_blob(level->image, member->name), bytes);
+		oci_keep_json(level->image, oci_add_blob(level->image, member->name), bytes);
 	} else {
 		return NULL;
 	}
@@ -169,11 +168,11 @@ static struct blob *note_blob(struct nest *nest, const struct member *member, st
 			    !head.data[0];
 
 	if (!level->image || level->image->is_root || member->is_whole_archive ||
-	    !(image_names_layer(member->name) ||
+	    !(oci_names_layer(member->name) ||
 	      (nest->options.lists_every_inner_tar && (is_tar || is_empty_tar))))
 		return NULL;
 
-	struct blob *blob = image_add_blob(level->image, member->name);
+	struct blob *blob = oci_add_blob(level->image, member->name);
 	blob->size = member->size;
 	blob->size_known = member->size_known;
 	blob->is_layer = is_empty_tar && member->size <= 64 * KIB;
@@ -268,8 +267,8 @@ static void take_link(struct level *level, const struct member *member, struct i
 		member->kind == MEMBER_SYMLINK ? path_folder(member->name) : memory_string("");
 	AUTO(free) char *target = path_join(*member->link == '/' ? "" : folder, member->link);
 
-	if (level->image && !level->image->is_root && image_names_layer(member->name))
-		image_add_blob(level->image, member->name)->link =
+	if (level->image && !level->image->is_root && oci_names_layer(member->name))
+		oci_add_blob(level->image, member->name)->link =
 			arena_string(&level->image->arena, target);
 	if (content_name_is_library(member->name))
 		item->same_as = memory_printf("%s%.1s%s", level->path,
@@ -370,7 +369,7 @@ static void finish_level(struct nest *nest, struct item *item)
 		}
 		item->image = TAKE(level->image);
 		item->image->items.end = nest->next_serial;
-		image_finish(item->image, nest->options.platform, nest->options.prefers_arm);
+		oci_finish(item->image, nest->options.platform, nest->options.prefers_arm);
 		return;
 	}
 	if (level->package && level->package->format != PACKAGE_ARCHIVE)
@@ -388,7 +387,7 @@ static void finish_level(struct nest *nest, struct item *item)
 static bool is_in_layer(const struct nest *nest)
 {
 	for (size_t i = 0; i < nest->depth; i++) {
-		const struct image_archive *image = nest->levels[i].image;
+		const struct oci_archive *image = nest->levels[i].image;
 
 		if (nest->levels[i].layer || (image && image->has_layers))
 			return true;

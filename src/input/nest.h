@@ -29,9 +29,9 @@ struct level {
 	struct package *package; /* NULL for a part */
 	bool has_ended;
 	bool keeps_reach; /* what it holds was as good as named by the user */
-	struct image_archive *image; /* if it may turn out to be one */
+	struct oci_archive *image; /* if it may turn out to be one */
 	struct blob *layer; /* if it may turn out to be one */
-	struct image_archive *layer_of;
+	struct oci_archive *layer_of;
 	struct sha256_ctx digest;
 };
 

@@ -47,8 +47,8 @@ enum edit_kind {
 	EDIT_VARIABLE, /* `text` is NAME=VALUE */
 	EDIT_NEWER_DRIVER, /* the nearest that will do */
 	EDIT_ANY_DRIVER, /* or else an older one */
-	EDIT_HOSTS_LIBCUDA, /* in place of a container image's own */
-	EDIT_IMAGES_LIBCUDA, /* and the other way round */
+	EDIT_MACHINES_LIBCUDA, /* in place of a container image's own */
+	EDIT_OCI_LIBCUDA, /* and the other way round */
 };
 
 struct edit {

@@ -292,7 +292,7 @@ static void print_head(struct page *page, const struct naming *naming, const str
 	struct naming briefly = *naming;
 
 	briefly.most_named = page->verbose ? SIZE_MAX : HOSTS_SHOWN;
-	add_names(&hosts, &briefly, &answer->host->hosts, answer->host->hosts.count, "host");
+	add_names(&hosts, &briefly, &answer->machine->hosts, answer->machine->hosts.count, "host");
 	page_tagged(page, answer_tone(answer->kind), words_tag(answer_names[answer->kind]).text,
 		    "%s%s%s", words_answered_target(stack, answer).text, hosts.size ? "; on " : "",
 		    text_string(&hosts));
@@ -309,7 +309,7 @@ static void print_fleet_head(struct page *page, const struct naming *naming,
 
 	vec_each(target, group)
 		*vec_push(&names) = arena_string(
-			&arena, words_target_briefly(stack->answers[*target].host).text);
+			&arena, words_target_briefly(stack->answers[*target].machine).text);
 	add_names(&text, naming, &names, names.count, "machine");
 	page_tagged(page, answer_tone(stack->answers[group->at[0]].kind), "  On", "%s:", text.data);
 }

@@ -102,7 +102,7 @@ static void print_causes(struct page *page, const struct naming *naming,
 		page_gap(page);
 		page_tagged(page, answer_tone(answer->kind),
 			    words_tag(answer_names[answer->kind]).text, "on %s",
-			    words_machine(answer->host).text);
+			    words_machine(answer->machine).text);
 		page_explanation(page, &words, false);
 	}
 }

@@ -210,8 +210,8 @@ static void say_cause(struct finding_words *words)
 	SCOPED(explanation_deinit) struct explanation explanation;
 
 	explain_cause(&explanation, words->naming, finding->answer, finding->cause);
-	if (finding->answer->host && fault_depends_on_target(finding->cause->fault))
-		text_printf(&words->message, "on %s:", words_target(finding->answer->host).text);
+	if (finding->answer->machine && fault_depends_on_target(finding->cause->fault))
+		text_printf(&words->message, "on %s:", words_target(finding->answer->machine).text);
 	add_explanation(words, &explanation);
 }
 

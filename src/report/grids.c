@@ -18,7 +18,7 @@ static size_t room_for_packages(const struct page *page, const struct stack *sta
 	size_t widest = 0;
 
 	for (size_t i = 0; i < target_count; i++)
-		widest = MAX(widest, strlen(words_machine(stack->answers[i].host).text));
+		widest = MAX(widest, strlen(words_machine(stack->answers[i].machine).text));
 	return page->width ? page->width - MIN(page->width, strlen("UNKNOWN  ") + widest) :
 			     SIZE_MAX;
 }
@@ -74,11 +74,11 @@ static void add_machine(struct table *table, const struct stack *stack, const co
 			size_t target, bool has_hosts)
 {
 	const struct answer *answer = &stack->answers[target];
-	const name_list *hosts = &answer->host->hosts;
+	const name_list *hosts = &answer->machine->hosts;
 
 	table_text(table, words_tag(answer_names[answer->kind]).text)->tone =
 		answer_tone(answer->kind);
-	table_text(table, words_machine(answer->host).text);
+	table_text(table, words_machine(answer->machine).text);
 	if (has_hosts && hosts->count > 1)
 		table_cell(table, "%s and %zu more", words_head(hosts->at[0], 16).text,
 			   hosts->count - 1);
@@ -102,7 +102,7 @@ void page_fleet_grid(struct page *page, const struct naming *naming, const struc
 	bool has_hosts = false;
 
 	for (size_t i = 0; i < target_count; i++)
-		has_hosts |= stack->answers[i].host->hosts.count > 0;
+		has_hosts |= stack->answers[i].machine->hosts.count > 0;
 	room -= MIN(room, has_hosts ? strlen("  0123456789abcdef and 999 more") : 0);
 	choose_columns(naming, stack, target_count, room, &columns);
 	table_headings(&table, has_hosts ? "answer|machine|hosts" : "answer|machine");

@@ -13,7 +13,7 @@ static bool offers_driver(const struct answer *answer)
 /* "525 or newer", "525 to 580"; empty where that would mislead. */
 static struct label words_drivers(const struct stack *stack, const struct answer *answer)
 {
-	const struct arch_facts *gpu = arch_find(answer->host->sm);
+	const struct arch_facts *gpu = arch_find(answer->machine->sm);
 	struct label oldest = words_branch(answer->oldest_driver);
 
 	if ((answer->kind != ANSWER_LOADS && answer->kind != ANSWER_LIMITED) ||
@@ -26,7 +26,7 @@ static struct label words_drivers(const struct stack *stack, const struct answer
 }
 
 /* Nobody would take x86-64 and Linux for an assumption. */
-static void add_platform(struct text *text, const struct stack *stack, const struct target *host)
+static void add_platform(struct text *text, const struct stack *stack, const struct target *machine)
 {
 	const struct file *other = NULL;
 
@@ -44,9 +44,10 @@ static void add_platform(struct text *text, const struct stack *stack, const str
 	}
 	if (other && other->format == FORMAT_PE)
 		text_join(text, "; ", "on Windows");
-	else if (other && !(host && host->cpu) && same_text(other->machine, cpu_names[CPU_AARCH64]))
+	else if (other && !(machine && machine->cpu) &&
+		 same_text(other->machine, cpu_names[CPU_AARCH64]))
 		text_join(text, "; ", "on an Arm machine");
-	else if (other && !(host && host->cpu))
+	else if (other && !(machine && machine->cpu))
 		text_join(text, "; ", "on a %s machine", other->machine);
 }
 
@@ -57,7 +58,7 @@ struct phrase words_assumed(const struct stack *stack, const struct answer *answ
 
 	if (answer->kind == ANSWER_FAILS)
 		return (struct phrase){ 0 };
-	add_platform(&text, stack, answer->host);
+	add_platform(&text, stack, answer->machine);
 	if (conditions.text[0])
 		text_join(&text, "; ", "%s", conditions.text);
 	return phrase_printf("%s", text_string(&text));
@@ -69,10 +70,11 @@ struct phrase words_answered_target(const struct stack *stack, const struct answ
 	struct label drivers = words_drivers(stack, answer);
 	struct phrase assumed = words_assumed(stack, answer);
 
-	text_printf(&text, "%s", words_target_plainly(answer->host).text);
+	text_printf(&text, "%s", words_target_plainly(answer->machine).text);
 	if (drivers.text[0])
 		text_printf(&text,
-			    answer->host->driver_assumed ? "; if its driver is %s" : "; needs %s",
+			    answer->machine->driver_assumed ? "; if its driver is %s" :
+							      "; needs %s",
 			    drivers.text);
 	if (assumed.text[0])
 		text_printf(&text, "; %s", assumed.text);
@@ -106,7 +108,7 @@ struct phrase words_fleet(const struct stack *stack, size_t target_count)
 
 	for (size_t i = 0; i < target_count; i++) {
 		counts[stack->answers[i].kind]++;
-		assumed_drivers += stack->answers[i].host->driver_assumed;
+		assumed_drivers += stack->answers[i].machine->driver_assumed;
 		index_add_text(&assumptions, words_assumed(stack, &stack->answers[i]).text, NULL);
 	}
 	for (enum answer_kind kind = ANSWER_COUNT; kind--;)

@@ -110,7 +110,7 @@ static void print_causes(const struct writing *writing, const struct stack *stac
 		return;
 	fprintf(writing->out, "<details><summary>%s, on ",
 		words_counted(answer->causes.count - shown, "more cause").text);
-	put(writing, "", words_target_briefly(answer->host).text, "</summary>");
+	put(writing, "", words_target_briefly(answer->machine).text, "</summary>");
 	while (shown < answer->causes.count)
 		print_cause(writing, answer, &answer->causes.at[shown++]);
 	fputs("</details>", writing->out);
@@ -129,8 +129,8 @@ static void print_answer_group(const struct writing *writing, const struct stack
 	vec_each(answer, group) {
 		SCOPED(text_deinit) struct text hosts = { 0 };
 
-		add_names(&hosts, &writing->naming, &(*answer)->host->hosts,
-			  (*answer)->host->hosts.count, "host");
+		add_names(&hosts, &writing->naming, &(*answer)->machine->hosts,
+			  (*answer)->machine->hosts.count, "host");
 		put(writing, "<b>", words_answered_target(stack, *answer).text, "</b> ");
 		put(writing, "<small>", text_string(&hosts), "</small><br>");
 	}

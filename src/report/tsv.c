@@ -36,13 +36,13 @@ static void add_summary_row(struct table *table, const struct stacks *stacks,
 	if (target < 0) {
 		add_blanks(table, 7);
 	} else {
-		const struct target *host = &stacks->targets->at[target];
+		const struct target *machine = &stacks->targets->at[target];
 		struct code_answer answer = file->accounts[target].answer;
 
-		table_text(table, host->gpu);
-		table_text(table, cc_label(host->sm).text);
-		table_text(table, driver_label(&host->driver).text);
-		add_version(table, driver_known_cuda(&host->driver));
+		table_text(table, machine->gpu);
+		table_text(table, cc_label(machine->sm).text);
+		table_text(table, driver_label(&machine->driver).text);
+		add_version(table, driver_known_cuda(&machine->driver));
 		table_text(table, verdict_names[answer.verdict.kind]);
 		table_text(table, cuda_status_name(answer.verdict.cause.status));
 		table_text(table, reason_names[answer.verdict.cause.reason]);

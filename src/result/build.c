@@ -275,7 +275,7 @@ static void complete(struct stacks *stacks, struct stack *stack)
 	variants_group(stack, &stacks->arena);
 	group_packages(stack, &stacks->arena);
 	components_find(stack, &stacks->arena);
-	image_find_libcuda(stack);
+	oci_find_libcuda(stack);
 	faults_find_in_environments(stack);
 }
 

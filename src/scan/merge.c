@@ -14,7 +14,7 @@ struct showing {
 /* One image of an archive. */
 struct merging {
 	const struct scan_result *record;
-	const struct image_spec *spec;
+	const struct oci_spec *spec;
 	const struct scan_result *found; /* all that was found in the archive, by serial */
 	size_t found_count;
 	bool *is_shown; /* for each of those */
@@ -221,7 +221,7 @@ static uint64_t hidden_code_size(const struct merging *merging)
 }
 
 /* One image stands under its archive's path; several each under their name too. */
-static struct rootfs *new_rootfs(const struct image_archive *archive, const struct image_spec *spec)
+static struct rootfs *new_rootfs(const struct oci_archive *archive, const struct oci_spec *spec)
 {
 	SCOPED(text_deinit) struct text path = { 0 };
 	bool name_is_own = spec->name;
@@ -272,7 +272,7 @@ static void merge_image(struct merging *merging)
 }
 
 /* The damage of an image's layer is told with its number, if the image has that layer at all. */
-static bool is_own_problem(const struct image_archive *archive, const struct scan_result *found)
+static bool is_own_problem(const struct oci_archive *archive, const struct scan_result *found)
 {
 	return found->file && same_text(found->file->path, archive->path);
 }
@@ -281,7 +281,7 @@ static bool is_own_problem(const struct image_archive *archive, const struct sca
 static void merge_archive(struct merger *merger, const struct scan_result *record)
 {
 	SCOPED(vec_deinit) result_list out = { 0 };
-	struct image_archive *archive = record->image;
+	struct oci_archive *archive = record->image;
 	size_t start = merger->held.count;
 
 	while (start && merger->held.at[start - 1].serial >= archive->items.first)

@@ -15,7 +15,7 @@ void scan_result_deinit(struct scan_result *result)
 	layout_file_free(result->layout_file);
 	system_free(result->system);
 	alias_deinit(&result->alias);
-	image_archive_free(result->image);
+	oci_archive_free(result->image);
 	rootfs_free(result->rootfs);
 	*result = (struct scan_result){ 0 };
 }

@@ -1,8 +1,8 @@
 /* What a scan hands out, one at a time. */
 #pragma once
 
-#include "input/image.h"
 #include "input/installed.h"
+#include "input/oci.h"
 #include "model/inventory.h"
 
 /* One of the first seven is set, and its holder frees it. */
@@ -12,7 +12,7 @@ struct scan_result {
 	struct layout_file *layout_file;
 	struct system *system; /* a saved report's */
 	struct alias alias;
-	struct image_archive *image; /* only until merge.h has had it */
+	struct oci_archive *image; /* only until merge.h has had it */
 	struct rootfs *rootfs; /* it follows its files */
 	bool is_report; /* the file is a saved report, which the scanner leaves unread */
 	struct place place;

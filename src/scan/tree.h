@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "input/image.h"
+#include "input/oci.h"
 
 #define MAX_LINK_DEPTH 40
 

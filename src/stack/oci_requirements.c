@@ -3,7 +3,7 @@
  * is a key, a comparison and a value.
  */
 #include "cuda/gpu.h"
-#include "stack/image.h"
+#include "stack/oci.h"
 
 #define PREFIX "NVIDIA_REQUIRE_"
 
@@ -34,10 +34,10 @@ static bool holds(const char *comparison, size_t size, int order)
 	return *comparison == '!' || *comparison == (order < 0 ? '<' : '>');
 }
 
-static enum requirement_result brand_holds(const struct target *host, const char *value,
+static enum requirement_result brand_holds(const struct target *machine, const char *value,
 					   bool must_equal)
 {
-	const char *brands = gpu_brands(host->gpu);
+	const char *brands = gpu_brands(machine->gpu);
 
 	if (!brands)
 		return REQUIREMENT_TURNS_ON_BRAND;
@@ -47,7 +47,7 @@ static enum requirement_result brand_holds(const struct target *host, const char
 	return is_one == must_equal ? REQUIREMENT_MET : REQUIREMENT_UNMET;
 }
 
-static enum requirement_result term_holds(const char *term, const struct target *host)
+static enum requirement_result term_holds(const char *term, const struct target *machine)
 {
 	size_t key_size = strcspn(term, "<>=!"), size = strspn(term + key_size, "<>=!");
 	const char *comparison = term + key_size, *value = comparison + size;
@@ -55,21 +55,21 @@ static enum requirement_result term_holds(const char *term, const struct target 
 	int order;
 
 	if (size && !strcasecmp(key.text, "brand"))
-		return brand_holds(host, value, *comparison != '!');
+		return brand_holds(machine, value, *comparison != '!');
 	if (size && !strcasecmp(key.text, "cuda"))
-		order = compare_versions(version_label(host->driver.cuda).text, value, false);
+		order = compare_versions(version_label(machine->driver.cuda).text, value, false);
 	else if (size && !strcasecmp(key.text, "driver"))
-		order = compare_versions(driver_label(&host->driver).text, value,
-					 !strchr(host->driver.number, '.'));
+		order = compare_versions(driver_label(&machine->driver).text, value,
+					 !strchr(machine->driver.number, '.'));
 	else if (size && !strcasecmp(key.text, "arch"))
-		order = compare_versions(cc_label(host->sm).text, value, false);
+		order = compare_versions(cc_label(machine->sm).text, value, false);
 	else
 		return REQUIREMENT_UNMET; /* the container does not start on a term that it cannot
 					     read */
 	return holds(comparison, size, order) ? REQUIREMENT_MET : REQUIREMENT_UNMET;
 }
 
-static enum requirement_result expression_holds(const char *text, const struct target *host)
+static enum requirement_result expression_holds(const char *text, const struct target *machine)
 {
 	AUTO(free) char *copy = memory_string(text);
 	enum requirement_result any = *skip_spaces(text) ? REQUIREMENT_UNMET : REQUIREMENT_MET;
@@ -79,7 +79,7 @@ static enum requirement_result expression_holds(const char *text, const struct t
 
 		for (char *term; (term = strsep(&alternative, ","));) {
 			enum requirement_result one =
-				*term ? term_holds(term, host) : REQUIREMENT_MET;
+				*term ? term_holds(term, machine) : REQUIREMENT_MET;
 
 			all = MIN(all, one);
 		}
@@ -95,8 +95,8 @@ static bool is_true(const char *value)
 	       (same_text(value, "1") || !strcasecmp(value, "t") || !strcasecmp(value, "true"));
 }
 
-enum requirement_result image_requirements(const struct stack *stack, const struct target *host,
-					   const char **ret_assignment)
+enum requirement_result oci_requirements(const struct stack *stack, const struct target *machine,
+					 const char **ret_assignment)
 {
 	const struct rootfs *rootfs = stack->rootfs;
 	enum requirement_result all = REQUIREMENT_MET;
@@ -104,7 +104,7 @@ enum requirement_result image_requirements(const struct stack *stack, const stru
 	SCOPED(index_deinit) struct index seen = { 0 };
 
 	if (!rootfs || rootfs->is_apptainers ||
-	    is_true(image_variable(stack, VARIABLE_DISABLE_REQUIRE)))
+	    is_true(oci_variable(stack, VARIABLE_DISABLE_REQUIRE)))
 		return all;
 
 	bool states_cuda = rootfs_variable(rootfs, PREFIX "CUDA");
@@ -120,8 +120,8 @@ enum requirement_result image_requirements(const struct stack *stack, const stru
 		    !index_add(&seen, variable, (size_t)(value - variable), NULL))
 			continue;
 		if (is_requirement)
-			one = expression_holds(value + 1, host);
-		else if (!states_cuda && version_parse(value + 1) > host->driver.cuda)
+			one = expression_holds(value + 1, machine);
+		else if (!states_cuda && version_parse(value + 1) > machine->driver.cuda)
 			one = REQUIREMENT_UNMET;
 		if (one <= all && one != REQUIREMENT_MET)
 			*ret_assignment = variable;

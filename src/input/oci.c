@@ -1,4 +1,4 @@
-#include "input/image.h"
+#include "input/oci.h"
 
 #include <fnmatch.h>
 
@@ -10,9 +10,9 @@
 #define MAX_TEXT_SIZE (64 * KIB)
 #define DIGEST_DIGITS 64
 
-struct image_archive *image_archive_new(const char *path, char separator, uint64_t first_serial)
+struct oci_archive *oci_archive_new(const char *path, char separator, uint64_t first_serial)
 {
-	struct image_archive *archive = memory_zeroed(1, sizeof(*archive));
+	struct oci_archive *archive = memory_zeroed(1, sizeof(*archive));
 
 	archive->path = arena_string(&archive->arena, path);
 	archive->separator = separator;
@@ -20,7 +20,7 @@ struct image_archive *image_archive_new(const char *path, char separator, uint64
 	return archive;
 }
 
-void image_archive_free(struct image_archive *archive)
+void oci_archive_free(struct oci_archive *archive)
 {
 	if (!archive)
 		return;
@@ -42,7 +42,7 @@ void image_archive_free(struct image_archive *archive)
 	free(archive);
 }
 
-struct blob *image_add_blob(struct image_archive *archive, const char *name)
+struct blob *oci_add_blob(struct oci_archive *archive, const char *name)
 {
 	struct blob **slot = index_text_item(&archive->names, &archive->blobs, name);
 
@@ -56,7 +56,7 @@ struct blob *image_add_blob(struct image_archive *archive, const char *name)
 	return *slot;
 }
 
-bool image_names_layer(const char *name)
+bool oci_names_layer(const char *name)
 {
 	skip_prefix(&name, "blobs/sha256/");
 	skip_prefix(&name, "blobs/sha512/");
@@ -64,8 +64,8 @@ bool image_names_layer(const char *name)
 	return strspn(name, "0123456789abcdef") >= DIGEST_DIGITS;
 }
 
-bool image_wants_json(const struct image_archive *archive, const char *name, struct reader head,
-		      uint64_t size)
+bool oci_wants_json(const struct oci_archive *archive, const char *name, struct reader head,
+		    uint64_t size)
 {
 	size_t at = 0;
 
@@ -74,11 +74,11 @@ bool image_wants_json(const struct image_archive *archive, const char *name, str
 		return size <= MAX_MANIFEST_SIZE;
 	while (is_space(reader_u8(head, at)))
 		at++;
-	return reader_u8(head, at) == '{' && (image_names_layer(name) || !strchr(name, '/')) &&
+	return reader_u8(head, at) == '{' && (oci_names_layer(name) || !strchr(name, '/')) &&
 	       size <= MAX_MANIFEST_SIZE && archive->json_size + size <= MAX_JSON_SIZE;
 }
 
-void image_keep_json(struct image_archive *archive, struct blob *blob, struct reader json)
+void oci_keep_json(struct oci_archive *archive, struct blob *blob, struct reader json)
 {
 	struct sha256_ctx digest;
 
@@ -89,7 +89,7 @@ void image_keep_json(struct image_archive *archive, struct blob *blob, struct re
 	blob_set_digest(blob, &digest);
 }
 
-bool image_wants_text(const char *name, uint64_t size)
+bool oci_wants_text(const char *name, uint64_t size)
 {
 	name += strspn(name, "/");
 	return size <= MAX_TEXT_SIZE &&
@@ -107,7 +107,7 @@ void blob_set_digest(struct blob *blob, struct sha256_ctx *digest)
 		at = stpcpy(at, label_printf("%02x", bytes[i]).text);
 }
 
-void image_finish(struct image_archive *archive, const char *platform, bool prefers_arm)
+void oci_finish(struct oci_archive *archive, const char *platform, bool prefers_arm)
 {
 	if (!archive->is_root) {
 		manifests_read(archive, platform, prefers_arm);

@@ -11,7 +11,7 @@
 /* A definition file's %environment. */
 #define APPTAINER_VARIABLES ".singularity.d/env/90-environment.sh"
 #define MAX_LAYERS 256
-#define MAX_IMAGES 64
+#define MAX_OCI_IMAGES 64
 #define MAX_MANIFEST_SIZE (4 * MIB)
 
 /* Items are numbered as they are handed out, and these lie in [first, end). */
@@ -41,19 +41,19 @@ struct blob {
 	struct serials items;
 };
 
-struct image_layer {
+struct oci_layer {
 	const struct blob *blob;
 	const char *name, *created_by;
 };
 
-struct image_spec {
+struct oci_spec {
 	const char *name, *platform;
 	bool has_other_platforms; /* and the user named none */
 	name_list variables;
-	VEC(struct image_layer) layers; /* the lowest first */
+	VEC(struct oci_layer) layers; /* the lowest first */
 };
 
-struct image_archive {
+struct oci_archive {
 	char *path;
 	char separator;
 	bool is_root; /* its one blob is itself */
@@ -62,25 +62,25 @@ struct image_archive {
 	VEC(struct blob *) blobs;
 	uint64_t json_size;
 	struct serials items;
-	/* From image_finish(). */
+	/* From oci_finish(). */
 	bool is_image; /* otherwise it was an ordinary archive, whose items stand as they are */
-	VEC(struct image_spec) images;
+	VEC(struct oci_spec) images;
 	VEC(struct error *) problems;
 	struct arena arena;
 };
 
-struct image_archive *image_archive_new(const char *path, char separator, uint64_t first_serial);
-void image_archive_free(struct image_archive *archive);
-struct blob *image_add_blob(struct image_archive *archive, const char *name);
+struct oci_archive *oci_archive_new(const char *path, char separator, uint64_t first_serial);
+void oci_archive_free(struct oci_archive *archive);
+struct blob *oci_add_blob(struct oci_archive *archive, const char *name);
 /* Whether docker or an OCI tool would have named a layer so. */
-bool image_names_layer(const char *name);
+bool oci_names_layer(const char *name);
 /* Whether a member with this name and head may be a manifest or a configuration, and is worth
  * keeping. */
-bool image_wants_json(const struct image_archive *archive, const char *name, struct reader head,
-		      uint64_t size);
-void image_keep_json(struct image_archive *archive, struct blob *blob, struct reader json);
+bool oci_wants_json(const struct oci_archive *archive, const char *name, struct reader head,
+		    uint64_t size);
+void oci_keep_json(struct oci_archive *archive, struct blob *blob, struct reader json);
 /* Whether a layer's file is one that tells the loader where to look, or sets variables. */
-bool image_wants_text(const char *name, uint64_t size);
+bool oci_wants_text(const char *name, uint64_t size);
 void blob_set_digest(struct blob *blob, struct sha256_ctx *digest);
 /* Reads the manifests. @platform is "linux/arm64" or "arm64", or NULL. */
-void image_finish(struct image_archive *archive, const char *platform, bool prefers_arm);
+void oci_finish(struct oci_archive *archive, const char *platform, bool prefers_arm);
