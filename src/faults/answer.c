@@ -139,7 +139,9 @@ static int compare_faults(const void *a, const void *b)
 static void describe_causes(cause_list *causes, const struct stack *stack,
 			    const struct target *target, struct arena *arena)
 {
+	vec_freeze(causes, arena);
 	vec_each(cause, causes) {
+		vec_freeze(&cause->faults, arena);
 		vec_each(fault, &cause->faults)
 			fault->order = (size_t)(fault - cause->faults.at);
 		vec_sort(&cause->faults, compare_faults);
@@ -184,6 +186,13 @@ static int compare_causes(const void *a, const void *b)
 	return text_compare(x->fault->need, y->fault->need);
 }
 
+static void sort_causes(struct answer *answer)
+{
+	vec_sort(&answer->causes, compare_causes);
+	vec_sort(&answer->conditions, compare_causes);
+	vec_sort(&answer->notes, compare_causes);
+}
+
 static void measure_code(struct answer *answer, const struct stack *stack)
 {
 	vec_each(set, &stack->sets) {
@@ -224,7 +233,7 @@ void answer_init(struct answer *answer, const struct stack *stack, const struct 
 	describe_causes(&answer->causes, stack, machine ? &answer->target : NULL, arena);
 	describe_causes(&answer->conditions, stack, machine ? &answer->target : NULL, arena);
 	describe_causes(&answer->notes, stack, machine ? &answer->target : NULL, arena);
-	answer_sort_causes(answer);
+	sort_causes(answer);
 	if (!machine)
 		return;
 	if (!faults.start.status)
@@ -235,55 +244,37 @@ void answer_init(struct answer *answer, const struct stack *stack, const struct 
 		answer->oldest_driver = oldest_driver(stack, machine, faults.answer);
 }
 
-void answer_merge(struct answer *whole, const struct answer *part, bool is_first)
+struct answer answer_of_all(const struct stacks *stacks, ptrdiff_t target, struct arena *arena)
 {
-	if (is_first)
-		*whole = (struct answer){ .machine = part->machine,
-					  .target = part->target,
-					  .uses_compat = part->uses_compat,
-					  .oldest_driver = part->oldest_driver };
-	if (part->kind != ANSWER_NONE) {
-		bool has_none = !part->oldest_driver ||
-				(whole->kind != ANSWER_NONE && !whole->oldest_driver);
+	struct answer whole = { 0 };
 
-		whole->oldest_driver =
-			has_none ? 0 : MAX(whole->oldest_driver, part->oldest_driver);
+	vec_each(stack, &stacks->each) {
+		const struct answer *part =
+			target < 0 ? (*stack)->without_target : &(*stack)->answers[target];
+		bool has_no_driver =
+			!part->oldest_driver || (whole.kind != ANSWER_NONE && !whole.oldest_driver);
+
+		if (stack == stacks->each.at)
+			whole = (struct answer){ ANSWER_NONE, part->machine, part->target,
+						 part->uses_compat,
+						 .oldest_driver = part->oldest_driver };
+		if (part->kind != ANSWER_NONE)
+			whole.oldest_driver =
+				has_no_driver ? 0 : MAX(whole.oldest_driver, part->oldest_driver);
+		whole.kind = MAX(whole.kind, part->kind);
+		whole.jit_size += part->jit_size;
+		whole.has_partial |= part->has_partial;
+		whole.brand_is_unknown |= part->brand_is_unknown;
+		vec_each(cause, &part->causes)
+			*vec_push(&whole.causes) = *cause;
+		vec_each(cause, &part->conditions)
+			*vec_push(&whole.conditions) = *cause;
+		vec_each(cause, &part->notes)
+			*vec_push(&whole.notes) = *cause;
 	}
-	whole->kind = MAX(whole->kind, part->kind);
-	whole->jit_size += part->jit_size;
-	whole->has_partial |= part->has_partial;
-	whole->brand_is_unknown |= part->brand_is_unknown;
-	vec_each(cause, &part->causes)
-		*vec_push(&whole->causes) = *cause;
-	vec_each(cause, &part->conditions)
-		*vec_push(&whole->conditions) = *cause;
-	vec_each(cause, &part->notes)
-		*vec_push(&whole->notes) = *cause;
-}
-
-void answer_sort_causes(struct answer *answer)
-{
-	vec_sort(&answer->causes, compare_causes);
-	vec_sort(&answer->conditions, compare_causes);
-	vec_sort(&answer->notes, compare_causes);
-}
-
-void merged_answer_deinit(struct answer *answer)
-{
-	vec_deinit(&answer->causes);
-	vec_deinit(&answer->conditions);
-	vec_deinit(&answer->notes);
-}
-
-void answer_deinit(struct answer *answer)
-{
-	cause_list *const lists[] = { &answer->causes, &answer->conditions, &answer->notes };
-
-	for (size_t i = 0; i < COUNT_OF(lists); i++) {
-		vec_each(cause, lists[i]) {
-			vec_deinit(&cause->faults);
-			vec_deinit(cause->fixes);
-		}
-	}
-	merged_answer_deinit(answer);
+	vec_freeze(&whole.causes, arena);
+	vec_freeze(&whole.conditions, arena);
+	vec_freeze(&whole.notes, arena);
+	sort_causes(&whole);
+	return whole;
 }

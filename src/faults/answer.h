@@ -33,11 +33,9 @@ struct answer {
 	bool has_partial; /* some file that counts has containers that do not load */
 };
 
-void answer_deinit(struct answer *answer);
-/* The whole then borrows the part's causes. */
-void answer_merge(struct answer *whole, const struct answer *part, bool is_first);
-void answer_sort_causes(struct answer *answer);
-void merged_answer_deinit(struct answer *answer);
+/* The worst of the stacks' on the target of that number, or with -1 on none, with all their causes.
+ */
+struct answer answer_of_all(const struct stacks *stacks, ptrdiff_t target, struct arena *arena);
 
 /* The files that it takes down, and then those that bring it about. The caller releases the list.
  */

@@ -273,15 +273,16 @@ static void run_round(struct search *search)
 }
 
 /* Advice that could not be tried has nothing to add to a fix that has been. */
-static void put_first(fix_list *fixes, struct fix first)
+static void put_first(fix_list *fixes, struct fix first, struct arena *arena)
 {
-	SCOPED(vec_deinit) fix_list others = *fixes;
+	fix_list others = *fixes;
 
 	*fixes = (fix_list){ 0 };
 	*vec_push(fixes) = first;
 	vec_each(fix, &others)
 		if (fix->is_tried && fix->kind != first.kind)
 			*vec_push(fixes) = *fix;
+	vec_freeze(fixes, arena);
 }
 
 /* Says why there is no command, where the catalog would have had one. */
@@ -338,7 +339,7 @@ void search_for_command(struct stacks *stacks, const struct stack *stack,
 
 	vec_each(sought, &search.causes) {
 		if (sought->is_ended)
-			put_first(sought->cause->fixes, fix);
+			put_first(sought->cause->fixes, fix, &stacks->arena);
 		else
 			explain_no_command(&search, sought->cause);
 	}

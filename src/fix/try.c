@@ -104,6 +104,7 @@ void fixes_try(struct stacks *stacks, const struct cause *cause, const struct an
 		cause->fixes->at[kept++] = *fix;
 	}
 	cause->fixes->count = kept;
+	vec_freeze(cause->fixes, &stacks->arena);
 }
 
 /* As it is typed; in an environment that is on no disk, below its site-packages. */

@@ -313,14 +313,12 @@ static void add_answers(struct stacks *stacks, struct stack *stack)
 
 	stack->without_target = arena_zeroed(arena, 1, sizeof(struct answer));
 	answer_init(stack->without_target, stack, NULL, arena);
-	answer_merge(stacks->without_target, stack->without_target, stack == stacks->each.at[0]);
 	stack->answers = arena_zeroed(arena, target_count, sizeof(*stack->answers));
 	vec_each(package, &stack->packages)
 		(*package)->answers = arena_zeroed(arena, target_count, sizeof(enum answer_kind));
 	for (size_t i = 0; i < target_count; i++) {
 		answer_init(&stack->answers[i], stack, &stacks->targets->at[i], arena);
 		answer_packages(stack, i);
-		answer_merge(&stacks->answers[i], &stack->answers[i], stack == stacks->each.at[0]);
 	}
 }
 
@@ -358,8 +356,8 @@ void stacks_init(struct stacks *stacks, const struct inventory *inventory,
 	}
 	stacks->totals = totals_of(stacks->each.at, stacks->each.count, &stacks->arena);
 	for (size_t i = 0; i < targets->count; i++)
-		answer_sort_causes(&stacks->answers[i]);
-	answer_sort_causes(stacks->without_target);
+		stacks->answers[i] = answer_of_all(stacks, (ptrdiff_t)i, &stacks->arena);
+	*stacks->without_target = answer_of_all(stacks, -1, &stacks->arena);
 }
 
 void stacks_init_changed(struct stacks *stacks, struct stacks *like,
@@ -386,12 +384,8 @@ unsigned stacks_facts(const struct stacks *stacks)
 	return facts;
 }
 
-static void stack_deinit(struct stack *stack, size_t target_count)
+static void stack_deinit(struct stack *stack)
 {
-	for (size_t i = 0; i < target_count; i++)
-		answer_deinit(&stack->answers[i]);
-	if (stack->without_target)
-		answer_deinit(stack->without_target);
 	vec_each(set, &stack->sets)
 		vec_deinit(&(*set)->files);
 	vec_each(package, &stack->packages) {
@@ -412,14 +406,8 @@ static void stack_deinit(struct stack *stack, size_t target_count)
 
 void stacks_deinit(struct stacks *stacks)
 {
-	size_t target_count = stacks->targets ? stacks->targets->count : 0;
-
-	for (size_t i = 0; i < target_count; i++)
-		merged_answer_deinit(&stacks->answers[i]);
-	if (stacks->without_target)
-		merged_answer_deinit(stacks->without_target);
 	vec_each(stack, &stacks->each)
-		stack_deinit(*stack, target_count);
+		stack_deinit(*stack);
 	vec_each(file, &stacks->files)
 		stack_file_deinit(file);
 	vec_each(file, &stacks->other_files)

@@ -120,72 +120,44 @@ static void add_build_for_gpu(const struct fixing *fixing, const struct fix *fix
 		text_printf(fixing->text, " (%s)", toolkits_of(fix).text);
 }
 
-/* A builder is told what to change; anyone else, which build to look for. */
-static void add_either(const struct fixing *fixing, const struct fix *fix, const char *for_builder,
-		       const char *kind_of_build)
-{
-	if (fix->is_for_builder)
-		text_printf(fixing->text, "%s", for_builder);
-	else
-		text_printf(fixing->text, "install a build of %s %s", what_to_replace(fixing).text,
-			    kind_of_build);
-}
-
+/* A builder is told what to change; anyone else, which build to look for. Each is followed by its
+ * object, if it has one. */
 static void add_build(const struct fixing *fixing, const struct fix *fix)
 {
-	struct label toolkits = toolkits_of(fix);
-	struct label torch = fix->subject ? label_printf("torch %.40s", fix->subject) :
-					    label_printf("this torch");
-
+	static const char *const words[FIX_KIND_COUNT][2] = {
+		[FIX_BUILD_FOR_DRIVER] = { "build it with ", "for " },
+		[FIX_BUILD_FOR_CPU] = { "build it for Linux on ", "for Linux on " },
+		[FIX_BUILD_FOR_TORCH] = { "build it again, against ", "for " },
+		[FIX_BUILD_FOR_LIBRARY] = { "build it with ", "for " },
+		[FIX_BUILD_WITHOUT_EXECUTABLE_STACK] = { "link it with -Wl,-z,noexecstack",
+							 "that asks for no executable stack" },
+		[FIX_BUILD_WITHOUT_NVCC] = { "compile it as plain C++, since it has no kernels",
+					     "that holds no such code" },
+		[FIX_BUILD_WITHOUT_ZSTD] = { "build it with --compress-mode=speed, which uses LZ4",
+					     "for older drivers" },
+		[FIX_BUILD_WITHOUT_CONCAT] = { "build it without --concat", "for older drivers" },
+		[FIX_BUILD_WITH_DEVICE_LINK] = { "link it with nvcc, or set CUDA_RESOLVE_DEVICE_SYMBOLS in CMake",
+						 "that was device-linked" },
+		[FIX_REPACK] = { "pack the cubin under its own architecture",
+				 "whose code is marked rightly" },
+	};
 	assert(fixing->file);
-	switch (fix->kind) {
-	case FIX_BUILD_FOR_DRIVER:
-		add_either(fixing, fix, label_printf("build it with %s", toolkits.text).text,
-			   label_printf("for %s", toolkits.text).text);
-		break;
-	case FIX_BUILD_FOR_CPU:
-		add_either(fixing, fix, label_printf("build it for Linux on %s", fix->subject).text,
-			   label_printf("for Linux on %s", fix->subject).text);
-		break;
-	case FIX_BUILD_FOR_TORCH:
-		add_either(fixing, fix, label_printf("build it again, against %s", torch.text).text,
-			   label_printf("for %s", torch.text).text);
-		break;
-	case FIX_BUILD_FOR_LIBRARY:
-		add_either(fixing, fix, label_printf("build it with %s", fix->subject).text,
-			   label_printf("for %s", fix->subject).text);
-		break;
-	case FIX_BUILD_WITHOUT_EXECUTABLE_STACK:
-		add_either(fixing, fix, "link it with -Wl,-z,noexecstack",
-			   "that asks for no executable stack");
-		break;
-	case FIX_BUILD_WITHOUT_NVCC:
-		add_either(fixing, fix, "compile it as plain C++, since it has no kernels",
-			   "that holds no such code");
-		break;
-	case FIX_BUILD_WITHOUT_ZSTD:
-		if (fix->last && fixing->file->profile.newest_toolkit > fix->last)
-			add_either(fixing, fix,
-				   label_printf("build it with %s, and without zstd", toolkits.text)
-					   .text,
-				   label_printf("for %s", toolkits.text).text);
-		else
-			add_either(fixing, fix,
-				   "build it with --compress-mode=speed, which uses LZ4",
-				   "for older drivers");
-		break;
-	case FIX_BUILD_WITHOUT_CONCAT:
-		add_either(fixing, fix, "build it without --concat", "for older drivers");
-		break;
-	case FIX_BUILD_WITH_DEVICE_LINK:
-		add_either(fixing, fix,
-			   "link it with nvcc, or set CUDA_RESOLVE_DEVICE_SYMBOLS in CMake",
-			   "that was device-linked");
-		break;
-	default:
-		add_either(fixing, fix, "pack the cubin under its own architecture",
-			   "whose code is marked rightly");
-	}
+	bool toolkit_too = fix->kind == FIX_BUILD_WITHOUT_ZSTD && fix->last &&
+			   fixing->file->profile.newest_toolkit > fix->last;
+	enum fix_kind kind = toolkit_too ? FIX_BUILD_FOR_DRIVER : fix->kind;
+	struct label object = label_printf("%s", fix->subject ? fix->subject : "");
+
+	if (kind == FIX_BUILD_FOR_DRIVER)
+		object = toolkits_of(fix);
+	else if (kind == FIX_BUILD_FOR_TORCH)
+		object = fix->subject ? label_printf("torch %.40s", fix->subject) :
+					label_printf("this torch");
+	if (fix->is_for_builder)
+		text_printf(fixing->text, "%s%s%s", words[kind][0], object.text,
+			    toolkit_too ? ", and without zstd" : "");
+	else
+		text_printf(fixing->text, "install a build of %s %s%s",
+			    what_to_replace(fixing).text, words[kind][1], object.text);
 }
 
 static void add_releases(const struct fixing *fixing, const struct fix *fix)
