@@ -33,6 +33,17 @@ void job_raise(struct job *job, enum exit_status status)
 	job->status = MAX(job->status, status);
 }
 
+void job_raise_for(struct job *job, const struct answer *answer)
+{
+	bool is_strict = option_given(&job->options, OPTION_STRICT);
+
+	if (answer->kind == ANSWER_UNKNOWN)
+		job_raise(job, EXIT_UNDECIDED);
+	if (answer->kind == ANSWER_FAILS ||
+	    (is_strict && (answer->kind == ANSWER_LIMITED || answer->has_partial)))
+		job_raise(job, EXIT_FINDING);
+}
+
 void job_warn(struct job *job, const char *format, ...)
 {
 	va_list arguments;
@@ -116,6 +127,7 @@ void job_build_stacks(struct job *job, const struct inventory *inventory,
 		.arguments = inventory->arguments,
 		.variables = job->variables,
 		.gpu_packages = job->catalog.gpu_packages,
+		.troubled = targets->count ? NULL : machine_if_troubled(&job->machine, &job->arena),
 	};
 
 	/* In check, --ignore waives findings, and leaves nothing out. */

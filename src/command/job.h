@@ -66,6 +66,8 @@ struct error *command_summary(struct job *job), *command_extract(struct job *job
 
 /* Undecided outranks a finding. */
 void job_raise(struct job *job, enum exit_status status);
+
+void job_raise_for(struct job *job, const struct answer *answer);
 void job_warn(struct job *job, const char *format, ...) PRINTF_LIKE(2);
 /* Something to know about the inputs: in the document if its format has room for it, and else a
  * warning. */

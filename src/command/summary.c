@@ -5,7 +5,6 @@
 #include "command/job.h"
 #include "fatbin/kernels.h"
 #include "report/answers.h"
-#include "report/machine.h"
 #include "result/complete.h"
 
 /* The JIT compiler can take minutes over a large module. */
@@ -206,21 +205,11 @@ static void warn_of_unread_pins(struct job *job)
 /* A target that certainly fails is decided, whatever else is unknown about it. */
 static void judge_answers(struct job *job)
 {
-	bool is_strict = option_given(&job->options, OPTION_STRICT);
-
-	vec_each(stack, &job->stacks.each) {
+	vec_each(stack, &job->stacks.each)
 		for (size_t i = 0;
-		     i < MAX(job->targets.count, job->options.command == COMMAND_SCAN); i++) {
-			const struct answer *answer = job->targets.count ? &(*stack)->answers[i] :
-									   (*stack)->without_target;
-
-			if (answer->kind == ANSWER_UNKNOWN)
-				job_raise(job, EXIT_UNDECIDED);
-			if (answer->kind == ANSWER_FAILS ||
-			    (is_strict && (answer->kind == ANSWER_LIMITED || answer->has_partial)))
-				job_raise(job, EXIT_FINDING);
-		}
-	}
+		     i < MAX(job->targets.count, job->options.command == COMMAND_SCAN); i++)
+			job_raise_for(job, job->targets.count ? &(*stack)->answers[i] :
+								(*stack)->without_target);
 }
 
 static void warn_of_machine(struct job *job, bool wants_to_verify)
@@ -229,7 +218,7 @@ static void warn_of_machine(struct job *job, bool wants_to_verify)
 	bool is_shown = output_table[job->options.format].shows_notes &&
 			!option_given(&job->options, OPTION_QUIET);
 
-	if (wants_to_verify && !job->targets.count) {
+	if (wants_to_verify && machine->state != MACHINE_READY) {
 		job_warn(job, "--verify needs a GPU. %s", words_machine_trouble(machine).text);
 		job_raise(job, EXIT_UNDECIDED);
 	} else if (job->has_probed && !machine->targets.count &&
@@ -260,7 +249,9 @@ struct error *command_summary(struct job *job)
 
 	SCOPED(reading_deinit) struct reading reading = { job, job_shown_targets(job, &usual),
 							  option_given(options, OPTION_VERIFY) &&
-								  job->targets.count };
+								  job->targets.count &&
+								  job->machine.state ==
+									  MACHINE_READY };
 	TRY(job_gather(job, &job->roots,
 		       (struct byte_reader){ read_bytes, &reading, reading.targets },
 		       &job->inventory));

@@ -14,7 +14,10 @@ static const char *system_of(const struct job *job)
 
 	if (stated)
 		return stated;
-	return job->machine.targets.count || option_given(&job->options, OPTION_DEPS) ? "/" : NULL;
+	return job->machine.targets.count || setup_has_gpu(&job->machine.setup) ||
+			       option_given(&job->options, OPTION_DEPS) ?
+		       "/" :
+		       NULL;
 }
 
 const char *job_library_path(const struct job *job)

@@ -4,7 +4,6 @@
 #include "command/job.h"
 #include "cuda/jetpack.h"
 #include "input/lines.h"
-#include "report/machine.h"
 #include "store/machine.h"
 #include "target/machine_text.h"
 
@@ -168,6 +167,7 @@ struct error *job_find_targets(struct job *job, bool may_probe)
 
 		job_read_machine(job, *path, &machine);
 		add_targets(job, &machine.targets, &changes);
+		arena_adopt(&job->arena, &machine.arena);
 	}
 	if (may_probe && job->caller.probe && !names_targets) {
 		job_probe(job);

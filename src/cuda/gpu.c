@@ -163,3 +163,24 @@ const char *gpu_brands(const char *name)
 	skip_prefix(&name, "Tesla ");
 	return is_data_centre(name) ? "tesla nvidia" : NULL;
 }
+
+unsigned gpu_sm_of_pci_device(unsigned device)
+{
+	static const struct {
+		unsigned first, last, sm;
+	} chips[] = {
+		{ 0x102d, 0x102d, 37 },	 { 0x0fc0, 0x0fff, 30 },  { 0x1000, 0x103f, 35 },
+		{ 0x1180, 0x11ff, 30 },	 { 0x1280, 0x12bf, 35 },  { 0x1340, 0x13bf, 50 },
+		{ 0x13c0, 0x143f, 52 },	 { 0x15f0, 0x15ff, 60 },  { 0x1617, 0x1667, 52 },
+		{ 0x174d, 0x17bf, 50 },	 { 0x17c0, 0x17ff, 52 },  { 0x1b00, 0x1d7f, 61 },
+		{ 0x1d80, 0x1dff, 70 },	 { 0x1e00, 0x1fff, 75 },  { 0x2080, 0x20ff, 80 },
+		{ 0x2180, 0x21ff, 75 },	 { 0x2200, 0x227f, 86 },  { 0x2300, 0x237f, 90 },
+		{ 0x2400, 0x25ff, 86 },	 { 0x2680, 0x28ff, 89 },  { 0x2900, 0x297f, 100 },
+		{ 0x2b80, 0x2dff, 120 }, { 0x2f00, 0x2f7f, 120 },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(chips); i++)
+		if (device >= chips[i].first && device <= chips[i].last)
+			return chips[i].sm;
+	return 0;
+}

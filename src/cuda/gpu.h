@@ -22,3 +22,7 @@ bool gpu_needs_arm(const char *name, unsigned sm);
 /* The "brand" of NVIDIA_REQUIRE_CUDA, as names separated by spaces; NULL if the name does not tell.
  */
 const char *gpu_brands(const char *name);
+
+/* By the range of its PCI device id, as pci.ids and NVIDIA's lists of supported products have them;
+ * 0 if that does not tell. */
+unsigned gpu_sm_of_pci_device(unsigned device);

@@ -7,6 +7,7 @@ static const struct status_facts {
 	unsigned status, old_number;
 	const char *name, *text;
 } statuses[] = {
+	{ 2, 2, "cudaErrorMemoryAllocation", "out of memory" },
 	{ 3, 3, "cudaErrorInitializationError", "initialization error" },
 	{ 34, 34, "cudaErrorStubLibrary", "CUDA driver is a stub library" },
 	{ 35, 35, "cudaErrorInsufficientDriver",
@@ -15,6 +16,7 @@ static const struct status_facts {
 	  "CUDA-capable device(s) is/are busy or unavailable" },
 	{ 98, 8, "cudaErrorInvalidDeviceFunction", "invalid device function" },
 	{ 100, 38, "cudaErrorNoDevice", "no CUDA-capable device is detected" },
+	{ 101, 10, "cudaErrorInvalidDevice", "invalid device ordinal" },
 	{ 200, 47, "cudaErrorInvalidKernelImage", "device kernel image is invalid" },
 	{ 209, 48, "cudaErrorNoKernelImageForDevice",
 	  "no kernel image is available for execution on the device" },

@@ -33,7 +33,12 @@ name_list cause_paths(const struct cause *cause)
 
 bool cause_follows_from_first(const struct answer *answer, const struct cause *cause)
 {
-	const struct fault *first = answer->causes.at->fault, *fault = cause->fault;
+	const struct cause *lead = answer->causes.at;
+
+	while (lead < cause && fault_has(lead->fault, TRAIT_OF_MACHINE))
+		lead++;
+
+	const struct fault *first = lead->fault, *fault = cause->fault;
 
 	return first->reason && first->weight == ANSWER_FAILS && first->package &&
 	       !first->file->library &&
@@ -240,7 +245,7 @@ void answer_init(struct answer *answer, const struct stack *stack, const struct 
 		measure_code(answer, stack);
 	answer->brand_is_unknown =
 		oci_requirements(stack, machine, &assignment) == REQUIREMENT_TURNS_ON_BRAND;
-	if (faults.answer != ANSWER_NONE)
+	if (faults.answer != ANSWER_NONE && !machine->troubled)
 		answer->oldest_driver = oldest_driver(stack, machine, faults.answer);
 }
 

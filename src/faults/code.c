@@ -270,7 +270,91 @@ static void propose_code(const struct proposer *proposer)
 		propose_by_makers_build(proposer);
 }
 
+/* No GPU loads such a file, so it is told even where none is named. */
+static void find_missing_device_links(const struct stack *stack, struct fault like, fault_list *ret)
+{
+	vec_each(set, &stack->sets) {
+		const struct stack_file *file = (*set)->files.at[0];
+		bool is_missing = !(*set)->exclusion && !file->is_plug_in;
+
+		vec_each(variant, &(*set)->files)
+			is_missing &= (*variant)->file->device_link_missing;
+		if (is_missing)
+			*vec_push(ret) = (struct fault){ like.kind,
+							 like.weight,
+							 EXTENT_MAIN,
+							 REASON_DEVICE_LINK_MISSING,
+							 file,
+							 file->file->owner,
+							 .assumption = ASSUME_NO_OTHER_LINK };
+	}
+}
+
+static void say_missing_device_link(const struct explainer *explainer)
+{
+	text_printf(explainer->text,
+		    "%s was compiled with -rdc but never device-linked, so it cannot be opened.",
+		    name_of_file(explainer->naming, explainer->fault->file->file).text);
+	explainer->ret->error = "undefined symbol: __cudaRegisterLinkedBinary_...";
+}
+
+static void propose_device_link(const struct proposer *proposer)
+{
+	propose(proposer, (struct fix){ FIX_BUILD_WITH_DEVICE_LINK,
+					.is_for_builder = is_builders(proposer->fault->file) });
+}
+
+/* What the machine is asked to supply may itself be beyond it. */
+static bool find_impossible_library(const struct stack_file *file, const struct target *target,
+				    const struct code_answer *code, struct fault *fault)
+{
+	const struct arch_facts *gpu = arch_find(target->sm);
+
+	vec_each(want, &file->faults) {
+		if (code->kind == ANSWER_FAILS || want->weight != WEIGHT_CONDITION || !want->link ||
+		    want->link->is_opened_later || target->architecture_only)
+			continue;
+
+		struct library_name name = library_name_parse(want->need);
+		unsigned cuda = VERSION(library_cuda_major(&name), 0);
+		bool is_dropped = gpu && gpu->last_toolkit && gpu->last_toolkit < cuda &&
+				  name.library != library_of_word("cudart");
+
+		fault->need = want->need;
+		fault->subject = want->subject;
+		fault->status = is_dropped ? CUDA_NO_KERNEL_IMAGE : CUDA_INSUFFICIENT_DRIVER;
+		if (is_dropped ||
+		    (driver_known_cuda(&target->driver) && target->driver.cuda < cuda))
+			return true;
+	}
+	return false;
+}
+
+static void say_impossible_library(const struct explainer *explainer)
+{
+	const struct fault *fault = explainer->fault;
+
+	text_printf(explainer->text, "%s needs %s, which %s.",
+		    name_of_owner(explainer->naming, fault->file->file).text,
+		    words_library(fault->need).text,
+		    fault->status == CUDA_NO_KERNEL_IMAGE ? "no longer serves this GPU" :
+							    "this driver is too old for");
+	explanation_set_status(explainer->ret, fault->status, 0);
+}
+
+static void propose_impossible_library(const struct proposer *proposer)
+{
+	propose_driver(proposer, false);
+	add_build(proposer->cause->fixes, proposer->fault->file, proposer->cause->target,
+		  FIX_BUILD_FOR_DRIVER);
+}
+
 static const struct fault_kind kinds[] = {
+	{ NULL, STAGE_SYMBOLS, ANSWER_FAILS, .without_target = find_missing_device_links,
+	  .say = say_missing_device_link, .propose = propose_device_link },
+	{ "library-too-new", STAGE_CODE, ANSWER_FAILS, .grouping = BY_PACKAGE,
+	  .in_file = find_impossible_library, .say = say_impossible_library,
+	  .propose = propose_impossible_library },
 	{ "processor", STAGE_PROCESSOR, ANSWER_FAILS, .grouping = ALL_AS_ONE,
 	  .in_file = find_other_processor, .say = say_processor, .propose = propose_processor },
 	{ NULL, STAGE_CODE, ANSWER_FAILS, .grouping = BY_PACKAGE, .in_file = find_failing_code,

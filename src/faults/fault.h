@@ -17,6 +17,7 @@ enum trait {
 	TRAIT_UNREAD = 1 << 3, /* it only stands for something that was not read */
 	TRAIT_BUILDER_CAN_SPARE = 1 << 4, /* so even as a condition it is a finding of check */
 	TRAIT_NO_RELEASE_MENDS = 1 << 5, /* so no other release is tried against it */
+	TRAIT_OF_MACHINE = 1 << 6, /* the software is judged as if it were mended */
 };
 
 struct fault {

@@ -371,7 +371,43 @@ static void say_no_record(const struct explainer *explainer)
 			". With --fetch, the Python package downloads wheels and reads them.");
 }
 
+/* A named file without device code may have its kernels in a library that the loader's search did
+ * not show. */
+static void find_unread_libraries(const struct stack *stack, const struct link_graph *graph,
+				  struct fault like, fault_list *ret)
+{
+	vec_each(file, &stack->files)
+		if ((*file)->file->containers.count || (*file)->uses_gpu)
+			return;
+	vec_each(loaded, &graph->loaded) {
+		vec_each(link, &(*loaded)->links) {
+			like.subject = (*loaded)->root->file;
+			like.need = link->need;
+			if (like.subject->place.reach == REACH_NAMED && !link->supplier &&
+			    !link->is_granted && !library_name_parse(link->need).library)
+				*vec_push(ret) = like;
+		}
+	}
+}
+
+static void say_unread_libraries(const struct explainer *explainer)
+{
+	SCOPED(vec_deinit) name_list names = { 0 };
+
+	vec_each(fault, &explainer->cause->faults)
+		if (name_index(names.at, names.count, fault->need) < 0)
+			*vec_push(&names) = fault->need;
+	text_printf(
+		explainer->text,
+		"%s has no device code of its own, but its libraries may. These were not found, and so not read: ",
+		name_of_file(explainer->naming, explainer->fault->subject).text);
+	add_names(explainer->text, explainer->naming, &names, names.count, "file");
+	text_printf(explainer->text, ". Name them too, or give --system / and LD_LIBRARY_PATH.");
+}
+
 static const struct fault_kind kinds[] = {
+	{ "library-not-read", STAGE_UNREAD, ANSWER_UNKNOWN, FACTS_LOADER, TRAIT_UNREAD,
+	  .in_environment = find_unread_libraries, .say = say_unread_libraries },
 	{ "overwritten", STAGE_FILES, ANSWER_FAILS, FACTS_LOADER,
 	  .in_environment = find_overwritten, .say = say_overwritten,
 	  .propose = propose_overwritten },

@@ -59,7 +59,7 @@ static void judge_links_of(struct stack_file *file, struct suppliers *suppliers,
 	const struct loaded_file *own = link_graph_load_of(file->graph, file->file);
 	SCOPED(vec_deinit) loaded_list reached = { 0 };
 
-	if (own && file_is_judged(file->file))
+	if (file->links_are_judged)
 		link_graph_reach(file->graph, own, true, &reached);
 	vec_each(item, &reached) {
 		const struct loaded_file *from = *item;
@@ -208,12 +208,24 @@ static void fold(struct faults *faults)
 			faults->answer = MAX(faults->answer, fault->weight);
 }
 
+static void find_machine_faults(const struct machine *troubled, fault_list *ret)
+{
+	each_kind(kind, in_machine) {
+		struct fault fault = fault_in(kind, NULL);
+
+		if (troubled && !(kind->stage == STAGE_UNEXPLAINED && ret->count) &&
+		    kind->in_machine(troubled, &fault))
+			*vec_push(ret) = fault;
+	}
+}
+
 void faults_with_start(const struct stack *stack, const struct target *machine,
 		       struct driver_start start, struct faults *ret)
 {
 	const struct target *target = machine ? &ret->start.target : NULL;
 
 	*ret = (struct faults){ .start = start };
+	find_machine_faults(machine ? machine->troubled : stack->options->troubled, &ret->list);
 	/* Where the driver does not start, no file is ever handed to it. */
 	for (size_t i = 0; !start.status && i < stack->sets.count; i++) {
 		const struct variant_set *set = stack->sets.at[i];
@@ -230,6 +242,9 @@ void faults_with_start(const struct stack *stack, const struct target *machine,
 		if (machine)
 			kind->in_stack(stack, machine, &ret->start, fault_in(kind, NULL),
 				       &ret->list);
+	each_kind(kind, without_target)
+		if (!machine)
+			kind->without_target(stack, fault_in(kind, NULL), &ret->list);
 	fold(ret);
 }
 

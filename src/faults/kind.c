@@ -4,8 +4,8 @@
 
 #define MOST_KINDS 256
 
-static const struct family *const families[] = { &oci_family, &file_family, &link_family,
-						 &code_family, &compiler_family };
+static const struct family *const families[] = { &machine_family, &oci_family,	&file_family,
+						 &link_family,	  &code_family, &compiler_family };
 static const struct fault_kind *kinds[MOST_KINDS + 1], *named_kinds[MOST_KINDS];
 static size_t named_count;
 
@@ -55,12 +55,14 @@ const char *fault_name(const struct fault *fault)
 
 bool fault_has(const struct fault *fault, enum trait trait)
 {
-	return fault->kind->traits & trait;
+	return (fault->kind->traits |
+		(fault->kind->stage <= STAGE_UNEXPLAINED ? TRAIT_OF_MACHINE : 0)) &
+	       trait;
 }
 
 bool fault_depends_on_target(const struct fault *fault)
 {
-	return !fault->kind->in_environment && !fault->link &&
+	return !fault->kind->in_environment && !fault->kind->without_target && !fault->link &&
 	       (!fault->kind->in_link || fault->kind->in_stack);
 }
 

@@ -12,6 +12,7 @@
 /* In the order in which a user meets them. Within a stage, the order of the descriptors holds. */
 enum stage {
 	STAGE_MACHINE,
+	STAGE_UNEXPLAINED, /* it is looked for only where nothing before it was found */
 	STAGE_PROCESSOR,
 	STAGE_CONTAINER,
 	STAGE_FILES,
@@ -68,11 +69,13 @@ struct fault_kind {
 	bool (*in_link)(const struct broken_link *broken, struct fault *fault);
 	bool (*in_file)(const struct stack_file *file, const struct target *target,
 			const struct code_answer *code, struct fault *fault);
+	bool (*in_machine)(const struct machine *machine, struct fault *fault);
 	/* These add a copy of @like to @ret for each fault that they find. */
 	void (*in_environment)(const struct stack *stack, const struct link_graph *graph,
 			       struct fault like, fault_list *ret);
 	void (*in_stack)(const struct stack *stack, const struct target *machine,
 			 const struct driver_start *start, struct fault like, fault_list *ret);
+	void (*without_target)(const struct stack *stack, struct fault like, fault_list *ret);
 	/* It comes last, and sees what all the others have come to. */
 	void (*in_answer)(const struct stack *stack, const struct target *machine,
 			  struct fault like, struct faults *faults);
@@ -94,7 +97,8 @@ struct family {
 };
 
 #define FAMILY(name, kinds) const struct family name = { kinds, COUNT_OF(kinds) }
-extern const struct family oci_family, file_family, link_family, code_family, compiler_family;
+extern const struct family machine_family, oci_family, file_family, link_family, code_family,
+	compiler_family;
 
 /* All kinds in their order, and then NULL. */
 const struct fault_kind *const *all_kinds(void);

@@ -183,7 +183,7 @@ static void find_stub_libcuda(const struct stack *stack, const struct target *ma
 	(void)machine;
 	like.subject = like.supplier = stack->stub;
 	like.status = start->status;
-	if (stack->stub)
+	if (stack->stub && start->status)
 		*vec_push(ret) = like;
 }
 

@@ -46,8 +46,10 @@ void plan_result_init(struct plan_result *result, const struct plan *plan, struc
 	for (size_t i = 0; i < MAX(targets->count, 1); i++) {
 		struct faults *faults = vec_push(&result->on);
 
-		faults_on(result->stacks.each.at[0], targets->count ? &targets->at[i] : NULL,
-			  faults);
+		struct target mended = targets->count ? targets->at[i] : (struct target){ 0 };
+
+		mended.troubled = NULL;
+		faults_on(result->stacks.each.at[0], targets->count ? &mended : NULL, faults);
 		vec_each(fault, &faults->list)
 			if (fault_is_trouble(fault))
 				add_trouble(result, plan, i, fault);

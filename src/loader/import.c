@@ -143,7 +143,8 @@ static bool *find_relevant(const struct environment *environment, bool follows_a
 		if (!can_supply(item) || item->file->problems.count ||
 		    item->file->place.reach == REACH_LOADED)
 			continue;
-		is_relevant[i] = follows_all || file_is_judged(item->file);
+		is_relevant[i] = follows_all || file_is_judged(item->file) ||
+				 item->file->place.reach == REACH_NAMED;
 		if (is_relevant[i])
 			*vec_push(&queue) = i;
 		for (size_t j = 0; !is_relevant[i] && j < item->file->links.needs.count; j++) {

@@ -25,4 +25,5 @@ const char *const fix_kind_names[FIX_KIND_COUNT] = {
 	[FIX_ADD_TO_PATH] = "add-to-path",
 	[FIX_IMPORT_FIRST] = "import-first",
 	[FIX_NVIDIA_RUNTIME] = "nvidia-runtime",
+	[FIX_MACHINE] = "machine",
 };

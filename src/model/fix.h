@@ -29,6 +29,7 @@ enum fix_kind {
 	FIX_ADD_TO_PATH, /* the folder `subject`, by `command` */
 	FIX_IMPORT_FIRST, /* the package `subject` */
 	FIX_NVIDIA_RUNTIME,
+	FIX_MACHINE, /* `subject` says what to do to it, and `command` may do that */
 	FIX_KIND_COUNT
 };
 

@@ -12,6 +12,25 @@ const char *const machine_state_names[MACHINE_STATE_COUNT] = {
 	"ready", "no-driver", "not-a-driver", "failed", "crashed", "hung",
 };
 
+const char *const setup_fact_names[SETUP_FACT_COUNT] = { "module_loaded",
+							 "module_open",
+							 "module_installed",
+							 "kernel_locked_down",
+							 "uvm_loaded",
+							 "uvm_uses_hmm",
+							 "nvswitch",
+							 "container",
+							 "wsl",
+							 "libcuda_on_library_path",
+							 "ptx_compiler",
+							 "devices_hidden",
+							 "devices_repeated",
+							 "compute_prohibited",
+							 "compute_taken" };
+const char *const node_names[NODE_COUNT] = { "control_node", "gpu_node", "uvm_node" };
+const char *const node_state_names[NODE_STATE_COUNT] = { NULL, "usable", "absent", "forbidden",
+							 "revoked" };
+
 struct driver newest_driver_for(unsigned sm)
 {
 	const struct arch_facts *facts = arch_find(sm);
@@ -39,6 +58,7 @@ struct target target_with_driver(const struct target *target, unsigned cuda)
 
 	other.driver = driver_from_cuda(cuda);
 	other.driver_assumed = false;
+	other.troubled = NULL;
 	/* That the GPU was seen at work says something of that one driver only. */
 	other.observed = target->observed && cuda == target->driver.cuda;
 	return other;
@@ -74,7 +94,7 @@ static bool same_target(const struct target *a, const struct target *b)
 {
 	return a->sm == b->sm && same_text(a->gpu, b->gpu) && a->driver.cuda == b->driver.cuda &&
 	       same_text(a->driver.number, b->driver.number) && a->cpu == b->cpu &&
-	       a->driver_assumed == b->driver_assumed &&
+	       a->troubled == b->troubled && a->driver_assumed == b->driver_assumed &&
 	       a->settings.force_jit == b->settings.force_jit &&
 	       a->settings.disable_jit == b->settings.disable_jit &&
 	       a->settings.loading == b->settings.loading;
@@ -119,12 +139,36 @@ void target_list_deinit(target_list *list)
 	vec_deinit(list);
 }
 
+const struct machine *machine_if_troubled(const struct machine *machine, struct arena *arena)
+{
+	const struct setup *setup = &machine->setup;
+	struct machine copy = *machine;
+
+	if (!setup_has_gpu(setup) ||
+	    (machine->state == MACHINE_READY && !setup_lacks(setup, SETUP_PTX_COMPILER) &&
+	     !setup_has(setup, SETUP_COMPUTE_TAKEN)))
+		return NULL;
+	copy.targets = (target_list){ 0 };
+	copy.arena = (struct arena){ 0 };
+	return arena_copy(arena, &copy, sizeof(copy));
+}
+
 bool machine_is_undecided(const struct machine *machine)
 {
+	if (setup_has_gpu(&machine->setup))
+		return false;
 	/* A toolkit's stub, or a driver with no GPU, is a machine without a GPU like any other. */
 	if (machine->state == MACHINE_FAILED)
 		return machine->status != CUDA_NO_DEVICE && machine->status != CUDA_STUB_LIBRARY;
 	return machine->state == MACHINE_CRASHED || machine->state == MACHINE_HUNG;
+}
+
+bool machine_has_systems_libcuda(const struct machine *machine)
+{
+	/* People put the system's own folder on the path too. */
+	return machine->libcuda && !strstr(machine->libcuda, "compat") &&
+	       (!setup_has(&machine->setup, SETUP_LIBCUDA_ON_PATH) ||
+		starts_with(machine->libcuda, "/usr/lib"));
 }
 
 void machine_deinit(struct machine *machine)

@@ -3,6 +3,7 @@
 
 #include "cuda/arch.h"
 #include "cuda/release.h"
+#include "model/setup.h"
 
 #define MAX_TARGETS 1000
 
@@ -30,6 +31,8 @@ struct target {
 	unsigned count; /* how many such GPUs were described */
 	int device; /* this machine's ordinal of the first of them, or -1 */
 	name_list hosts; /* that the description names; a target_list owns them */
+	const struct machine
+		*troubled; /* the machine that it is in, if that may be at fault; else NULL */
 };
 
 typedef struct {
@@ -58,6 +61,7 @@ struct machine {
 	const char *visible_devices;
 	struct driver driver; /* `cuda` is 0 if it is not known, or the targets differ */
 	struct settings settings;
+	struct setup setup;
 	target_list targets;
 	struct arena arena;
 };
@@ -87,6 +91,12 @@ void target_list_append(target_list *list, const struct target *target);
 size_t target_list_add(target_list *list, const struct target *target);
 void target_list_deinit(target_list *list);
 
-/* Whether there is a driver, but it did not say which GPUs it has. */
+/* A copy of its facts in @arena, if it has a GPU and some sign that CUDA cannot use that in full;
+ * else NULL. */
+const struct machine *machine_if_troubled(const struct machine *machine, struct arena *arena);
+/* Whether there is a driver that did not say which GPUs it has, and nothing else shows one. */
 bool machine_is_undecided(const struct machine *machine);
+/* Whether its libcuda is the driver's own, and not one that something has put before that. */
+bool machine_has_systems_libcuda(const struct machine *machine);
+
 void machine_deinit(struct machine *machine);

@@ -7,6 +7,3 @@ void probe_machine(unsigned timeout_s, struct machine *ret);
 /* The driver's number from a library's real name, as in libcuda.so.580.65.06; NULL if it has none.
  */
 const char *libcuda_number(const char *path);
-/* The first dotted number on the NVRM line of /proc/driver/nvidia/version's text; empty if there is
- * none. */
-struct label kernel_module_number(const char *text);

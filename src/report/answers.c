@@ -174,6 +174,8 @@ static void print_other_causes(struct page *page, const struct naming *naming,
 
 		if (fault->variable)
 			unmet_requirement = fault;
+		else if (fault_has(fault, TRAIT_OF_MACHINE))
+			index_add_text(&owners, "another fault of the machine", NULL);
 		else if (fault->weight == answer->kind &&
 			 !(fault->package && fault->package == answer->causes.at->fault->package) &&
 			 !cause_follows_from_first(answer, &answer->causes.at[i]))
@@ -276,6 +278,13 @@ static void print_body(struct page *page, const struct naming *naming, const str
 		page_detail(page, "%s", text.data);
 	}
 	print_causes(page, naming, detail, answer);
+	if (answer->causes.count &&
+	    fault_has(answer->causes.at[answer->causes.count - 1].fault, TRAIT_OF_MACHINE)) {
+		SCOPED(text_deinit) struct text text = { 0 };
+
+		if (add_who_loads(&text, naming, stack))
+			page_detail(page, "Once that is mended, %s.", text.data);
+	}
 	if (answer->causes.count && answer->kind == ANSWER_LIMITED && slows_first_start(answer))
 		page_detail(page, "The first start is slow: %s.", words_jit_time(answer).text);
 	print_conditions(page, naming, detail, answer);
@@ -433,7 +442,10 @@ void page_support(struct page *page, const struct naming *naming, const struct d
 	const struct totals totals = stack->totals;
 	if (answer->causes.count) {
 		page_tagged(page, answer_tone(answer->kind),
-			    words_tag(answer_names[answer->kind]).text, "on every GPU and driver");
+			    words_tag(answer_names[answer->kind]).text,
+			    fault_has(answer->causes.at->fault, TRAIT_OF_MACHINE) ?
+				    "on this machine" :
+				    "on every GPU and driver");
 		print_causes(page, naming, detail, answer);
 		page_gap(page);
 	}
@@ -441,7 +453,9 @@ void page_support(struct page *page, const struct naming *naming, const struct d
 		page_tagged(page, TONE_WARN, "UNKNOWN",
 			    "%s could not be read whole, so fatscan cannot tell what loads.",
 			    words_counted(totals.files_with_problems, "file").text);
-	else if (answer->kind != ANSWER_FAILS)
+	else if (answer->kind != ANSWER_FAILS &&
+		 !(answer->causes.count && !answer->causes.at->fault->package &&
+		   fault_has(answer->causes.at->fault, TRAIT_UNREAD)))
 		print_gpus(page, naming, stack, &totals);
 	/* The table has each GPU's own floor, and most are above that of the whole. */
 	if (page->format == OUTPUT_MARKDOWN && !totals.files_with_problems &&

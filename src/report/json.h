@@ -16,6 +16,9 @@ json_t *json_causes(const struct naming *naming, const struct answer *answer,
 void json_add_answers(json_t *object, const struct naming *naming, const struct stacks *stacks,
 		      const struct stack *stack);
 
+/* Adds "answers", for each target, and "causes": those of a machine whose GPUs give no target. */
+void json_add_answers_of_machine(json_t *object, const struct stacks *stacks);
+
 struct machines_diff;
 
 void json_add_machines_diff(json_t *document, const struct machines_diff *diff);

@@ -228,3 +228,15 @@ void json_add_answers(json_t *object, const struct naming *naming, const struct 
 	store_set(object, "skipped", skipped_json(facts));
 	store_set(object, "components", components);
 }
+
+void json_add_answers_of_machine(json_t *object, const struct stacks *stacks)
+{
+	const struct naming naming = { .most_named = MOST_NAMED };
+	json_t *answers = json_array();
+
+	for (size_t i = 0; i < stacks->targets->count; i++)
+		store_append(answers, answer_json(&naming, &stacks->answers[i]));
+	store_set(object, "answers", answers);
+	store_set(object, "causes",
+		  json_causes(&naming, stacks->without_target, &stacks->without_target->causes));
+}

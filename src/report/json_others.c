@@ -59,6 +59,7 @@ void json_machine(struct page *page, const struct results *results)
 
 	store_set(document, "machine", store_machine(results->machine));
 	store_set(document, "targets", store_targets(&results->machine->targets));
+	json_add_answers_of_machine(document, results->stacks);
 	store_print(document, page->out);
 }
 

@@ -1,93 +1,4 @@
-#include "report/machine.h"
-
 #include "report/format.h"
-
-/* Why cuInit gives each error. Sources: the driver API's list of errors, and the guides to Fabric
- * Manager and MPS. */
-static const struct start_failure {
-	unsigned status;
-	const char *trouble, *advice;
-} start_failures[] = {
-	{ CUDA_NOT_INITIALIZED, "The driver does not start",
-	  "Its kernel modules are usually not all loaded, or were replaced while in use: load nvidia and nvidia_uvm, or reboot." },
-	{ CUDA_STUB_LIBRARY,
-	  "The libcuda.so.1 here is the toolkit's stub, which is only for linking",
-	  "Take the toolkit's stubs folder off LD_LIBRARY_PATH." },
-	{ CUDA_DEVICES_UNAVAILABLE, "The GPUs are busy or unavailable",
-	  "Another process usually holds a GPU that is in exclusive mode; nvidia-smi shows the compute mode." },
-	{ CUDA_NO_DEVICE, "The driver finds no GPU that it supports",
-	  "In a container, start it with access to the GPUs. An old GPU needs an older driver branch." },
-	{ CUDA_OPERATING_SYSTEM, "The operating system refused a call of the driver",
-	  "A sandbox, seccomp filter or memory limit usually blocks it, or /dev/nvidia* cannot be opened." },
-	{ CUDA_SYSTEM_NOT_READY, "The system is not ready for CUDA",
-	  "A machine with NVSwitch needs Fabric Manager, of the driver's very version: start nvidia-fabricmanager." },
-	{ CUDA_DRIVER_MISMATCH, "libcuda and the kernel module do not match",
-	  "Reboot if the driver was upgraded; or take a cuda-compat libcuda that is older than the module off the library path." },
-	{ CUDA_COMPAT_UNSUPPORTED,
-	  "A forward-compatible libcuda (cuda-compat) is loaded, which this GPU does not support",
-	  "Take cuda-compat off the library path, or upgrade the driver itself." },
-	{ CUDA_MPS_CONNECTION_FAILED, "The MPS daemon cannot be reached",
-	  "Start nvidia-cuda-mps-control as this user, or check CUDA_MPS_PIPE_DIRECTORY." },
-	{ CUDA_UNKNOWN, "The driver does not start",
-	  "The nvidia_uvm module is usually not loaded, or is stuck after a suspend: load it again, or reboot." },
-};
-
-static struct start_failure failure_of(const struct machine *machine)
-{
-	for (size_t i = 0; i < COUNT_OF(start_failures); i++)
-		if (start_failures[i].status == machine->status)
-			return start_failures[i];
-	return (struct start_failure){ machine->status, "The driver does not start" };
-}
-
-static bool may_hide_gpus(const struct machine *machine)
-{
-	return machine->status == CUDA_NO_DEVICE && machine->visible_devices;
-}
-
-struct phrase words_machine_trouble(const struct machine *machine)
-{
-	struct label status = words_status(machine->status, 0);
-
-	switch (machine->state) {
-	case MACHINE_FAILED:
-		if (may_hide_gpus(machine))
-			return phrase_printf(
-				"No GPU is visible; CUDA_VISIBLE_DEVICES=\"%.40s\" may hide them: %s",
-				machine->visible_devices, status.text);
-		return phrase_printf("%s: %s", failure_of(machine).trouble, status.text);
-	case MACHINE_CRASHED:
-		return phrase_printf(
-			machine->status ?
-				"The NVIDIA driver crashed when asked for its GPUs, with signal %u" :
-				"The NVIDIA driver crashed when asked for its GPUs",
-			machine->status);
-	case MACHINE_HUNG:
-		return phrase_printf(machine->status ?
-					     "The NVIDIA driver hung: it timed out after %u s" :
-					     "The NVIDIA driver hung: it timed out",
-				     machine->status);
-	case MACHINE_NOT_A_DRIVER:
-		return phrase_printf("The libcuda.so.1 here is not an NVIDIA driver");
-	case MACHINE_READY:
-		return phrase_printf("No GPU is described");
-	default:
-		if (machine->load_error)
-			return phrase_printf("The NVIDIA driver cannot be loaded (%.300s)",
-					     machine->load_error);
-		return phrase_printf("No NVIDIA driver here");
-	}
-}
-
-const char *machine_advice(const struct machine *machine)
-{
-	if (machine->state == MACHINE_HUNG)
-		return "A machine with many idle GPUs can be this slow; --timeout allows more.";
-	if (machine->state != MACHINE_FAILED)
-		return NULL;
-	return may_hide_gpus(machine) ? "Unset the variable to see every GPU." :
-					failure_of(machine).advice;
-}
 
 static const char *jit_words(const struct settings *settings)
 {
@@ -173,6 +84,35 @@ static void print_targets(struct page *page, const target_list *targets)
 	table_flush(&table, page);
 }
 
+/* Each is said once, however many GPUs the machine has. Tells whether there are any. */
+static bool print_faults(struct page *page, const struct stacks *stacks)
+{
+	SCOPED(index_deinit) struct index machines = { 0 };
+
+	for (size_t i = 0; i < MAX(stacks->targets->count, 1); i++) {
+		const struct answer *answer =
+			stacks->targets->count ? &stacks->answers[i] : stacks->without_target;
+
+		if (!answer->causes.count ||
+		    !index_add(
+			    &machines,
+			    &(const void *){ answer->machine ? answer->machine->troubled : NULL },
+			    sizeof(void *), NULL))
+			continue;
+		page_tagged(page, answer_tone(answer->kind),
+			    words_tag(answer_names[answer->kind]).text, "%s",
+			    answer->machine ? words_machine(answer->machine).text : "this machine");
+		vec_each(cause, &answer->causes) {
+			SCOPED(explanation_deinit) struct explanation words;
+
+			explain_cause(&words, &(struct naming){ .most_named = MOST_NAMED }, answer,
+				      cause);
+			page_explanation(page, &words, page->verbose);
+		}
+	}
+	return machines.keys.count;
+}
+
 void text_machine(struct page *page, const struct results *results)
 {
 	const struct machine *machine = results->machine;
@@ -183,11 +123,8 @@ void text_machine(struct page *page, const struct results *results)
 	if (machine->described_by)
 		page_say(page, "Read as %s: %s", machine->described_by,
 			 words_counted(machine->targets.count, "distinct target").text);
-	if (!machine->targets.count) {
+	if (!print_faults(page, results->stacks) && !machine->targets.count)
 		page_say(page, "%s.", words_machine_trouble(machine).text);
-		if (machine_advice(machine))
-			page_say(page, "%s", machine_advice(machine));
-	}
 	page_gap(page);
 	if (machine->targets.count)
 		print_targets(page, &machine->targets);

@@ -6,7 +6,6 @@
 #include "report/file.h"
 #include "report/format.h"
 #include "report/headline.h"
-#include "report/machine.h"
 
 /* A screen has 24 lines, of which the next prompt takes one. */
 #define SCREEN_LINES 23
@@ -207,15 +206,13 @@ static void print_machine_trouble(struct page *page, const struct results *resul
 {
 	const struct machine *machine = results->machine;
 
-	if (!machine || machine->targets.count ||
+	if (!machine || machine->targets.count || setup_has_gpu(&machine->setup) ||
 	    (machine->state == MACHINE_NO_DRIVER &&
 	     (page->format == OUTPUT_MARKDOWN || !has_device_code(results->stacks))))
 		return;
 	page_gap(page);
 	page_say(page, "%s. To judge another machine: --on GPU[@DRIVER]",
 		 words_machine_trouble(machine).text);
-	if (machine_advice(machine))
-		page_say(page, "%s", machine_advice(machine));
 }
 
 /* A folder that looks like a system, as a conda compiler's sysroot does, beside what was asked

@@ -86,8 +86,8 @@ static struct stack_file *add_file(struct builder *builder, struct stack *stack,
 	return *vec_push(&stack->files) = file;
 }
 
-/* A library of the system's that a Python environment loads counts as its own do, in place of any
- * copy that it hides. */
+/* A library of the system's that a Python environment or a named file loads counts as its own do,
+ * in place of any copy that it hides. */
 static void add_suppliers(struct builder *builder, struct stack *stack, struct link_graph *graph,
 			  size_t first)
 {
@@ -98,8 +98,11 @@ static void add_suppliers(struct builder *builder, struct stack *stack, struct l
 	vec_each(item, &graph->loaded) {
 		const struct loaded_file *loaded = *item;
 		const struct file *file = loaded->file;
-		bool counts = graph->environment->kind == ENVIRONMENT_PYTHON &&
-			      !graph->environment->is_partial &&
+		const struct file *root = loaded->root->file;
+		bool is_for_named = root->place.reach == REACH_NAMED &&
+				    (!root->containers.count || !file_library_name(file).library);
+		bool counts = (is_for_named || (graph->environment->kind == ENVIRONMENT_PYTHON &&
+						!graph->environment->is_partial)) &&
 			      (file->containers.count || file->compiler_release) &&
 			      !loaded->rival_is_named;
 
@@ -293,7 +296,8 @@ static void answer_packages(struct stack *stack, size_t target)
 
 		if (!fault->file && fault->package)
 			*weight = MAX(*weight, fault->weight);
-		driver_starts &= fault->weight != ANSWER_FAILS || fault->file || fault->package;
+		driver_starts &= fault->weight != ANSWER_FAILS || fault->file || fault->package ||
+				 fault_has(fault, TRAIT_OF_MACHINE);
 	}
 	vec_each(item, &stack->packages) {
 		struct stack_package *package = *item;
@@ -366,6 +370,7 @@ void stacks_init_changed(struct stacks *stacks, struct stacks *like,
 	SCOPED(builder_deinit) struct builder builder = { stacks, &like->environments.files };
 
 	*stacks = (struct stacks){ like->inventory, .options = like->options };
+	stacks->options.troubled = NULL;
 	stacks->ignore_was_used =
 		arena_zeroed(&stacks->arena, like->options.ignores.count, sizeof(bool));
 

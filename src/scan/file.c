@@ -167,6 +167,14 @@ static void inspect(const struct scan *scan, bool has_managed_variables)
 		     scan->workers);
 }
 
+static bool registers_code(const struct host *host)
+{
+	vec_each(region, &host->regions)
+		if (region->kind == REGION_FATBIN)
+			return true;
+	return false;
+}
+
 static void scan_host(const struct scan *scan, enum content content)
 {
 	SCOPED(host_deinit) struct host host = { 0 };
@@ -182,7 +190,8 @@ static void scan_host(const struct scan *scan, enum content content)
 		host_add_region(file, &host, REGION_DATA, NULL, 0, file->source->size);
 	}
 
-	if (file->place.is_supplier && !(scan->is_nvidias && scan->options->reads_suppliers_code)) {
+	if (file->place.is_supplier &&
+	    !(scan->options->reads_suppliers_code && (scan->is_nvidias || registers_code(&host)))) {
 		links_read(file, &host);
 		return;
 	}

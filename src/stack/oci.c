@@ -133,7 +133,8 @@ struct driver_start oci_driver_start(const struct stack *stack, const struct tar
 
 	if (stack->rootfs)
 		apply_variables(stack, &start.target.settings);
-	if (stack->stub)
+	/* Outside an image, a stub is the machine's own fault, and the files are judged as well. */
+	if (stack->stub && (stack->rootfs || !machine->troubled))
 		start.status = CUDA_STUB_LIBRARY;
 	else if (with_compat && stack->compat)
 		meet_compat(&start, stack->compat, machine);

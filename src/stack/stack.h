@@ -60,6 +60,8 @@ struct stack_file {
 		variant_key; /* its path, with '*' for the word in which variants differ; or NULL */
 	enum exclusion exclusion;
 	bool is_optional_library;
+	bool links_are_judged; /* it has to do with CUDA, or was named and loads something that has
+				*/
 	bool is_linked_in_package; /* another file of its package needs it */
 	bool is_vital; /* its package cannot be used without it */
 	bool is_plug_in; /* its package is made to do without it */
@@ -170,6 +172,8 @@ struct stack_options {
 	name_list arguments; /* the paths that were given */
 	name_list gpu_packages; /* that the catalog knows to have builds for GPUs */
 	struct variables variables; /* that were given, and overrule an image's own */
+	const struct machine
+		*troubled; /* this one, if it may be at fault and its GPUs are of no known kind */
 };
 
 /* All the stacks of one run. There is one, but for --each, for images, and where a folder holds

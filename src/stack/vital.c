@@ -22,8 +22,20 @@ char *module_key(const struct stack_file *file)
 
 bool file_is_weighed(const struct stack_file *file)
 {
-	return !file->file->place.is_supplier && file_is_judged(file->file) &&
-	       link_graph_load_of(file->graph, file->file);
+	return !file->file->place.is_supplier && file->links_are_judged;
+}
+
+static bool links_are_judged(const struct stack_file *file)
+{
+	const struct loaded_file *own = link_graph_load_of(file->graph, file->file);
+	SCOPED(vec_deinit) loaded_list reached = { 0 };
+
+	if (own && file->file->place.reach == REACH_NAMED)
+		link_graph_reach(file->graph, own, false, &reached);
+	vec_each(loaded, &reached)
+		if (file_is_judged((*loaded)->file))
+			return true;
+	return own && file_is_judged(file->file);
 }
 
 struct package_facts {
@@ -226,7 +238,9 @@ void vital_files_find(struct stack *stack)
 	bool has_others = false;
 
 	vec_each(item, &stack->files) {
-		const struct stack_file *file = *item;
+		struct stack_file *file = *item;
+
+		file->links_are_judged = links_are_judged(file);
 		note_file(facts_for(&owners, &packages, file), file);
 		has_others |= !file->library && file_is_weighed(file);
 	}

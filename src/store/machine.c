@@ -43,6 +43,25 @@ json_t *store_targets(const target_list *targets)
 	return array;
 }
 
+static json_t *setup_json(const struct setup *setup)
+{
+	json_t *object = json_object(), *gpus = json_array();
+
+	vec_each(gpu, &setup->gpus)
+		store_append(gpus, json_pack("{s:o, s:o, s:o}", "model", store_string(gpu->model),
+					     "pci_device", store_number_or_null(gpu->pci_device),
+					     "held_by", store_string(gpu->held_by)));
+	store_set(object, "gpus", gpus);
+	for (enum setup_fact fact = 0; fact < SETUP_FACT_COUNT; fact++)
+		store_set(object, setup_fact_names[fact],
+			  setup->facts[fact] ? json_boolean(setup_has(setup, fact)) : json_null());
+	for (enum node node = 0; node < NODE_COUNT; node++)
+		store_set_string(object, node_names[node], node_state_names[setup->nodes[node]]);
+	store_set_string(object, "node_group", setup->node_group);
+	store_set(object, "address_limit", store_number_or_null(setup->address_limit));
+	return object;
+}
+
 json_t *store_machine(const struct machine *machine)
 {
 	json_t *object = json_object();
@@ -62,6 +81,7 @@ json_t *store_machine(const struct machine *machine)
 		  store_version(cuda && release_find(cuda) ? release_find(cuda)->ptx_isa : 0));
 	store_set_string(object, "visible_devices", machine->visible_devices);
 	set_settings(object, &machine->settings);
+	store_set(object, "setup", setup_json(&machine->setup));
 	return object;
 }
 
@@ -89,7 +109,8 @@ static struct settings read_settings(struct fields *fields, const json_t *object
 	};
 }
 
-static void read_target(struct fields *fields, const json_t *object, target_list *targets)
+static void read_target(struct fields *fields, const json_t *object, const struct machine *troubled,
+			target_list *targets)
 {
 	const char *gpu = field_string(fields, object, "gpu"),
 		   *cc = field_string(fields, object, "cc");
@@ -102,6 +123,7 @@ static void read_target(struct fields *fields, const json_t *object, target_list
 		.cpu = field_enum(fields, object, "cpu", cpu_names, CPU_UNSTATED),
 		.count = (unsigned)MIN(MAX(count, 1), 1000000),
 		.device = -1,
+		.troubled = troubled,
 	};
 
 	field_strings(fields, object, "hosts", &target.hosts);
@@ -117,6 +139,27 @@ static void read_target(struct fields *fields, const json_t *object, target_list
 	vec_deinit(&target.hosts);
 }
 
+static struct setup read_setup(struct fields *fields, const json_t *object)
+{
+	struct setup setup = { .node_group = field_string(fields, object, "node_group"),
+			       .address_limit = field_number(fields, object, "address_limit") };
+
+	json_each(gpu, json_object_get(object, "gpus"))
+		*vec_push(&setup.gpus) =
+			(struct installed_gpu){ field_string(fields, gpu, "model"),
+						(unsigned)field_number(fields, gpu, "pci_device"),
+						field_string(fields, gpu, "held_by") };
+	vec_freeze(&setup.gpus, fields->arena);
+	for (enum setup_fact fact = 0; fact < SETUP_FACT_COUNT; fact++)
+		if (json_is_boolean(json_object_get(object, setup_fact_names[fact])))
+			setup.facts[fact] =
+				knowledge_of(field_bool(fields, object, setup_fact_names[fact]));
+	for (enum node node = 0; node < NODE_COUNT; node++)
+		setup.nodes[node] = field_enum(fields, object, node_names[node], node_state_names,
+					       NODE_NOT_KNOWN);
+	return setup;
+}
+
 static void read_details(struct fields *fields, const json_t *object, struct machine *machine)
 {
 	machine->state = field_enum(fields, object, "state", machine_state_names, MACHINE_READY);
@@ -126,6 +169,7 @@ static void read_details(struct fields *fields, const json_t *object, struct mac
 	machine->visible_devices = field_string(fields, object, "visible_devices");
 	machine->driver = read_driver(fields, object);
 	machine->settings = read_settings(fields, object);
+	machine->setup = read_setup(fields, json_object_get(object, "setup"));
 }
 
 /* Where the first line that opens one of our documents starts; NULL if there is none. */
@@ -164,12 +208,17 @@ struct error *store_read_machine(const char *text, struct machine *ret)
 		size_t used;
 
 		TRY(store_parse(bytes, &used, &root));
-		/* Details are one machine's; of several, only the targets are kept. */
-		read_details(&fields, first ? json_object_get(root, "machine") : NULL, ret);
+		read_details(&fields, json_object_get(root, "machine"), ret);
+
+		const struct machine *troubled = machine_if_troubled(ret, &ret->arena);
+		/* Details are one machine's; of several, each target keeps what it needs of its
+		 * own. */
+		if (!first)
+			read_details(&fields, NULL, ret);
 
 		const json_t *targets = field_array(&fields, root, "targets");
 		json_each(target, targets)
-			read_target(&fields, target, &ret->targets);
+			read_target(&fields, target, troubled, &ret->targets);
 		bytes = next_document(reader_from(bytes, used));
 	}
 	return fields.error;

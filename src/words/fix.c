@@ -238,6 +238,9 @@ static void add_fix(const struct fixing *fixing, const struct fix *fix)
 			    fixing->file ? "LD_LIBRARY_PATH" :
 					   "the library path (LD_LIBRARY_PATH or ld.so.conf)");
 		break;
+	case FIX_MACHINE:
+		text_printf(text, "%s", fix->subject);
+		break;
 	case FIX_NVIDIA_RUNTIME:
 		text_printf(
 			text,

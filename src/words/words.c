@@ -339,3 +339,39 @@ struct label words_variable(const char *assignment)
 {
 	return label_of(assignment, MIN(strcspn(assignment, "="), 90));
 }
+
+struct phrase words_machine_trouble(const struct machine *machine)
+{
+	struct label status = words_status(machine->status, 0);
+
+	switch (machine->state) {
+	case MACHINE_FAILED:
+		if (machine->status == CUDA_STUB_LIBRARY)
+			return phrase_printf(
+				"The libcuda.so.1 here is the toolkit's stub, which is only for linking");
+		return phrase_printf(machine->status == CUDA_NO_DEVICE ?
+					     "The driver finds no GPU: %s" :
+					     "The driver does not start: %s",
+				     status.text);
+	case MACHINE_CRASHED:
+		return phrase_printf(
+			machine->status ?
+				"The NVIDIA driver crashed when asked for its GPUs, with signal %u" :
+				"The NVIDIA driver crashed when asked for its GPUs",
+			machine->status);
+	case MACHINE_HUNG:
+		return phrase_printf(machine->status ?
+					     "The NVIDIA driver hung: it timed out after %u s" :
+					     "The NVIDIA driver hung: it timed out",
+				     machine->status);
+	case MACHINE_NOT_A_DRIVER:
+		return phrase_printf("The libcuda.so.1 here is not an NVIDIA driver");
+	case MACHINE_READY:
+		return phrase_printf("No GPU is described");
+	default:
+		if (machine->load_error)
+			return phrase_printf("The NVIDIA driver cannot be loaded (%.300s)",
+					     machine->load_error);
+		return phrase_printf("No NVIDIA driver here");
+	}
+}

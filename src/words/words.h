@@ -58,3 +58,6 @@ struct label words_tag(const char *name);
 
 /* The NAME of "NAME=VALUE". */
 struct label words_variable(const char *assignment);
+
+/* One line on why a machine's driver gave no GPU. */
+struct phrase words_machine_trouble(const struct machine *machine);

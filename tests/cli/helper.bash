@@ -19,6 +19,7 @@ setup() {
 	PATH=$BUILD/sanitized:$BUILD:$PATH
 	# The stand-in hides any real driver. A sanitizer's own status must not pass for a finding's.
 	export LD_LIBRARY_PATH=$BUILD/stand-in STAND_IN_INIT=100 ASAN_OPTIONS=exitcode=99:handle_segv=0 UBSAN_OPTIONS=exitcode=99
+	export FATSCAN_MACHINE_ROOT=$BATS_TEST_TMPDIR/machine
 	unset "${!CUDA_@}"
 }
 

@@ -81,10 +81,8 @@ declare -gA DESCRIBED=(
 	says stand-in/libcuda.so.1 "ISA 8.2" "eager, by CUDA_MODULE_LOADING"
 }
 
-@test "a driver in trouble is named, the report still comes, and one that gives no answer is no pass" {
-	for row in 0:34:stub "0:100:no GPU" "3:803:do not match" 3:804:forward-compatible 3:crash:crashed 3:hang:hung \
-		"3:802:Fabric Manager" 3:3:cudaErrorInitializationError 3:46:cudaErrorDevicesUnavailable 3:304:cudaErrorOperatingSystem \
-		3:805:MPS 3:999:cudaErrorUnknown; do
+@test "where nothing shows a GPU, a driver in trouble is named, the report still comes, and one that gives no answer is no pass" {
+	for row in 0:34:stub "0:100:no GPU" 3:803:cudaErrorSystemDriverMismatch 3:crash:crashed 3:hang:hung 3:999:cudaErrorUnknown; do
 		IFS=: read -r code trouble words <<<"$row"
 		STAND_IN_INIT=$trouble gives "$code" fatscan --timeout 1 "$DEMO"
 		says sm_80 "$words"
@@ -92,8 +90,6 @@ declare -gA DESCRIBED=(
 		STAND_IN_INIT=$trouble run fatscan machine --timeout 1
 		says "$words"
 	done
-	CUDA_VISIBLE_DEVICES='' gives 0 fatscan machine
-	says CUDA_VISIBLE_DEVICES
 }
 
 # This machine's own libraries count when it is the target.

@@ -98,3 +98,32 @@ MAIN="kernel=main sm_75 sm_80 sm_90"
 	STAND_IN_INIT=0 STAND_IN_EXCLUSIVE=$PWD/lock gives 0 fatscan --verify -j 4 three.fatbin
 	says "3 containers as predicted"
 }
+
+@test "a program's kernels may lie in a library that it links" {
+	make_cuda lib/libkernels.so sm_80 "$(defines run)"
+	echo 'void run(void); int main(void) { run(); }' >main.c
+	cc main.c -o program lib/libkernels.so
+	gives 3 fatscan program --on a100
+	says UNKNOWN libkernels.so "not read"
+	is "$(answers program --on a100 --on h100 --system / --env "LD_LIBRARY_PATH=$PWD/lib")" "loads fails"
+	cc main.c -o program lib/libkernels.so "$(runpath @/lib)"
+	is "$(answers program --on a100 --on h100)" "loads fails"
+	make_cuda gone/libcudart.so.9.2 ""
+	make_cuda lib/libkernels.so sm_80 "$(defines run)" gone/libcudart.so.9.2
+	is "$(reasons program --on a100 --system /)" library-missing
+	gives 0 fatscan "$(type -P true)" --on a100
+}
+
+@test "a library without its device link fails without a target too" {
+	gives 1 fatscan "$NVCC/libunlinked-12.9.so"
+	says "FAILS on every GPU" "never device-linked" "link it with nvcc"
+}
+
+@test "no condition asks for a machine that cannot exist" {
+	make_nvidia elsewhere/libcufft.so.11 cufftPlan1d
+	make_cuda libfoo.so "" "$(calls cufftPlan1d)" elsewhere/libcufft.so.11
+	is "$(answers libfoo.so --on k80@470 --on a100@470 --on a100@535)" "fails fails loads"
+	gives 0 fatscan libfoo.so
+	says "5.0"
+	never_says "2.0"
+}

@@ -27,7 +27,8 @@ make_environment() {
 
 @test "scan, check and diff give the tool's documents as objects, and errors as exceptions" {
 	make_environment
-	STAND_IN_INIT=0 gives 0 env/bin/python "$ROOT/tests/cli/python-api.py" "$DEMO" "$GAP"
+	add_runtime system
+	LD_LIBRARY_PATH+=:$PWD/system STAND_IN_INIT=0 gives 0 env/bin/python "$ROOT/tests/cli/python-api.py" "$DEMO" "$GAP"
 }
 
 @test "the manual's examples run" {

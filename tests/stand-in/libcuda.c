@@ -7,6 +7,7 @@
  *   STAND_IN_LOAD     the status of each load, or "crash" or "hang" (0)
  *   STAND_IN_ONLY     applies STAND_IN_LOAD only to images that hold this text; the rest load
  *   STAND_IN_MARKER    what any kernel writes
+ *   STAND_IN_MODE      the GPUs' compute mode (0)
  *   STAND_IN_EXCLUSIVE a file: only the process that holds its lock gets a context
  */
 #include <fcntl.h>
@@ -90,6 +91,8 @@ int cuDeviceGetAttribute(int *value, int attribute, int device)
 	int sm = number(strchr(gpu(device), '=') + 1);
 
 	*value = attribute == 75 ? sm / 10 : sm % 10;
+	if (attribute == 20)
+		*value = number(setting("STAND_IN_MODE", "0"));
 	return 0;
 }
 

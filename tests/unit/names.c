@@ -2,6 +2,7 @@
 #include "audit/path_key.h"
 #include "base/demangle.h"
 #include "probe/machine.h"
+#include "probe/setup.h"
 #include "report/escape.h"
 #include "test.h"
 
