@@ -494,6 +494,24 @@ static void cure_stuck_uvm(const struct proposer *proposer)
 	     "sudo rmmod nvidia_uvm && sudo modprobe nvidia_uvm");
 }
 
+static bool find_hmm(const struct machine *machine, struct fault *fault)
+{
+	return gives(machine, CUDA_NOT_INITIALIZED, fault) &&
+	       setup_has(&machine->setup, SETUP_UVM_USES_HMM);
+}
+
+static void say_hmm(const struct explainer *explainer)
+{
+	say(explainer,
+	    "nvidia_uvm has heterogeneous memory management (HMM) turned on, and with some kernels CUDA then does not start.");
+}
+
+static void cure_hmm(const struct proposer *proposer)
+{
+	cure(proposer, "turn it off, and reboot",
+	     "echo 'options nvidia_uvm uvm_disable_hmm=1' | sudo tee /etc/modprobe.d/nvidia-hmm.conf");
+}
+
 static bool find_no_fabric_manager(const struct machine *machine, struct fault *fault)
 {
 	return gives(machine, CUDA_SYSTEM_NOT_READY, fault) &&
@@ -594,6 +612,7 @@ static const struct fault_kind kinds[] = {
 	KIND("address-limit", find_address_limit, say_address_limit, cure_address_limit),
 	KIND("no-uvm", find_no_uvm, say_no_uvm, cure_no_uvm),
 	KIND("uvm-stuck", find_stuck_uvm, say_stuck_uvm, cure_stuck_uvm),
+	KIND("uvm-hmm", find_hmm, say_hmm, cure_hmm),
 	KIND("no-fabric-manager", find_no_fabric_manager, say_no_fabric_manager,
 	     cure_no_fabric_manager),
 	KIND("compute-mode", find_compute_mode, say_compute_mode, cure_compute_mode),

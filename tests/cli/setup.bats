@@ -180,6 +180,15 @@ with_facts() {
 	is_blamed wrong-kernel-module nvidia-open
 }
 
+@test "error 3 is HMM only where that is turned on" {
+	sound_h100
+	export STAND_IN_INIT=3
+	write machine/sys/module/nvidia_uvm/parameters/uvm_disable_hmm N
+	is_blamed uvm-hmm uvm_disable_hmm=1
+	write machine/sys/module/nvidia_uvm/parameters/uvm_disable_hmm Y
+	is_blamed cuda-does-not-start "(3)"
+}
+
 @test "802 is Fabric Manager only where there are NVSwitches" {
 	sound_h100
 	export STAND_IN_INIT=802
