@@ -43,7 +43,7 @@ $(BUILD)/%.o: %.c include/fatscan.h
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(BUILD)/src/catalog/built_in.o: data/catalog.jsonl
+$(BUILD)/src/catalog/built_in.o: data/catalog.jsonl data/experiments.txt
 
 $(BUILD)/fatscan: $(TOOL_OBJECTS) $(LIBRARY_OBJECTS)
 	$(LINK) -o $@ $^ $(LIBS) -ldl

@@ -83,7 +83,7 @@ int fatscan_job_set(struct fatscan_job *job, const char *option, const char *val
 	return finish_call(job, set_option(&job->job.options, option, value));
 }
 
-struct run {
+struct running {
 	struct fatscan_job *job;
 	struct error *error;
 	const struct fatscan_result *result;
@@ -91,7 +91,7 @@ struct run {
 
 static void *run_job(void *context)
 {
-	struct run *run = context;
+	struct running *run = context;
 	struct job *job = &run->job->job;
 
 	run->error = job_prepare(job);
@@ -116,7 +116,7 @@ static void *run_job(void *context)
 
 int fatscan_job_run(struct fatscan_job *job, const struct fatscan_result **ret)
 {
-	struct run run = { job };
+	struct running run = { job };
 
 	if (!job || !ret || job->has_run)
 		return FATSCAN_MISUSE;

@@ -51,6 +51,11 @@ void catalog_add_built_in(struct catalog *catalog)
 {
 	struct reader text = built_in_catalog();
 
+	for (char *rest = arena_string(&catalog->arena, built_in_experiments()), *line;
+	     (line = text_next_line(&rest));)
+		if (*line != '#' && strchr(line, ' '))
+			*vec_push(&catalog->experiments) = line;
+
 	for (size_t at = 0; at < text.size;) {
 		const uint8_t *end = memchr(text.data + at, '\n', text.size - at);
 		struct reader line =
@@ -131,6 +136,7 @@ void catalog_deinit(struct catalog *catalog)
 	vec_deinit(&catalog->all);
 	vec_deinit(&catalog->releases);
 	vec_deinit(&catalog->gpu_packages);
+	vec_deinit(&catalog->experiments);
 	index_deinit(&catalog->names);
 	arena_deinit(&catalog->arena);
 }

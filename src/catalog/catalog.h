@@ -14,6 +14,7 @@ struct catalog {
 	VEC(record_list)
 	releases; /* for each name, the newest first; of one version, a user's own first */
 	name_list gpu_packages; /* the names that have a build for GPUs */
+	name_list experiments; /* as a stack's options have them */
 	struct arena arena;
 };
 
@@ -47,3 +48,5 @@ void catalog_compact(struct catalog *catalog);
 
 /* The text of data/catalog.jsonl. */
 struct reader built_in_catalog(void);
+/* And of data/experiments.txt. */
+const char *built_in_experiments(void);

@@ -54,6 +54,15 @@ static int fail(const struct error *error, enum command_id command)
 	return EXIT_USAGE;
 }
 
+/* The Python package names it, when it stays to help. */
+static int helper_socket(void)
+{
+	const char *text = getenv("FATSCAN_HELPER");
+	unsigned number = 0;
+
+	return text && skip_number(&text, &number) ? (int)number : 0;
+}
+
 static int run(struct job *job)
 {
 	SCOPED(terminal_deinit) struct terminal terminal = { 0 };
@@ -65,6 +74,7 @@ static int run(struct job *job)
 	if (!error) {
 		terminal_init(&terminal, job);
 		job->default_paths = getenv("FATSCAN_DEFAULT_PATH");
+		job->helper = helper_socket();
 		error = job_run(job);
 	}
 	return error ? fail(error, job->options.command) : (int)job->status;

@@ -138,7 +138,7 @@ struct error *job_gather(struct job *job, const struct root_list *roots, struct 
 	    (ret->packages.count || has_text(ret) || option_given(&job->options, OPTION_CATALOG)))
 		TRY(job_open_catalog(job));
 	job_read_texts(job, ret);
-	inventory_finish(ret);
+	inventory_finish(ret, options.jobs);
 	options.reads_suppliers_code = true;
 	TRY(job_add_system(job, &options, ret));
 	return NULL;

@@ -18,10 +18,14 @@ struct error *job_prepare(struct job *job)
 
 struct error *job_run(struct job *job)
 {
-	if (option_given(&job->options, OPTION_FETCH))
+	if (option_given(&job->options, OPTION_FETCH) && !job->helper)
 		return error_new(
 			ERROR_UNSUPPORTED,
 			"this build has no network code; --fetch is in fatscan's Python package (pip install fatscan)");
+	if (option_given(&job->options, OPTION_RUN) && !job->helper)
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"--run is in fatscan's Python package: pip install fatscan && python -m fatscan --run");
 	job->page.format = job->options.format;
 	job->page.leaves_nothing_out = job->options.values[OPTION_VERBOSE].count > 1;
 	job->page.verbose = option_given(&job->options, OPTION_VERBOSE);
@@ -127,6 +131,7 @@ void job_build_stacks(struct job *job, const struct inventory *inventory,
 		.arguments = inventory->arguments,
 		.variables = job->variables,
 		.gpu_packages = job->catalog.gpu_packages,
+		.experiments = job->catalog.experiments,
 		.troubled = targets->count ? NULL : machine_if_troubled(&job->machine, &job->arena),
 	};
 

@@ -33,6 +33,7 @@ struct job {
 	struct job_caller caller;
 	struct page page;
 	enum exit_status status;
+	int helper; /* the socket to the Python package, if that has started the tool; else 0 */
 	const char *default_paths; /* separated by colons; they are scanned if nothing is named */
 
 	target_list targets;

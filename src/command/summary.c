@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "audit/match.h"
+#include "command/helper.h"
 #include "command/job.h"
 #include "fatbin/kernels.h"
 #include "report/answers.h"
@@ -102,12 +103,19 @@ static struct error *check_usage(const struct job *job)
 	if (option_given(options, OPTION_VERIFY) && !job->caller.verify)
 		return error_new(ERROR_USAGE,
 				 "only the tool can --verify; the library never loads libcuda");
-	if (option_given(options, OPTION_VERIFY) &&
-	    (option_given(options, OPTION_ON) || option_given(options, OPTION_MACHINE) ||
-	     option_given(options, OPTION_DRIVER)))
+	bool names_machine = option_given(options, OPTION_ON) ||
+			     option_given(options, OPTION_MACHINE) ||
+			     option_given(options, OPTION_DRIVER);
+	if (option_given(options, OPTION_VERIFY) && names_machine)
 		return error_new(
 			ERROR_USAGE,
 			"--verify asks this machine's driver, so it does not go with --on, --machine or --driver");
+	if (option_given(options, OPTION_RUN) &&
+	    (names_machine || option_given(options, OPTION_SYSTEM) ||
+	     option_given(options, OPTION_ENV)))
+		return error_new(
+			ERROR_USAGE,
+			"--run tries this machine as it is, so it does not go with --on, --machine, --driver, --system or --env");
 	if (option_given(options, OPTION_VERIFY) &&
 	    (options->format == OUTPUT_HTML || options->format == OUTPUT_TSV))
 		return error_new(ERROR_USAGE,
@@ -258,6 +266,8 @@ struct error *command_summary(struct job *job)
 	if (option_given(options, OPTION_MATCH))
 		match_reports(job);
 
+	if (option_given(options, OPTION_RUN))
+		TRY(job_run_packages(job));
 	job_judge(job, &job->inventory, &job->targets, &job->stacks);
 	job_warn_of_unread(job, &job->stacks);
 	warn_of_idle_patterns(job);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include <unistd.h>
+
 #include "command/job.h"
 #include "loader/import.h"
 
@@ -15,18 +17,25 @@ static const char *system_of(const struct job *job)
 	if (stated)
 		return stated;
 	return job->machine.targets.count || setup_has_gpu(&job->machine.setup) ||
+			       option_given(&job->options, OPTION_RUN) ||
 			       option_given(&job->options, OPTION_DEPS) ?
 		       "/" :
 		       NULL;
 }
 
-const char *job_library_path(const struct job *job)
+/* As --env gives it, or else as it is on this machine, if that is the target. */
+static const char *variable_of(const struct job *job, enum variable variable)
 {
-	const char *given = job->variables.values[VARIABLE_LIBRARY_PATH];
+	const char *given = job->variables.values[variable];
 
 	if (given || !(job->has_probed || option_given(&job->options, OPTION_DEPS)))
 		return given;
-	return getenv(variable_names[VARIABLE_LIBRARY_PATH]);
+	return getenv(variable_names[variable]);
+}
+
+const char *job_library_path(const struct job *job)
+{
+	return variable_of(job, VARIABLE_LIBRARY_PATH);
 }
 
 const char *job_system_root(const struct job *job)
@@ -34,6 +43,25 @@ const char *job_system_root(const struct job *job)
 	const char *root = system_of(job);
 
 	return root && strcasecmp(root, system_kind_names[SYSTEM_NONE]) != 0 ? root : NULL;
+}
+
+/* Where torch's extension builder and FlashInfer look: the toolkit that is named, PATH, and the
+ * usual toolkit. */
+static bool has_nvcc(const struct job *job, const struct system *system)
+{
+	const char *path = job->has_probed && getenv("PATH") ? getenv("PATH") : "";
+	AUTO(free) char *folders =
+		memory_printf("%s/bin:%s/usr/local/cuda/bin:%s/usr/bin:%s",
+			      system->cuda_path ? system->cuda_path : system->root, system->root,
+			      system->root, path);
+
+	for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+		AUTO(free) char *program = memory_printf("%s/nvcc", folder);
+
+		if (!access(program, F_OK))
+			return true;
+	}
+	return false;
 }
 
 static struct error *describe(const struct job *job, struct disk *disk, struct system *system)
@@ -44,13 +72,21 @@ static struct error *describe(const struct job *job, struct disk *disk, struct s
 	system->root = "";
 	system->folders.count = 0;
 	system_set_library_path(system, job_library_path(job));
+	system_set_preloads(system, variable_of(job, VARIABLE_PRELOAD));
+	system->cuda_path =
+		arena_string(&system->arena, variable_of(job, VARIABLE_CUDA_PATH) ?
+						     variable_of(job, VARIABLE_CUDA_PATH) :
+						     variable_of(job, VARIABLE_CUDA_HOME));
+	system->lacks_nvcc = system->kind == SYSTEM_NONE && !system->cuda_path;
 	if (!job_system_root(job))
 		return NULL;
-	return error_in_option(disk_read_system(disk, job_system_root(job), system), &job->options,
-			       OPTION_SYSTEM);
+	TRY(error_in_option(disk_read_system(disk, job_system_root(job), system), &job->options,
+			    OPTION_SYSTEM));
+	system->lacks_nvcc = !has_nvcc(job, system);
+	return NULL;
 }
 
-static void forget_suppliers(struct inventory *inventory)
+static void forget_saved_machine(struct inventory *inventory)
 {
 	size_t kept = 0;
 
@@ -61,6 +97,8 @@ static void forget_suppliers(struct inventory *inventory)
 			inventory->files.at[kept++] = *file;
 	}
 	inventory->files.count = kept;
+	vec_each(package, &inventory->packages)
+		(*package)->run = NULL;
 }
 
 static bool has_own_files(const struct inventory *inventory)
@@ -95,7 +133,7 @@ struct error *job_add_system(const struct job *job, const struct scan_options *o
 			 job->variables.values[VARIABLE_LIBRARY_PATH];
 
 	if (overrules)
-		forget_suppliers(inventory);
+		forget_saved_machine(inventory);
 	if (has_own_files(inventory))
 		*vec_push(&inventory->systems) = system_new();
 	vec_each(system, &inventory->systems)

@@ -9,7 +9,7 @@ static const struct symbol_family families[] = {
 	  LIST("libc10", "libtorch.", "libtorch_", "c10.dll", "c10_", "torch.dll", "torch_cpu.",
 	       "torch_cuda.", "torch_python."),
 	  LIST("aoti_torch_", "torch_") },
-	{ "nccl", LIST("libnccl.", "libnccl-", "libnccl_"), LIST("nccl") },
+	{ "nccl", LIST("libnccl.", "libnccl-"), LIST("nccl") },
 	/* MKL 2024.1 dropped these, which PyTorch's conda builds import (conda/conda#13812). */
 	{ "mkl", LIST("libmkl_"), LIST("iJIT_") },
 };

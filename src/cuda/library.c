@@ -14,7 +14,7 @@ const struct nvidia_library nvidia_libraries[] = {
 	{ "cuSOLVER",    "cusolver|cusolverMg",    ROLE_CORE,     "cusolver",     "libcusolver",  { 11, 11, 12 } },
 	{ "cuSPARSE",    "cusparse",               ROLE_CORE,     "cusparse",     "libcusparse",  { 11, 12, 12 } },
 	{ "NCCL",        "nccl",                   ROLE_CORE,     "nccl",         "nccl" },
-	{ "cuTENSOR",    "cutensor|cutensorMg",    ROLE_CORE,     NULL,           "cutensor" },
+	{ "cuTENSOR",    "cutensor|cutensorM*",    ROLE_CORE,     NULL,           "cutensor" },
 	{ "NPP",         "npp*",                   ROLE_CORE,     "npp",          "libnpp",       { 11 } },
 	{ "NVRTC",       "nvrtc|nvrtc.alt|nvrtc-builtins*", ROLE_COMPILER, "cuda-nvrtc", "cuda-nvrtc", { 11, 12, 13 } },
 	{ "nvJitLink",   "nvJitLink",              ROLE_COMPILER, "nvjitlink",    "libnvjitlink", { 0, 12, 13 } },

@@ -62,6 +62,8 @@ extern const char *const compiler_names[COMPILER_COUNT];
 enum compiler compiler_of(const char *file_name);
 /* libc10 and libtorch, with their parts. */
 bool library_is_torch(const char *file_name);
+/* What "import torch" opens first. */
+#define TORCH_GLOBAL_DEPS "libtorch_global_deps.so"
 
 /* What a program's source would call a library, whatever its system and version: "cublas" for each
  * file of cuBLAS, and "foo" for libFoo.so.1. */

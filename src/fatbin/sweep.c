@@ -39,7 +39,10 @@ static const struct {
 	{ "cudaGetDeviceCount", 0, MARKER_RUNTIME_ENTRY, true },
 	{ "cublasCreate_v2", 12, MARKER_CUBLAS_ENTRY, true },
 	{ "cudnnCreate", 0, MARKER_CUDNN_ENTRY, true },
+	{ "cuMemAlloc_v2", 10, MARKER_DRIVER_ENTRY, true },
 	{ "CUBLAS_LOGDEST_DBG", 14, MARKER_CUBLAS_ITSELF },
+	{ "Ignore above cudart dlerror", 13, MARKER_XLA_LOADER },
+	{ "Could not find cuda drivers", 15, MARKER_XLA_LOADER },
 
 };
 
@@ -69,7 +72,7 @@ struct search {
 /* Tables of symbols hold the same names, and mean something else by them. */
 static bool is_of_constants(const struct stretch *stretch)
 {
-	return same_text(stretch->range->section, ".rodata") ||
+	return starts_with(stretch->range->section ? stretch->range->section : "", ".rodata") ||
 	       same_text(stretch->range->section, ".rdata");
 }
 

@@ -25,6 +25,9 @@ enum marker {
 	MARKER_CUBLAS_ENTRY = 64,
 	MARKER_CUDNN_ENTRY = 128,
 	MARKER_CUBLAS_ITSELF = 256, /* its own text, so it is linked in */
+	MARKER_DRIVER_ENTRY = 1024, /* as the three above */
+	MARKER_XLA_LOADER = 512, /* which gives up the GPU unless it finds each of the toolkit's
+				    main libraries */
 };
 
 struct strings_seen {

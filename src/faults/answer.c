@@ -110,6 +110,7 @@ static void add_to_cause(struct answer *answer, struct index keys[3], const stru
 		fault->extent,
 		(uintptr_t)shared_root(fault),
 		(uintptr_t)fault->other_package,
+		(uintptr_t)fault->run,
 		fault->extent == EXTENT_OPTIONAL_LIBRARY ? (uintptr_t)fault->file->library : 0,
 	};
 	struct cause *cause = index_item(&keys[list], lists[list], key, sizeof(key));
@@ -134,6 +135,8 @@ static int compare_faults(const void *a, const void *b)
 
 	if (x_is_nvidias != y_is_nvidias)
 		return x_is_nvidias - y_is_nvidias;
+	if (x->at_import != y->at_import)
+		return y->at_import - x->at_import;
 	if (x->size != y->size)
 		return COMPARE(y->size, x->size);
 	if (text_compare(path_of(x), path_of(y)))
@@ -176,12 +179,19 @@ static int precedence(const struct fault *fault)
 	       (fault->weight == ANSWER_FAILS && fault->file && fault->file->library);
 }
 
+static bool is_seen(const struct fault *fault)
+{
+	return fault->run || fault_has(fault, TRAIT_OF_MACHINE);
+}
+
 static int compare_causes(const void *a, const void *b)
 {
 	const struct cause *x = a, *y = b;
 
 	if (x->fault->weight != y->fault->weight)
 		return COMPARE(y->fault->weight, x->fault->weight);
+	if (is_seen(x->fault) != is_seen(y->fault))
+		return is_seen(y->fault) - is_seen(x->fault);
 	if (precedence(x->fault) != precedence(y->fault))
 		return precedence(x->fault) - precedence(y->fault);
 	if (x->size != y->size)

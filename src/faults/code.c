@@ -3,6 +3,7 @@
 #include "predict/drivers.h"
 #include "predict/verdict.h"
 #include "stack/code.h"
+#include "stack/roles.h"
 
 static bool suits_processor(const struct file *file, const struct target *target)
 {
@@ -96,7 +97,9 @@ static bool find_failing_code(const struct stack_file *file, const struct target
 	fault->reason = code->load.reason;
 	fault->status = code->load.status;
 	fault->assumption = code->load.assumption;
-	return fault->weight >= ANSWER_LIMITED;
+	if (code->is_for_other_gpus)
+		fault->weight = WEIGHT_NOTE;
+	return code->kind >= ANSWER_LIMITED;
 }
 
 /* The loader binds a driver's function as it does any other symbol. */

@@ -281,7 +281,7 @@ static void explain_code(struct explanation *ret, const struct code_words *words
 {
 	const struct cause *cause = words->cause;
 	const struct code_answer *answer = &words->account->answer;
-	bool the_rest_loads = words->answer->kind == ANSWER_LIMITED;
+	bool the_rest_loads = words->answer->kind <= ANSWER_LIMITED;
 	bool is_of_machine = cause->fault->reason == REASON_GPU_DROPPED ||
 			     cause->fault->reason == REASON_GPU_TOO_NEW;
 	/* Nothing is wrong with a part that was never meant for this GPU, so there is nothing to

@@ -30,8 +30,12 @@ void explain_cause(struct explanation *ret, const struct naming *naming,
 
 	*ret = (struct explanation){ 0 };
 	fault->kind->say(&(struct explainer){ naming, answer, cause, fault, ret, &text });
+	if (fault->run && fault->run->error) {
+		ret->error = fault->run->error;
+		ret->error_name = NULL;
+	}
 	ret->sentences = arena_string(&ret->arena, text_string(&text));
-	explanation_set_assumption(ret, fault->assumption);
+	explanation_set_assumption(ret, fault->run ? 0 : fault->assumption);
 	ret->is_plain = speaks_plainly(naming, fault->package);
 	explanation_set_fixes(ret, naming, cause->fixes, fault->file, cause->target);
 	set_layer(ret, naming, fault->file ? fault->file->file : fault->subject);

@@ -17,6 +17,8 @@ enum trait {
 	TRAIT_UNREAD = 1 << 3, /* it only stands for something that was not read */
 	TRAIT_BUILDER_CAN_SPARE = 1 << 4, /* so even as a condition it is a finding of check */
 	TRAIT_NO_RELEASE_MENDS = 1 << 5, /* so no other release is tried against it */
+	TRAIT_PROCESSOR_ONLY =
+		1 << 7, /* `package` is a build without CUDA; `requirement` may name one with it */
 	TRAIT_OF_MACHINE = 1 << 6, /* the software is judged as if it were mended */
 };
 
@@ -46,6 +48,9 @@ struct fault {
 	const struct package *required_by;
 	const struct package *other_package; /* that overwrote it, has lost the file, or loads it */
 	bool abi_differs;
+	bool at_import; /* the package cannot even be imported */
+	const struct run *run; /* that ended in it; or NULL */
+	bool is_disproved; /* a run has gone through it, so it is only a note */
 
 	alignas(void *) unsigned char evidence[3 * sizeof(void *)]; /* of its kind's own type */
 };
@@ -60,6 +65,10 @@ bool fault_is_system_need(const struct fault *fault);
 /* Whether an installation can be blamed for it, as opposed to a part that was never meant for the
  * GPU. */
 bool fault_is_trouble(const struct fault *fault);
+
+/* What to install in place of a build for the processor, as an installer takes it; empty if nothing
+ * is known. */
+struct label gpu_build_wanted(const struct fault *fault);
 
 /* The kinds that have names, in the order in which a user meets them. */
 struct named_kind {

@@ -5,6 +5,8 @@
 #include "model/supplier.h"
 #include "stack/exclusion.h"
 #include "stack/leftovers.h"
+#include "stack/roles.h"
+#include "stack/vital.h"
 
 static void find_packages_with_code(const struct stack *stack, const struct link_graph *graph,
 				    struct index *ret)
@@ -139,14 +141,33 @@ static bool was_replaced(const struct environment *environment, const struct pac
 	return false;
 }
 
-/* People slim their images, so only a package's one library is missed by itself. A library that a
- * file needs is that file's fault. */
+/* Compiled modules import one another, which no source shows. */
+static bool is_in_doubt(const struct stack *stack, const struct link_graph *graph,
+			const struct gone_file *gone)
+{
+	const struct package_role *role = role_of(stack, gone->package);
+	const char *name = base_name(gone->path);
+
+	return graph->environment->facts & FACTS_IMPORTS && role && !role->is_nvidias &&
+	       ((role->uses_gpu && role->is_needed) ||
+		catalog_has_gpu_build(stack, gone->package)) &&
+	       (!starts_with(name, "lib") || strstr(name, ".cpython-")) && ends_with(name, ".so") &&
+	       !strstr(gone->path, "/test") &&
+	       package_certainty_of(gone->package, gone->path) != CERTAINTY_GUARDED;
+}
+
+/* People slim their images, so only what a package imports, or its one library, is missed by
+ * itself. A library that a file needs is that file's fault. */
 static void find_gone_file(const struct stack *stack, const struct link_graph *graph,
 			   struct fault like, fault_list *ret)
 {
 	vec_each(gone, &graph->gone) {
-		bool is_vital = gone->package->files.count == 1 &&
-				!library_name_parse(base_name(gone->path)).library;
+		bool is_imported =
+			graph->environment->facts & FACTS_IMPORTS &&
+			certainty_of(stack, gone->package, gone->path) == CERTAINTY_ALWAYS;
+		bool is_vital = is_imported || (gone->package->files.count == 1 &&
+						!package_has_claim(gone->package, CLAIM_RUNS) &&
+						!library_name_parse(base_name(gone->path)).library);
 
 		if (package_is_ignored(stack, gone->package) ||
 		    (is_vital && was_replaced(graph->environment, gone->package)))
@@ -154,8 +175,11 @@ static void find_gone_file(const struct stack *stack, const struct link_graph *g
 
 		struct fault *fault = vec_push(ret);
 		*fault = like;
-		fault->weight = is_vital ? like.weight : WEIGHT_NOTE;
+		fault->weight = is_vital			? like.weight :
+				is_in_doubt(stack, graph, gone) ? ANSWER_UNKNOWN :
+								  WEIGHT_NOTE;
 		fault->package = fault->other_package = gone->package;
+		fault->at_import = is_imported;
 		fault->text = gone->path;
 		fault->need = base_name(gone->path);
 	}
@@ -168,168 +192,19 @@ static void say_gone_file(const struct explainer *explainer)
 	text_printf(explainer->text, "%s installed %s, which is gone.",
 		    name_of_package(fault->package).text,
 		    explainer->naming->is_verbose ? fault->text : fault->need);
+	if (fault->weight == ANSWER_UNKNOWN)
+		text_printf(
+			explainer->text,
+			" Its source does not show whether it can be imported without that; --run tells.");
 	if (fault->weight == ANSWER_FAILS)
-		text_printf(explainer->text, " That was its only library.");
+		text_printf(explainer->text, fault->at_import ?
+						     " It cannot be imported without that." :
+						     " That was its only library.");
 }
 
 static void propose_gone_file(const struct proposer *proposer)
 {
 	propose_reinstalling(proposer, proposer->cause->fault->package);
-}
-
-static bool is_part_of_torch(const struct file *file, const char *part)
-{
-	const char *name = base_name(file->path);
-
-	skip_prefix(&name, "lib");
-	return library_is_torch(base_name(file->path)) && skip_prefix(&name, "torch_") &&
-	       skip_prefix(&name, part);
-}
-
-/* NULL if libtorch has its CUDA part, or had it once, or is not there. */
-static const struct file *torch_without_cuda(const struct stack *stack,
-					     const struct link_graph *graph)
-{
-	const struct file *found = NULL;
-
-	vec_each(gone, &graph->gone)
-		if (strstr(base_name(gone->path), "torch_cuda"))
-			return NULL;
-	vec_each(item, &stack->files) {
-		const struct file *file = (*item)->file;
-
-		if ((*item)->graph != graph || (*item)->exclusion == EXCLUSION_HIDDEN ||
-		    !file->owner)
-			continue;
-		if (is_part_of_torch(file, "cuda"))
-			return NULL;
-		if (is_part_of_torch(file, "cpu") && file->linked && !file->containers.count &&
-		    stack_file_is_asked(*item))
-			found = file;
-	}
-	return found;
-}
-
-/* A pin of torch that has not been read, and whose version says that it has no CUDA. */
-static const struct package *torch_labelled_cpu(const struct stack *stack,
-						const struct environment *environment)
-{
-	const struct package *torch = environment_package(environment, "torch");
-
-	return torch && torch->is_unread && torch->version && ends_with(torch->version, "+cpu") &&
-			       !package_is_ignored(stack, torch) ?
-		       torch :
-		       NULL;
-}
-
-static bool is_known(const struct stack *stack, const struct package *package)
-{
-	const name_list *known = &stack->options->gpu_packages;
-
-	return package->name &&
-	       name_index(known->at, known->count, name_normalised(package->name).text) >= 0;
-}
-
-/* The package itself, or one of the same version that only pins it, as tensorflow does
- * tensorflow-intel; else NULL. */
-static const struct package *known_package_of(const struct stack *stack,
-					      const struct environment *environment,
-					      const struct package *package)
-{
-	if (is_known(stack, package))
-		return package;
-	vec_each(other, &environment->packages)
-		if (package->name && !(*other)->files.count &&
-		    same_text((*other)->version, package->version) && is_known(stack, *other) &&
-		    package_pins(*other, package->name))
-			return *other;
-	return NULL;
-}
-
-/* A wheel with binaries and no use of the GPU, of a package that has builds which use it. */
-static void find_known_packages(const struct stack *stack, const struct link_graph *graph,
-				struct fault like, fault_list *ret)
-{
-	SCOPED(index_deinit) struct index owners = { 0 };
-	SCOPED(vec_deinit) VEC(struct build {
-		const struct file *binary;
-		bool has_cuda;
-	}) builds = { 0 };
-
-	vec_each(gone, &graph->gone)
-		index_item(&owners, &builds, &gone->package, sizeof(void *))->has_cuda = true;
-	vec_each(item, &stack->files) {
-		const struct file *file = (*item)->file;
-
-		if ((*item)->graph != graph || !file->owner || file->owner->format != PACKAGE_WHEEL)
-			continue;
-
-		struct build *build = index_item(&owners, &builds, &file->owner, sizeof(void *));
-
-		build->binary = file->linked && stack_file_is_asked(*item) &&
-						(*item)->exclusion != EXCLUSION_HIDDEN ?
-					file :
-					build->binary;
-		build->has_cuda |= file_is_judged(file) || file->containers.count ||
-				   file->compiler_release || file->problems.count ||
-				   file->overwritten_owner;
-	}
-	vec_each(build, &builds) {
-		like.subject = build->binary;
-		like.package =
-			build->binary && !build->has_cuda ?
-				known_package_of(stack, graph->environment, build->binary->owner) :
-				NULL;
-		if (like.package)
-			*vec_push(ret) = like;
-	}
-}
-
-/* Many packages pull such a build in and use the GPU by other means. Then it is a note, or for
- * torch a limit. */
-static void find_processor_only(const struct stack *stack, const struct link_graph *graph,
-				struct fault like, fault_list *ret)
-{
-	const struct package *labelled = torch_labelled_cpu(stack, graph->environment);
-	bool has_other_use = graph->environment->has_unread && !labelled;
-
-	if (graph->environment->is_partial)
-		return;
-	vec_each(file, &stack->files)
-		has_other_use |= (*file)->graph == graph && stack_file_counts(*file) &&
-				 file_can_use_gpu(*file) && !file_needs_torch((*file)->file);
-	like.subject = torch_without_cuda(stack, graph);
-	if (like.subject || labelled) {
-		like.package = like.subject ? like.subject->owner : labelled;
-		like.text = like.package->path;
-		like.weight = has_other_use ? ANSWER_LIMITED : ANSWER_FAILS;
-		*vec_push(ret) = like;
-		return;
-	}
-	vec_each(file, &stack->files)
-		has_other_use |= (*file)->graph == graph && (*file)->is_vital && !(*file)->library;
-	like.weight = has_other_use ? WEIGHT_NOTE : ANSWER_FAILS;
-	if (graph->environment->facts & FACTS_LOADER)
-		find_known_packages(stack, graph, like, ret);
-}
-
-static void say_processor_only(const struct explainer *explainer)
-{
-	const struct fault *fault = explainer->fault;
-
-	text_printf(explainer->text,
-		    "%s cannot use the GPU: it is a build for the processor alone, without CUDA.",
-		    name_of_package(fault->package).text);
-	if (!fault->subject || library_is_torch(base_name(fault->subject->path)))
-		explainer->ret->error = "Torch not compiled with CUDA enabled";
-}
-
-static void propose_processor_only(const struct proposer *proposer)
-{
-	propose(proposer, (struct fix){ FIX_BUILD_WITH_CUDA,
-					.subject = proposer->cause->fault->package->name });
-	if (proposer->cause->target)
-		propose_by_makers_build(proposer);
 }
 
 /* What a pin stands for could be anything, unless there is a record of it. */
@@ -349,14 +224,12 @@ static void say_no_record(const struct explainer *explainer)
 	SCOPED(arena_deinit) struct arena arena = { 0 };
 	SCOPED(vec_deinit) name_list names = { 0 };
 	size_t count = explainer->cause->faults.count;
-	const name_list *known = &explainer->cause->stack->options->gpu_packages;
 	bool has_conda = false, has_known = false;
 
 	vec_each(fault, &explainer->cause->faults) {
 		*vec_push(&names) = arena_string(&arena, name_of_package(fault->package).text);
 		has_conda |= fault->package->format == PACKAGE_CONDA;
-		has_known |= name_index(known->at, known->count,
-					name_normalised(fault->package->name).text) >= 0;
+		has_known |= catalog_has_gpu_build(explainer->cause->stack, fault->package);
 	}
 	if (!has_known && explainer->answer && explainer->answer->machine &&
 	    explainer->answer->causes.count == 1 && explainer->cause->stack->packages.count)
@@ -413,9 +286,6 @@ static const struct fault_kind kinds[] = {
 	  .propose = propose_overwritten },
 	{ "file-gone", STAGE_FILES, ANSWER_FAILS, FACTS_LOADER, TRAIT_FILE_IS_GONE, BY_PACKAGE,
 	  .in_environment = find_gone_file, .say = say_gone_file, .propose = propose_gone_file },
-	{ "processor-only", STAGE_FILES, ANSWER_FAILS, FACTS_LINKS, .grouping = BY_PACKAGE,
-	  .in_environment = find_processor_only, .say = say_processor_only,
-	  .propose = propose_processor_only },
 	{ "library-clash", STAGE_VERSIONS, ANSWER_LIMITED, FACTS_LINKS,
 	  .in_environment = find_library_clash, .say = say_library_clash,
 	  .propose = propose_library_clash },

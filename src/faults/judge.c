@@ -6,6 +6,7 @@
 #include "predict/drivers.h"
 #include "predict/verdict.h"
 #include "stack/code.h"
+#include "stack/roles.h"
 #include "stack/vital.h"
 
 static struct fault fault_in(const struct fault_kind *kind, const struct stack_file *file)
@@ -26,8 +27,9 @@ static bool is_first_of_its_package(struct index *seen, const struct fault *faul
 	const void *group = file->is_vital || file->file->containers.count || !fault->package ?
 				    (const void *)file :
 				    fault->package;
-	AUTO(free) char *key = memory_printf("%p %p %s %s", group, (const void *)fault->subject,
-					     fault->kind->name, fault->need ? fault->need : "");
+	AUTO(free) char *key =
+		memory_printf("%p %d %p %s %s", group, fault->weight, (const void *)fault->subject,
+			      fault->kind->name, fault->need ? fault->need : "");
 
 	return index_add_text(seen, key, NULL);
 }
@@ -46,7 +48,7 @@ static void judge_link(const struct broken_link *broken, struct stack_file *file
 						  NULL;
 		if (kind->facts & ~file->file->links.facts || !kind->in_link(broken, &fault))
 			continue;
-		fault.weight = weight_through(file, &fault);
+		weigh_through(file, &fault);
 		if (is_first_of_its_package(seen, &fault))
 			*vec_push(&file->faults) = fault;
 		if (broken->link || broken->unresolved)
@@ -84,6 +86,7 @@ void faults_find_in_links(struct stack *stack)
 	SCOPED(vec_deinit) VEC(struct suppliers) suppliers = { 0 };
 
 	vital_files_find(stack);
+	roles_find(stack);
 	vec_each(item, &stack->files) {
 		struct stack_file *file = *item;
 
@@ -118,7 +121,7 @@ void faults_find_in_environments(struct stack *stack)
 struct rating {
 	enum answer_kind answer;
 	bool is_other_build; /* for another processor, CUDA or set of libraries than is here */
-	bool has_condition;
+	bool has_condition, is_for_other_gpus;
 	enum verdict_kind verdict;
 };
 
@@ -141,7 +144,8 @@ static struct rating judge_file(const struct stack_file *file, const struct targ
 
 	struct code_answer code = target ? code_answer_on(file, target) : (struct code_answer){ 0 };
 
-	rating.answer = MAX(rating.answer, code.kind);
+	rating.answer = MAX(rating.answer, code.is_for_other_gpus ? ANSWER_NONE : code.kind);
+	rating.is_for_other_gpus = code.is_for_other_gpus;
 	rating.verdict = code.verdict.kind;
 	each_kind(kind, in_file) {
 		struct fault fault = fault_in(kind, file);
@@ -171,10 +175,10 @@ static int compare_ratings(const struct rating *a, const struct rating *b)
 {
 	bool a_is_never_loaded = a->answer == ANSWER_NONE && a->is_other_build,
 	     b_is_never_loaded = b->answer == ANSWER_NONE && b->is_other_build;
-	const int x[] = { a_is_never_loaded, (int)a->answer, a->is_other_build, a->has_condition,
-			  (int)a->verdict },
-		  y[] = { b_is_never_loaded, (int)b->answer, b->is_other_build, b->has_condition,
-			  (int)b->verdict };
+	const int x[] = { a_is_never_loaded, a->is_for_other_gpus ? ANSWER_LIMITED : (int)a->answer,
+			  a->is_other_build, a->has_condition, (int)a->verdict },
+		  y[] = { b_is_never_loaded, b->is_for_other_gpus ? ANSWER_LIMITED : (int)b->answer,
+			  b->is_other_build, b->has_condition, (int)b->verdict };
 	int order = 0;
 
 	for (size_t i = 0; !order && i < COUNT_OF(x); i++)
@@ -265,6 +269,14 @@ void faults_on(const struct stack *stack, const struct target *machine, struct f
 			fold(ret);
 		}
 	}
+	each_kind(last, after_all)
+		if (!stack->options->is_hypothetical)
+			last->after_all(stack, machine, fault_in(last, NULL), &ret->list);
+	vec_each(role, &stack->roles)
+		if (role->package->run && role->package->run->outcome == RUN_WORKS)
+			ret->answer = ANSWER_LOADS;
+	ret->answer = MIN(ret->answer, machine ? ANSWER_LOADS : ANSWER_NONE);
+	fold(ret);
 }
 
 void faults_deinit(struct faults *faults)

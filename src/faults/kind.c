@@ -5,7 +5,8 @@
 #define MOST_KINDS 256
 
 static const struct family *const families[] = { &machine_family, &oci_family,	&file_family,
-						 &link_family,	  &code_family, &compiler_family };
+						 &link_family,	  &code_family, &compiler_family,
+						 &build_family,	  &run_family };
 static const struct fault_kind *kinds[MOST_KINDS + 1], *named_kinds[MOST_KINDS];
 static size_t named_count;
 
@@ -45,7 +46,7 @@ struct named_kind named_kind_at(size_t number)
 	const struct fault_kind *kind = named_kinds[MIN(number, named_kind_count() - 1)];
 
 	return (struct named_kind){ kind->name, kind->weight, kind->facts,
-				    !kind->in_link && !kind->in_environment };
+				    !kind->in_link && !kind->in_environment && !kind->after_all };
 }
 
 const char *fault_name(const struct fault *fault)
@@ -62,7 +63,8 @@ bool fault_has(const struct fault *fault, enum trait trait)
 
 bool fault_depends_on_target(const struct fault *fault)
 {
-	return !fault->kind->in_environment && !fault->kind->without_target && !fault->link &&
+	return !fault->kind->in_environment && !fault->kind->after_all &&
+	       !fault->kind->without_target && !fault->link &&
 	       (!fault->kind->in_link || fault->kind->in_stack);
 }
 

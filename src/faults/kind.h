@@ -80,6 +80,10 @@ struct fault_kind {
 	void (*in_answer)(const struct stack *stack, const struct target *machine,
 			  struct fault like, struct faults *faults);
 
+	/* After even that, with or without a machine. It may change any fault's weight. */
+	void (*after_all)(const struct stack *stack, const struct target *machine,
+			  struct fault like, fault_list *faults);
+
 	/* Each of these three may be NULL. */
 	enum stage (*stage_of)(const struct fault *fault);
 	void (*gather)(struct cause *cause, struct arena *arena); /* what only its words need */
@@ -98,7 +102,7 @@ struct family {
 
 #define FAMILY(name, kinds) const struct family name = { kinds, COUNT_OF(kinds) }
 extern const struct family machine_family, oci_family, file_family, link_family, code_family,
-	compiler_family;
+	compiler_family, build_family, run_family;
 
 /* All kinds in their order, and then NULL. */
 const struct fault_kind *const *all_kinds(void);
@@ -130,8 +134,8 @@ struct label words_library(const char *need);
  */
 void faults_with_start(const struct stack *stack, const struct target *machine,
 		       struct driver_start start, struct faults *ret);
-/* What a fault of the links weighs, where it is this file that meets it. */
-enum answer_kind weight_through(const struct stack_file *file, const struct fault *fault);
+/* Sets what a fault of the links weighs, where it is this file that meets it. */
+void weigh_through(const struct stack_file *file, struct fault *fault);
 /* Once all those are found, each is weighed against the others of its package and environment. */
 void weigh_links_together(struct stack *stack);
 /* Whether its package, which is not one of NVIDIA's libraries or compilers, can use the GPU through

@@ -32,13 +32,24 @@ void add_link_lead(const struct explainer *explainer)
 	bool is_late = fault->link && fault->link->is_opened_later;
 	const char *outcome = "cannot be used in full";
 
-	if (fault->weight == ANSWER_FAILS)
+	if (fault->at_import)
+		outcome = "cannot be imported";
+	else if (fault->weight == ANSWER_FAILS)
 		outcome = is_late ? "cannot use the GPU" : "cannot be loaded";
 	else if (fault->weight == WEIGHT_CONDITION)
 		outcome = "relies on the machine";
 	text_printf(explainer->text, "%s %s: %s",
 		    name_of_owner(explainer->naming, fault->file->file).text, outcome,
 		    name_of_subject(explainer, "it").text);
+}
+
+static bool is_in_doubt(const struct fault *fault)
+{
+	const struct stack_file *file = fault->file;
+
+	return fault->weight == ANSWER_FAILS && !fault->run && !file->certainty && fault->package &&
+	       package_has_claim(fault->package, CLAIM_MODULE) && !file->profile.has_kernels &&
+	       !(fault->link && fault->link->is_opened_later);
 }
 
 void add_other_packages(const struct explainer *explainer)
@@ -51,6 +62,10 @@ void add_other_packages(const struct explainer *explainer)
 		index_add_text(&owners, name_of_owner(&briefly, fault->file->file).text, NULL);
 	for (size_t i = 1; i < owners.keys.count; i++)
 		*vec_push(&names) = owners.keys.at[i].bytes;
+	if (is_in_doubt(explainer->fault))
+		text_printf(
+			explainer->text,
+			" The package's source does not show whether it can do without that file; --run tells.");
 	if (!names.count)
 		return;
 	briefly.most_named = briefly.is_verbose ? SIZE_MAX : 2;

@@ -65,7 +65,10 @@ static void say_out_of_reach(const struct explainer *explainer)
 	add_link_lead(explainer);
 	text_printf(explainer->text,
 		    add_needs(explainer) ? ". They are installed" : ". It is installed");
-	if (fault->supplier->owner)
+	bool has_one_owner = fault->supplier->owner;
+	vec_each(other, &explainer->cause->faults)
+		has_one_owner &= other->supplier->owner == fault->supplier->owner;
+	if (has_one_owner)
 		text_printf(explainer->text, " (%s)", name_of_package(fault->supplier->owner).text);
 	text_printf(explainer->text, ", but not where the loader looks.");
 	if (fault->other_package)
@@ -377,6 +380,10 @@ static bool find_symbol_missing(const struct broken_link *broken, struct fault *
 
 	if (!unresolved)
 		return false;
+	if (unresolved->supplier == broken->from) {
+		fault->supplier = fault->subject;
+		return true;
+	}
 	fault->supplier = unresolved->rival_lacks ? unresolved->rival : unresolved->supplier->file;
 	if (!fault->need)
 		fault->need = base_name(fault->supplier->path);
@@ -404,7 +411,12 @@ static void say_symbol_missing(const struct explainer *explainer)
 			    unresolved->symbol_count > 1 ?
 				    words_counted(unresolved->symbol_count, "function").text :
 				    "a function");
-	text_printf(text, "%s lacks.", name_with_owner(naming, fault->supplier).text);
+	if (fault->supplier == fault->subject)
+		text_printf(text, "no library here has.");
+	else
+		text_printf(text, "%s lacks.", name_with_owner(naming, fault->supplier).text);
+	if (unresolved->supplier->found_by == FOUND_IN_PRELOADS)
+		text_printf(text, " LD_PRELOAD makes the loader take that file.");
 	if (is_on_path || (unresolved->rival && !unresolved->rival_lacks))
 		text_printf(text, is_on_path ? " LD_LIBRARY_PATH makes the loader take that file" :
 					       " The loader takes that file");
@@ -434,7 +446,8 @@ static void add_newer(const struct proposer *proposer, const struct file *suppli
 	const struct nvidia_library *library = file_library_name(supplier).library;
 	const struct package *owner = supplier->owner;
 
-	if (owner && owner->name && owner->version && owner->format != PACKAGE_DEB)
+	/* Only of NVIDIA's libraries is it known that a later release keeps each function. */
+	if (library && owner && owner->name && owner->version && owner->format != PACKAGE_DEB)
 		propose_installing(
 			proposer,
 			&(edit_list)EDITS(
@@ -459,6 +472,17 @@ static void propose_symbol_missing(const struct proposer *proposer)
 		!unresolved->rival_lacks && unresolved->supplier->found_by == FOUND_IN_LIBRARY_PATH;
 	AUTO(free) char *own_folder = path_folder(fault->supplier->path);
 
+	if (unresolved->supplier->found_by == FOUND_IN_PRELOADS) {
+		propose(proposer,
+			(struct fix){ FIX_UNSET, .subject = variable_names[VARIABLE_PRELOAD] });
+		return;
+	}
+	if (fault->supplier == fault->subject) {
+		propose(proposer, (struct fix){ FIX_BUILD_FOR_LIBRARY,
+						.subject = "the libraries that are here",
+						.is_for_builder = is_builders(fault->file) });
+		return;
+	}
 	if (is_on_path)
 		propose(proposer,
 			(struct fix){

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "faults/kind.h"
+#include "stack/roles.h"
 #include "stack/variants.h"
 #include "stack/vital.h"
 
@@ -38,12 +39,19 @@ static bool module_wants_toolkit(const struct stack_file *file, const struct fau
 	       library_is_of_toolkit(library);
 }
 
+static bool is_certainly_used(const struct stack_file *file)
+{
+	const struct package_role *role = role_of(file->stack, file->file->owner);
+
+	return role && (!role->is_required || role->is_imported);
+}
+
 static bool is_torch_mismatch(const struct fault *fault)
 {
 	return same_text(fault->kind->name, "torch-mismatch");
 }
 
-enum answer_kind weight_through(const struct stack_file *file, const struct fault *fault)
+static enum answer_kind weight_in_package(const struct stack_file *file, const struct fault *fault)
 {
 	const struct nvidia_library *library =
 		fault->need ? library_name_parse(fault->need).library : NULL;
@@ -53,22 +61,45 @@ enum answer_kind weight_through(const struct stack_file *file, const struct faul
 		return WEIGHT_NOTE;
 	/* Whatever else a program opens, it has been written to do without. */
 	if (fault->link && fault->link->is_opened_later &&
-	    !(library_is_essential(library) && file->is_vital))
+	    !(links_cannot_spare(&fault->subject->links, library) && file->is_vital))
 		return WEIGHT_NOTE;
 	if (is_torch_mismatch(fault) && file->file->owner &&
 	    has_sibling_for(file, fault->supplier->owner))
 		return WEIGHT_NOTE;
+	/* What is left of such a package works through torch's own operators. */
+	if (file->certainty == CERTAINTY_GUARDED && file_needs_torch(file->file) &&
+	    (file->is_vital || is_torch_mismatch(fault)))
+		return MIN(fault->weight, ANSWER_LIMITED);
 	/* One module for another torch shows that the whole package was built for it. */
-	if (file->is_vital || (is_torch_mismatch(fault) && is_own))
+	if (file->is_imported || file->is_vital || (is_torch_mismatch(fault) && is_own))
 		return fault->weight;
 	if (module_wants_toolkit(file, fault, library))
-		return MIN(fault->weight, ANSWER_LIMITED);
+		return MIN(fault->weight,
+			   compiler_of(fault->need) == COMPILER_NVRTC && is_certainly_used(file) ?
+				   ANSWER_FAILS :
+				   ANSWER_LIMITED);
 	if (file->library || is_side_program(file->file) || fault->weight < ANSWER_LIMITED)
 		return WEIGHT_NOTE;
 	/* A side module still limits its package if what it lacks should have been there. */
 	bool is_required = fault->requirement && fault->required_by == file->file->owner;
 	bool strands_kernels = file->profile.has_kernels && library && library->role == ROLE_CORE;
 	return fault->unresolved || is_required || strands_kernels ? ANSWER_LIMITED : WEIGHT_NOTE;
+}
+
+void weigh_through(const struct stack_file *file, struct fault *fault)
+{
+	fault->weight = weight_in_package(file, fault);
+	fault->at_import = fault->weight == ANSWER_FAILS && file->is_imported &&
+			   !(fault->link && fault->link->is_opened_later);
+	if (!package_only_came_along(file->stack, file->file->owner))
+		return;
+	/* Whatever brought it along is imported first, and has loaded the environment's own
+	 * libraries by then. */
+	bool has_good_copy =
+		(fault->link && fault->link->out_of_reach) ||
+		(fault->unresolved && fault->unresolved->rival && !fault->unresolved->rival_lacks);
+	fault->weight =
+		has_good_copy || fault->weight < ANSWER_LIMITED ? WEIGHT_NOTE : ANSWER_LIMITED;
 }
 
 static enum answer_kind heaviest(const struct stack_file *file)
@@ -97,7 +128,8 @@ static void excuse_other_builds(struct stack *stack)
 		struct stack_file *file = *item;
 
 		/* Among variants with device code, the best depends on the target too. */
-		if (!file_is_weighed(file) || !(file->is_vital || file->file->containers.count) ||
+		if (!file_is_weighed(file) || file->is_imported ||
+		    !(file->is_vital || file->file->containers.count) ||
 		    (file->file->containers.count && file_has_variant_word(file->file)))
 			continue;
 

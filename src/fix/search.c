@@ -219,17 +219,24 @@ static void find_suspects(const struct search *search, suspect_list *ret)
 	}
 }
 
-/* And those that ask for another release of one package that is there. */
+/* And those that ask for another release of one package that is there, or for another package in
+ * its place. */
 static void try_replacing(struct search *search, const struct plan *start,
 			  const struct cause *cause)
 {
 	vec_each(fix, cause->fixes) {
-		bool is_one_install = fix->edits.count == 1 && fix->edits.at->kind == EDIT_INSTALL;
+		bool drops = fix->edits.count == 2 && fix->edits.at->kind == EDIT_REMOVE &&
+			     !start->dropped;
+		bool is_one_install =
+			fix->edits.count == 1U + drops && fix->edits.at[drops].kind == EDIT_INSTALL;
 		struct requirement requirement =
-			requirement_parse(is_one_install ? fix->edits.at->text : "");
+			requirement_parse(is_one_install ? fix->edits.at[drops].text : "");
+		struct plan from = *start;
 
-		if (is_one_install && environment_package(start->base, requirement.name.text))
-			try_releases(search, start, requirement.name.text,
+		from.dropped = drops ? fix->edits.at->package : from.dropped;
+		if (is_one_install && !requirement.extras.text[0] &&
+		    (drops || environment_package(start->base, requirement.name.text)))
+			try_releases(search, &from, requirement.name.text,
 				     requirement.versions.text);
 	}
 }

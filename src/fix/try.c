@@ -24,6 +24,7 @@ static bool ends_cause(const struct target *machine, const void *context)
 	bool sets_only_variables = true;
 
 	stack.options = &options;
+	options.is_hypothetical = true;
 	changed.troubled = NULL;
 	vec_each(edit, attempt->edits) {
 		sets_only_variables &= edit->kind == EDIT_VARIABLE;

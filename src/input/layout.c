@@ -2,6 +2,7 @@
 
 #include "input/lines.h"
 #include "input/python_source.h"
+#include "input/python_steps.h"
 
 #define MAX_PATH_FILE_LINES 1000
 
@@ -46,14 +47,23 @@ static void read_venv_line(struct layout_file *file, char *line)
 		file->includes_base = !strcasecmp(value, "true");
 }
 
-/* As site.addpackage() reads it, but a line that starts with "import" is never run. */
+/* As site.addpackage() reads it. A line that starts with "import" is never run, but it may plainly
+ * add a folder. */
 static void read_path_line(struct layout_file *file, char *line)
 {
-	if (*line == '#' || starts_with(line, "import ") || starts_with(line, "import\t"))
-		return;
-	line = trim(line);
-	if (*line && file->values.count < MAX_PATH_FILE_LINES)
-		*vec_push(&file->values) = arena_string(&file->arena, line);
+	if (starts_with(line, "import ") || starts_with(line, "import\t")) {
+		char *call = strstr(line, "addsitedir(");
+
+		if (!call)
+			call = strstr(line, "sys.path.");
+		line = call ? strpbrk(call, "\"'") : NULL;
+		if (!line || line[1] != '/')
+			return;
+		char quote[] = { *line++, '\0' };
+		line[strcspn(line, quote)] = '\0';
+	}
+	if (*line != '#' && *trim(line) && file->values.count < MAX_PATH_FILE_LINES)
+		*vec_push(&file->values) = arena_string(&file->arena, trim(line));
 }
 
 static void read_lines(struct layout_file *file, struct reader bytes,
@@ -66,23 +76,28 @@ static void read_lines(struct layout_file *file, struct reader bytes,
 		read(file, line);
 }
 
-struct layout_file *layout_read(const char *path, struct reader bytes)
+struct layout_file *layout_read(const char *path, struct reader bytes, bool with_steps)
 {
 	enum layout_kind kind = kind_of(path);
+	bool may_name_library = kind == LAYOUT_SOURCE && python_source_may_name_library(bytes);
 
-	if (kind == LAYOUT_SOURCE && !python_source_may_name_library(bytes))
+	if (kind == LAYOUT_SOURCE && !may_name_library && !with_steps)
 		return NULL;
-
 	AUTO(layout_file_free) struct layout_file *file = layout_file_new(path, kind);
 	bytes = reader_without_mark(bytes);
-	if (kind == LAYOUT_SOURCE)
+	file->has_steps = kind == LAYOUT_SOURCE && with_steps;
+	if (file->has_steps) {
+		python_steps_read(bytes, &file->arena, &file->steps);
+		vec_freeze(&file->steps, &file->arena);
+	}
+	if (may_name_library)
 		python_source_read(bytes, file);
 	else if (kind == LAYOUT_PATH_FILE)
 		read_lines(file, bytes, read_path_line);
 	else if (kind == LAYOUT_VENV)
 		read_lines(file, bytes, read_venv_line);
-	return file->values.count || file->other_builds.count || kind == LAYOUT_VENV ||
-			       kind == LAYOUT_PACKAGE_CACHE ?
+	return file->values.count || file->other_builds.count || file->has_steps ||
+			       kind == LAYOUT_VENV || kind == LAYOUT_PACKAGE_CACHE ?
 		       TAKE(file) :
 		       NULL;
 }

@@ -8,5 +8,5 @@
 #define MAX_LAYOUT_FILE_SIZE (4 * MIB)
 
 bool layout_is_file(const char *path, struct reader head, uint64_t size);
-/* NULL if it says nothing of interest. */
-struct layout_file *layout_read(const char *path, struct reader bytes);
+/* NULL if it says nothing of interest. Source that is read @with_steps always does. */
+struct layout_file *layout_read(const char *path, struct reader bytes, bool with_steps);

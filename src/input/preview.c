@@ -21,7 +21,7 @@ static bool says_nothing(const struct item *item)
 	    !succeeded(window_view(&window, 0, window.source->size, &bytes)))
 		return false;
 
-	AUTO(layout_file_free) struct layout_file *file = layout_read(item->path, bytes);
+	AUTO(layout_file_free) struct layout_file *file = layout_read(item->path, bytes, false);
 	return !file;
 }
 

@@ -52,7 +52,8 @@ static bool finds(struct reader source, bool endings_too)
 
 bool python_source_may_name_library(struct reader source)
 {
-	return finds(source, true);
+	return finds(source, true) ||
+	       reader_find_by_rare_byte(source, 0, "nvcc", 4, 1) != NOT_FOUND;
 }
 
 struct source_reader {
@@ -96,6 +97,8 @@ static void read_word(struct source_reader *reader, struct reader text, bool goe
 		add_word(reader, label_printf("%.80s*", library_word(word.text).text));
 	else if (is_lib)
 		add_word(reader, library_word(label_printf("%.*s.so", (int)stem, word.text).text));
+	else if (same_text(word.text, "nvcc"))
+		add_word(reader, word);
 	else if (!is_prose)
 		add_nvidias_folder(reader, word.text);
 }

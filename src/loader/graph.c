@@ -1,22 +1,9 @@
 #include "loader/graph.h"
 
 const char *const found_by_names[FOUND_BY_COUNT] = {
-	NULL, "given", "path", "rpath", "library-path", "runpath", "system", "beside", "package",
+	NULL,	   "given",  "path",   "rpath",	  "library-path",
+	"runpath", "system", "beside", "package", "preload",
 };
-
-bool file_is_judged(const struct file *file)
-{
-	const struct nvidia_library *own = file_library_name(file).library;
-
-	if (!file->linked || file->problems.count || file->links.is_stub ||
-	    (own && own->role == ROLE_DRIVER))
-		return false;
-	vec_each(need, &file->links.needs)
-		if (library_name_parse(*need).library || library_is_torch(*need))
-			return true;
-	return file->containers.count || file->links.opens.count || own ||
-	       library_is_torch(base_name(file->path));
-}
 
 const struct loaded_file *link_graph_load_of(const struct link_graph *graph,
 					     const struct file *file)

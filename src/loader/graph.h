@@ -19,6 +19,7 @@ enum found_by {
 	FOUND_IN_SYSTEM,
 	FOUND_BESIDE, /* on Windows, in the module's folder */
 	FOUND_BY_PACKAGE, /* a package's own code opens it first */
+	FOUND_IN_PRELOADS,
 	FOUND_BY_COUNT
 };
 
@@ -49,7 +50,8 @@ struct link {
 /* Imports of one file that a library lacks. */
 struct unresolved {
 	const char *need; /* NULL where the file reaches that library only through others */
-	const struct loaded_file *supplier;
+	const struct loaded_file *supplier; /* or the file itself, where nothing tells which library
+					       should have them */
 	const struct symbol_family *family; /* NULL for symbols that have versions */
 	const char *version; /* that the supplier does not define at all; or NULL */
 	const char *symbol; /* the first; NULL if only that version tells */
@@ -98,11 +100,6 @@ struct link_graph {
 	unsigned visits;
 	struct arena arena;
 };
-
-/* Whether a file's links are judged: it has device code, or needs or opens NVIDIA's libraries or
- * libtorch.
- */
-bool file_is_judged(const struct file *file);
 
 /* The file as its own package loads it, or else as any does; NULL if nothing loads it. */
 const struct loaded_file *link_graph_load_of(const struct link_graph *graph,

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "loader/opened.h"
 #include "loader/process.h"
+#include "loader/symbols.h"
 #include "loader/torch.h"
 #include "model/requirement.h"
 #include "model/supplier.h"
@@ -127,6 +128,11 @@ static struct unit *unit_of(struct importer *importer, const struct package *pac
 	return *unit;
 }
 
+static bool is_always_loaded(const struct environment_file *item)
+{
+	return package_certainty_of(item->file->owner, item->path) == CERTAINTY_ALWAYS;
+}
+
 /* A file that needs a judged one lends it its RPATH, so it is loaded too. */
 static bool *find_relevant(const struct environment *environment, bool follows_all)
 {
@@ -144,7 +150,7 @@ static bool *find_relevant(const struct environment *environment, bool follows_a
 		    item->file->place.reach == REACH_LOADED)
 			continue;
 		is_relevant[i] = follows_all || file_is_judged(item->file) ||
-				 item->file->place.reach == REACH_NAMED;
+				 is_always_loaded(item) || item->file->place.reach == REACH_NAMED;
 		if (is_relevant[i])
 			*vec_push(&queue) = i;
 		for (size_t j = 0; !is_relevant[i] && j < item->file->links.needs.count; j++) {
@@ -334,6 +340,11 @@ static const struct environment_file *find_copy(void *context, const struct load
 	*ret_is_opened = *ret_is_named || !(user->links.facts & FACTS_LOADER) ||
 			 (own && (unit->opens_libraries || user->format == FORMAT_PE)) ||
 			 is_loaded_by_sibling(unit, copy->file, from);
+	/* What has been opened stands for a later need only by its SONAME. */
+	if (user->format == FORMAT_ELF && copy->file->linked &&
+	    !same_text(copy->file->links.soname, need) && user->links.facts & FACTS_LOADER &&
+	    name_index(user->links.needs.at, user->links.needs.count, need) >= 0)
+		*ret_is_opened = false;
 	return copy;
 }
 
@@ -439,16 +450,28 @@ static bool is_imported(const struct importer *importer, const struct unit *unit
 	if (unit == importer->torch)
 		return true;
 	return !item->file->links.is_program &&
-	       (item->file->links.is_python_module || ends_with(name, ".pyd") ||
-		source_names(importer, unit, name));
+	       (item->file->links.is_python_module || is_always_loaded(item) ||
+		ends_with(name, ".pyd") || source_names(importer, unit, name));
+}
+
+static bool uses_pathfinder(const struct importer *importer)
+{
+	const struct package *package = importer->current->package;
+
+	return package &&
+	       package_requires(package, "cuda-pathfinder", &importer->environment->platform);
 }
 
 static struct opener opener_for(struct importer *importer, struct process *process)
 {
-	return (struct opener){
-		importer->graph,	 &importer->searcher, process, importer->current->package,
-		{ find_copy, importer }, importer->torch
-	};
+	return (struct opener){ importer->graph,
+				&importer->searcher,
+				process,
+				importer->current->package,
+				{ find_copy, importer,
+				  importer->environment->system->cuda_path &&
+					  uses_pathfinder(importer) },
+				importer->torch };
 }
 
 static void open_the_later_ones(const struct opener *opener, size_t first)
@@ -468,6 +491,7 @@ static void open_apart(struct importer *importer, const struct environment_file 
 
 	for (size_t i = 0; !item->file->links.is_program && i <= own->earlier.count; i++)
 		*vec_push(&process.earlier) = i < own->earlier.count ? own->earlier.at[i] : own;
+	process_preload(&opener, item->file);
 	process_open(&opener, item, FOUND_AS_GIVEN);
 	open_the_later_ones(&opener, first);
 }
@@ -478,6 +502,7 @@ static void load_unit(struct importer *importer, struct unit *unit)
 	struct opener opener = opener_for(importer, &unit->process);
 	size_t first = importer->graph->loaded.count;
 
+	process_preload(&opener, unit->files.at[0]->file);
 	if (unit->global_deps)
 		start_torch(importer, &opener);
 	for (int needed = 0; needed <= 1; needed++)
@@ -672,6 +697,7 @@ void link_graph_init(struct link_graph *graph, const struct environment *environ
 			import_unit(&importer, *unit);
 	vec_each(unit, &importer.units)
 		open_what_is_left(&importer, *unit);
+	symbols_bind_plain(graph);
 	find_other_loaders(&importer);
 	find_gone_files(&importer);
 	find_libcuda(&importer);

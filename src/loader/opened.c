@@ -101,7 +101,7 @@ static void open_library(const struct opener *opener, struct loaded_file *loaded
 		if (name.library == first->library && name.major)
 			*vec_push(&names) = opens->at[i];
 	}
-	if (!names.count && library_is_essential(first->library))
+	if (!names.count && links_cannot_spare(&loaded->file->links, first->library))
 		guess_names(opener->graph, loaded, first, &names);
 	if (names.count)
 		process_open_later(opener, loaded, &names);

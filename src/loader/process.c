@@ -146,6 +146,9 @@ static struct link resolve(const struct opener *opener, struct loaded_file *from
 		found = (struct found){ copy->file,
 					searcher_folder_of(opener->searcher, copy->path),
 					FOUND_BY_PACKAGE };
+	if (!found.file && opener->code.looks_in_toolkit && library_name_parse(need).library &&
+	    !is_drivers(need))
+		found = search_toolkit(opener->searcher, from->file, need);
 	if (!found.file) {
 		link.is_granted = is_granted(opener, from, need);
 		link.out_of_reach = copy && !link.is_granted ? copy->file : NULL;
@@ -216,6 +219,39 @@ const struct loaded_file *process_open(const struct opener *opener,
 			    NULL);
 	load_the_rest(opener, first);
 	return loaded;
+}
+
+void process_preload(const struct opener *opener, const struct file *like)
+{
+	const struct environment *environment = opener->graph->environment;
+	const struct file program = { .format = like->format, .machine = like->machine };
+	struct loaded_file from = { &program, "" };
+	size_t first = opener->graph->loaded.count;
+
+	from.root = &from;
+	for (size_t i = 0; like->format == FORMAT_ELF && i < environment->system->preloads.count;
+	     i++) {
+		struct found found = search_preload(opener->searcher, &from,
+						    environment->system->preloads.at[i]);
+		const struct loaded_file *loaded;
+
+		if (found.file && !find_in(opener->process, &found.file, sizeof(void *), &loaded))
+			add_loaded(opener,
+				   (struct found){ found.file, found.folder, FOUND_IN_PRELOADS },
+				   NULL);
+	}
+	/* Python has these, though a module that was linked carelessly does not ask for them. */
+	for (const char *const *name = (const char *const[]){ "libc.so.6", "libm.so.6", NULL };
+	     *name && environment->kind == ENVIRONMENT_PYTHON && like->format == FORMAT_ELF;
+	     name++) {
+		struct found found = search_for(opener->searcher, &from, *name);
+		const struct loaded_file *loaded;
+
+		if (found.file && !find_in(opener->process, &found.file, sizeof(void *), &loaded))
+			add_loaded(opener, found, NULL);
+	}
+	vec_deinit(&from.search_path);
+	load_the_rest(opener, first);
 }
 
 void process_open_later(const struct opener *opener, struct loaded_file *caller,

@@ -20,6 +20,8 @@ struct package_code {
 						    const char *need, bool *ret_is_named,
 						    bool *ret_is_opened);
 	void *context;
+	bool looks_in_toolkit; /* for NVIDIA's libraries, after all else: in the one that CUDA_PATH
+				  names */
 };
 
 struct opener {
@@ -34,6 +36,8 @@ struct opener {
 const struct loaded_file *process_find(const struct process *process, const char *name,
 				       const struct file *user);
 bool process_has(const struct process *process, const struct loaded_file *loaded);
+/* Loads what LD_PRELOAD names, for the processor that @like is for. */
+void process_preload(const struct opener *opener, const struct file *like);
 /* dlopen() by its path. A file that is loaded already stays as it is. */
 const struct loaded_file *process_open(const struct opener *opener,
 				       const struct environment_file *file, enum found_by found_by);

@@ -271,6 +271,39 @@ struct found search_for(struct searcher *searcher, struct loaded_file *from, con
 	return (struct found){ .tried = from->search_path.count };
 }
 
+static struct found search_outer_folder(struct searcher *searcher, const struct file *user,
+					const char *path, const char *name, enum found_by source)
+{
+	struct search_folder folder = outer_folder(searcher, "", path, source, LOOK_ON_DISK);
+	const struct file *file = find_in(searcher, &folder, name);
+
+	return file && library_suits(file, user) ? (struct found){ file, folder.path, source } :
+						   (struct found){ 0 };
+}
+
+struct found search_preload(struct searcher *searcher, struct loaded_file *from, const char *name)
+{
+	AUTO(free) char *folder = path_folder(name);
+
+	return *folder ? search_outer_folder(searcher, from->file, folder, base_name(name),
+					     FOUND_BY_PATH) :
+			 search_for(searcher, from, name);
+}
+
+struct found search_toolkit(struct searcher *searcher, const struct file *user, const char *need)
+{
+	struct found found = { 0 };
+
+	for (const char *const *lib = (const char *const[]){ "lib64", "lib", NULL };
+	     *lib && !found.file; lib++) {
+		AUTO(free) char *folder =
+			memory_printf("%s/%s", searcher->environment->system->cuda_path, *lib);
+
+		found = search_outer_folder(searcher, user, folder, need, FOUND_BY_PACKAGE);
+	}
+	return found;
+}
+
 /* The container toolkit mounts the host's libcuda into one of these. */
 static bool is_hosts_folder(const char *folder)
 {

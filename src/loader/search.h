@@ -36,3 +36,8 @@ void searcher_deinit(struct searcher *searcher);
 bool library_suits(const struct file *library, const struct file *user);
 /* Windows does not tell letter case apart. The caller frees it. */
 char *library_key(const char *name, const struct file *user);
+
+/* One name or path of LD_PRELOAD. */
+struct found search_preload(struct searcher *searcher, struct loaded_file *from, const char *name);
+/* In the toolkit that the system's `cuda_path` names. */
+struct found search_toolkit(struct searcher *searcher, const struct file *user, const char *need);

@@ -46,6 +46,14 @@ struct finder {
 	struct root_list *ret;
 };
 
+/* No folder on the way has a name that Python cannot import, or is where a build leaves its files.
+ */
+static bool is_importable(const char *path)
+{
+	return path + strcspn(path, ".- ") >= base_name(path) && !path_has_folder(path, "build") &&
+	       !starts_with(path + (*path == '/'), "build/");
+}
+
 /* Adds what matches @pattern below @folder, or with @parents the folders that hold it. Gives how
  * many match. */
 static size_t add_matches(const struct finder *finder, const char *folder, const char *pattern,
@@ -62,6 +70,10 @@ static size_t add_matches(const struct finder *finder, const char *folder, const
 
 	size_t count = found.gl_pathc;
 	for (size_t i = 0; i < count; i++) {
+		if (!is_importable(found.gl_pathv[i] +
+				   MIN(strlen(folder), strlen(found.gl_pathv[i]))) &&
+		    strstr(pattern, "*/*"))
+			continue;
 		if (parents)
 			found.gl_pathv[i][path_folder_size(found.gl_pathv[i])] = '\0';
 		if (!claim(finder->search, found.gl_pathv[i]))
@@ -75,6 +87,14 @@ static size_t add_matches(const struct finder *finder, const char *folder, const
 	return count;
 }
 
+static void add_namespaces(const struct finder *finder, const char *folder)
+{
+	static const char *const patterns[] = { "*/*/__init__.py", "*/*/*/__init__.py", "*/*.so" };
+
+	for (size_t i = 0; i < COUNT_OF(patterns); i++)
+		add_matches(finder, folder, patterns[i], ends_with(patterns[i], ".py"));
+}
+
 /* A project's folder also holds data, old builds and other environments, which Python never
  * imports. */
 static void add_importable(const struct finder *finder, const char *folder)
@@ -83,6 +103,8 @@ static void add_importable(const struct finder *finder, const char *folder)
 		return;
 	add_matches(finder, folder, "*/__init__.py", true);
 	add_matches(finder, folder, "*.so", false);
+	/* A namespace package has no __init__.py. */
+	add_namespaces(finder, folder);
 }
 
 static void add_base_sites(const struct finder *finder, const struct layout_file *venv)

@@ -9,6 +9,8 @@ struct binding {
 	const struct file *replaced; /* a copy in the scope that is taken not to be there */
 };
 
+#define MOST_PLAIN_SYMBOLS 100
+
 static const struct symbol_family *family_of_import(const struct import *import)
 {
 	return import->library ?
@@ -153,4 +155,58 @@ void symbols_bind(struct loaded_file *loaded, const loaded_list *scope)
 	}
 	vec_each(family, &families)
 		bind_family(loaded, scope, *family);
+}
+
+/* Every library that comes with the file is known, with all that it exports. */
+static bool is_known_whole(struct link_graph *graph, const struct loaded_file *loaded)
+{
+	SCOPED(vec_deinit) loaded_list scope = { 0 };
+	bool is_known = loaded->system == SYSTEM_ROOT && !graph->environment->has_unread &&
+			!loaded->root->file->links.is_program;
+
+	if (is_known)
+		link_graph_reach(graph, loaded->root, false, &scope);
+	vec_each(other, &scope) {
+		is_known &= (*other)->file->links.has_every_export;
+		vec_each(link, &(*other)->links)
+			is_known &= link->supplier || link->is_opened_later ||
+				    (link->is_granted && !library_is_on_every_machine(link->need));
+	}
+	return is_known;
+}
+
+static bool is_exported_anywhere(const struct link_graph *graph, const loaded_list *scope,
+				 const char *symbol)
+{
+	vec_each(other, scope)
+		if (links_export(&(*other)->file->links, symbol))
+			return true;
+	vec_each(other, &graph->loaded)
+		if (links_export(&(*other)->file->links, symbol))
+			return true;
+	vec_each(item, &graph->environment->files)
+		if (links_export(&item->file->links, symbol))
+			return true;
+	return false;
+}
+
+void symbols_bind_plain(struct link_graph *graph)
+{
+	vec_each(item, &graph->loaded) {
+		struct loaded_file *loaded = *item;
+		struct unresolved result = { .supplier = loaded };
+		SCOPED(vec_deinit) loaded_list scope = { 0 };
+
+		if (!loaded->file->links.plain_imports.count ||
+		    graph->environment->kind != ENVIRONMENT_PYTHON ||
+		    !is_known_whole(graph, loaded))
+			continue;
+		link_graph_reach(graph, loaded, false, &scope);
+		vec_each(symbol, &loaded->file->links.plain_imports)
+			if (result.symbol_count < MOST_PLAIN_SYMBOLS &&
+			    !is_exported_anywhere(graph, &scope, *symbol) && !result.symbol_count++)
+				result.symbol = *symbol;
+		if (result.symbol_count)
+			*vec_push(&loaded->unresolved) = result;
+	}
 }

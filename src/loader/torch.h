@@ -8,7 +8,6 @@
 
 /* torch opens this first. If that fails for want of one of NVIDIA's libraries, it opens them all
  * from their wheels. */
-#define TORCH_GLOBAL_DEPS "libtorch_global_deps.so"
 
 struct torch_preloads {
 	unsigned first_release;

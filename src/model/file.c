@@ -245,6 +245,9 @@ static void forget_loader_facts(struct links *links)
 void file_keep_facts(struct file *file, unsigned facts)
 {
 	file->links.facts &= facts;
+	if (!(facts & FACTS_IMPORTS))
+		file->links.plain_imports.count = file->links.opens_driver =
+			file->links.opens_math_libraries = 0;
 	if (!(facts & FACTS_LOADER))
 		forget_loader_facts(&file->links);
 	if (facts & FACTS_LINKS)
@@ -257,4 +260,18 @@ void file_keep_facts(struct file *file, unsigned facts)
 			image->is_specific = false;
 		}
 	}
+}
+
+bool file_is_judged(const struct file *file)
+{
+	const struct nvidia_library *own = file_library_name(file).library;
+
+	if (!file->linked || file->problems.count || file->links.is_stub ||
+	    (own && own->role == ROLE_DRIVER))
+		return false;
+	vec_each(need, &file->links.needs)
+		if (library_name_parse(*need).library || library_is_torch(*need))
+			return true;
+	return file->containers.count || file->links.opens.count || own ||
+	       library_is_torch(base_name(file->path));
 }

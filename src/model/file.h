@@ -251,6 +251,9 @@ static inline unsigned file_space(const struct file *file)
 /* What its name, or else its SONAME, says. */
 struct library_name file_library_name(const struct file *file);
 bool file_needs_torch(const struct file *file);
+/* Whether its links are judged: it has device code, or needs or opens NVIDIA's libraries or
+ * libtorch. */
+bool file_is_judged(const struct file *file);
 /* The newest driver function that it imports, and the CUDA version that brought it; else NULL. */
 const char *file_driver_function(const struct file *file, unsigned *ret_cuda);
 /* The largest buffer that unpacking one of its images takes. */

@@ -18,6 +18,14 @@ struct layout_file *layout_file_copy(const struct layout_file *file, const char 
 
 	vec_each(value, &file->values)
 		*vec_push(&copy->values) = arena_string(&copy->arena, *value);
+	vec_each(step, &file->steps)
+		*vec_push(&copy->steps) =
+			(struct source_step){ step->kind, step->certainty,
+					      arena_string(&copy->arena, step->function),
+					      arena_string(&copy->arena, step->text),
+					      arena_string(&copy->arena, step->names) };
+	vec_freeze(&copy->steps, &copy->arena);
+	copy->has_steps = file->has_steps;
 	copy->python_home = arena_string(&copy->arena, file->python_home);
 	copy->python_version = arena_string(&copy->arena, file->python_version);
 	copy->includes_base = file->includes_base;

@@ -1,12 +1,12 @@
 /* A text file that tells what a Python imports, or what it opens as it runs. */
 #pragma once
 
-#include "base/text.h"
+#include "model/source_step.h"
 
 enum layout_kind {
 	LAYOUT_VENV, /* pyvenv.cfg */
 	LAYOUT_PATH_FILE, /* a .pth file */
-	LAYOUT_SOURCE, /* Python source that names libraries */
+	LAYOUT_SOURCE, /* Python source */
 	LAYOUT_PACKAGE_CACHE, /* marks its folder as conda's cache */
 	LAYOUT_KIND_COUNT
 };
@@ -21,6 +21,9 @@ struct layout_file {
 	name_list values;
 	name_list other_builds; /* that a source lists, as a package's claims have them; they last
 				   only until it has an owner */
+	source_steps steps; /* likewise */
+	bool has_steps; /* they were looked for */
+	const struct package *owner;
 	/* Of a virtual environment. */
 	const char *python_home; /* the folder of the base Python's program */
 	const char *python_version; /* "3.12" */

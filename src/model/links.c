@@ -24,6 +24,15 @@ static bool has_key(const struct links *links, uint64_t key)
 	       bsearch(&key, links->exports.at, links->exports.count, sizeof(key), compare_hashes);
 }
 
+const char *const math_libraries[MATH_LIBRARY_COUNT] = { "cufft", "cusolver", "cusparse" };
+
+bool links_cannot_spare(const struct links *links, const struct nvidia_library *library)
+{
+	return library_is_essential(library) || (library && links->opens_math_libraries &&
+						 name_index(math_libraries, MATH_LIBRARY_COUNT,
+							    library_short_name(library).text) >= 0);
+}
+
 bool links_export(const struct links *links, const char *symbol)
 {
 	return !links->exports_are_absent && has_key(links, export_key(symbol, strlen(symbol)));

@@ -3,12 +3,14 @@
 
 #include "base/index.h"
 #include "base/text.h"
+#include "cuda/library.h"
 
 /* The kinds of fact that releases have added to a report. A file from an older one lacks some. */
 enum facts {
 	FACTS_LINKS = 1, /* needs, search paths, and the symbols of NVIDIA's libraries and torch */
 	FACTS_LOADER = 2, /* symbol versions, and what packages open as they run */
-	FACTS_ALL = 3
+	FACTS_IMPORTS = 4, /* what packages' source imports, and symbols without versions */
+	FACTS_ALL = 7
 };
 
 /* Only strong imports, and only those that a rule checks. */
@@ -34,6 +36,10 @@ struct links {
 	bool is_stub; /* one of the toolkit's, for linking: it has every name, and does nothing */
 	bool imports_dlopen;
 	bool exports_known;
+	bool has_every_export; /* and not only those of a family */
+	bool opens_driver;
+	bool opens_math_libraries; /* cuFFT, cuSOLVER and cuSPARSE, and does not use the GPU without
+				      them */
 	/* In a compact record, `exports` lists what the library lacks of all that the catalog
 	 * imports from its like. */
 	bool exports_are_absent;
@@ -44,6 +50,8 @@ struct links {
 	VEC(struct version_need) version_needs;
 	name_list versions; /* that it defines */
 	VEC(struct import) imports;
+	name_list plain_imports; /* of a file that uses CUDA: those that name no library, and are of
+				    no family */
 	/* Sorted keys, and not the names: libtorch alone exports ten megabytes of them. */
 	VEC(uint64_t) exports;
 };
@@ -63,6 +71,11 @@ bool compat_note_exists(const struct compat_note *note);
 uint64_t export_key(const void *name, size_t size);
 uint64_t export_key_with_version(uint64_t key, const char *version);
 
+#define MATH_LIBRARY_COUNT 3
+extern const char *const math_libraries[MATH_LIBRARY_COUNT];
+
+/* Whether the file is of no use on a GPU without this library, if it opens it as it runs. */
+bool links_cannot_spare(const struct links *links, const struct nvidia_library *library);
 bool links_export(const struct links *links, const char *symbol);
 /* Whether the loader would bind @import to one of these exports. */
 bool links_define(const struct links *links, const struct import *import);

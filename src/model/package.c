@@ -5,8 +5,12 @@
 const char *const package_format_names[PACKAGE_FORMAT_COUNT] = { "archive", "wheel", "conda",
 								 "deb" };
 const char *const claim_kind_names[CLAIM_KIND_COUNT] = {
-	"tags", "requires", "constrains", "classifiers", "variant", "other_builds",
+	"tags",	   "requires",	   "constrains", "classifiers",	   "variant", "other_builds",
+	"modules", "always_loads", "guards",	 "always_imports", "runs",
 };
+
+const char *const run_outcome_names[RUN_OUTCOME_COUNT] = { "not-tried", "imports", "works",
+							   "fails",	"crashes", "hangs" };
 
 struct package *package_new(const char *path)
 {
@@ -53,6 +57,28 @@ void package_add_claim(struct package *package, enum claim_kind kind, const char
 		*vec_push(&package->claims) =
 			(struct claim){ kind, arena_string(&package->arena, text) };
 }
+
+bool package_has_claim(const struct package *package, enum claim_kind kind)
+{
+	vec_each(claim, &package->claims)
+		if (claim->kind == kind)
+			return true;
+	return false;
+}
+enum certainty package_certainty_of(const struct package *package, const char *path)
+{
+	for (size_t i = 0; package && i < package->claims.count; i++) {
+		const struct claim *claim = &package->claims.at[i];
+
+		if ((claim->kind == CLAIM_ALWAYS_LOADS || claim->kind == CLAIM_GUARDS) &&
+		    ends_with(path, claim->text) &&
+		    (strlen(path) == strlen(claim->text) ||
+		     strchr("/!", path[strlen(path) - strlen(claim->text) - 1])))
+			return claim->kind == CLAIM_GUARDS ? CERTAINTY_GUARDED : CERTAINTY_ALWAYS;
+	}
+	return CERTAINTY_UNSEEN;
+}
+
 void package_add_file(struct package *package, struct listed_file file)
 {
 	file.path = arena_string(&package->arena, file.path);

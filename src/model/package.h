@@ -1,7 +1,8 @@
 /* A package and its own claims, as its metadata spells them. Anything unstated is NULL or empty. */
 #pragma once
 
-#include "base/text.h"
+#include "model/run.h"
+#include "model/source_step.h"
 
 enum package_format {
 	PACKAGE_ARCHIVE,
@@ -18,6 +19,12 @@ enum claim_kind {
 	CLAIM_CLASSIFIER, /* only those about CUDA */
 	CLAIM_VARIANT, /* "sm_arch 90_real", "cuda_compiler_version 12.9" */
 	CLAIM_OTHER_BUILD, /* that its makers offer of the same release: "12.6 x86_64 50 60 70" */
+	/* The rest are what its Python source shows. Paths are as below site-packages. */
+	CLAIM_MODULE, /* that its users import: "cupy", "nvidia.dali" */
+	CLAIM_ALWAYS_LOADS, /* a binary without which that import fails */
+	CLAIM_GUARDS, /* a binary that it tries to load, and goes on without */
+	CLAIM_ALWAYS_IMPORTS, /* another package's module, without which that import fails */
+	CLAIM_RUNS, /* a program that it builds its kernels with: "nvcc" */
 	CLAIM_KIND_COUNT
 };
 
@@ -46,10 +53,11 @@ struct package {
 	const char *version;
 	VEC(struct claim) claims;
 	name_list named_libraries; /* in its Python source, as library_word() has them */
-	/* These three are of an installed package. */
+	/* These four are of an installed package. */
 	VEC(struct listed_file) files; /* those that could be binaries */
 	const char *installer; /* "pip", "uv", "conda" */
 	const char *source_folder; /* of an editable install */
+	const struct run *run; /* NULL unless --run has tried it */
 	struct arena arena;
 };
 
@@ -66,6 +74,9 @@ DEFINE_AUTO(package_free)
 
 /* NULL is no claim. */
 void package_add_claim(struct package *package, enum claim_kind kind, const char *text);
+bool package_has_claim(const struct package *package, enum claim_kind kind);
+/* What its source shows of one of its binaries. @package may be NULL. */
+enum certainty package_certainty_of(const struct package *package, const char *path);
 void package_add_file(struct package *package, struct listed_file file);
 /* conda and dpkg install a Python package with a record of pip's kind, which can be out of date. */
 bool package_is_only_a_shadow(const struct package *package);

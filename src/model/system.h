@@ -24,6 +24,9 @@ struct system {
 	name_list
 		folders; /* of its ld.so.cache or ld.so.conf, and the default ones; below `root` */
 	name_list library_path; /* the folders of LD_LIBRARY_PATH */
+	name_list preloads; /* the libraries of LD_PRELOAD */
+	const char *cuda_path; /* the toolkit that CUDA_PATH or CUDA_HOME names; or NULL */
+	bool lacks_nvcc; /* it was looked for, and is not there */
 	VEC(struct folder_link) folder_links;
 	unsigned space; /* of the files that it goes with; see place_space() */
 	struct arena arena;
@@ -34,6 +37,7 @@ extern const char *const system_kind_names[SYSTEM_KIND_COUNT];
 struct system *system_new(void);
 /* @variable may be NULL. */
 void system_set_library_path(struct system *system, const char *variable);
+void system_set_preloads(struct system *system, const char *variable);
 /* Whether ld.so searches it last, whatever its cache lists. */
 bool system_folder_is_default(const char *folder);
 /* Adds the folders that ld.so searches last, on the common distributions. */

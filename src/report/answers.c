@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "model/supplier.h"
 #include "report/headline.h"
 #include "report/page.h"
 
@@ -95,6 +96,13 @@ static struct label words_jit_time(const struct answer *answer)
 void add_success(struct text *text, const struct naming *naming, const struct stack *stack,
 		 const struct answer *answer)
 {
+	vec_each(role, &stack->roles) {
+		if (!stack->packages.count && role->package->run &&
+		    role->package->run->outcome == RUN_WORKS) {
+			text_printf(text, "%s works.", name_of_package(role->package).text);
+			return;
+		}
+	}
 	if (answer->kind == ANSWER_NONE || !add_who_loads(text, naming, stack)) {
 		add_nothing_to_load(text, stack);
 		return;
@@ -113,20 +121,33 @@ struct phrase words_old_report(unsigned facts)
 			"links and optional modules");
 }
 
+/* Whose a second copy is. */
+static struct phrase words_holder(const struct file *file)
+{
+	if (file->place.is_supplier)
+		return phrase_printf(" (the system's)");
+	return file->owner && file->owner->name && !supplier_is_nvidias(file->owner->name) ?
+		       phrase_printf(" (in %s)", words_head(file->owner->name, 30).text) :
+		       (struct phrase){ 0 };
+}
+
 void add_components(struct text *text, const struct stack *stack, bool with_compilers)
 {
-	const char *previous = NULL;
+	const struct component *end = stack->components.at + stack->components.count;
 
 	vec_each(component, &stack->components) {
-		bool is_another = same_text(component->title, previous);
+		bool is_another = component > stack->components.at &&
+				  same_text(component->title, component[-1].title);
+		bool has_another = is_another || (component + 1 < end &&
+						  same_text(component->title, component[1].title));
 
 		if (!with_compilers && compiler_of(base_name(component->file->path)))
 			continue;
 		if (!is_another)
 			text_join(text, ", ", "%s", component->title);
 		if (component->version)
-			text_printf(text, is_another ? " and %s" : " %s", component->version);
-		previous = component->title;
+			text_printf(text, is_another ? " and %s%s" : " %s%s", component->version,
+				    has_another ? words_holder(component->file).text : "");
 	}
 }
 
@@ -246,9 +267,27 @@ static void print_conditions(struct page *page, const struct naming *naming,
 		     !cause->fixes->count))
 			continue;
 		explain_cause(&words, naming, answer, cause);
+		/* Below LOADS, an error would be taken for one that is to come. */
+		if (answer->kind == ANSWER_LOADS)
+			words.error = words.error_name = NULL;
 		page_explanation(page, &words, detail->has_error_names);
 		if (!page->verbose)
 			return;
+	}
+}
+
+/* Code for other GPUs, and what a run has gone through unharmed. */
+static void print_notes(struct page *page, const struct naming *naming, const struct answer *answer)
+{
+	vec_each(cause, &answer->notes) {
+		SCOPED(explanation_deinit) struct explanation words = { 0 };
+
+		if (!cause->fault->reason && !cause->fault->is_disproved)
+			continue;
+		explain_cause(&words, naming, answer, cause);
+		page_labelled(page, "Note:", "%s%s",
+			      cause->fault->is_disproved ? "--run met no harm from this: " : "",
+			      words.sentences);
 	}
 }
 
@@ -288,6 +327,8 @@ static void print_body(struct page *page, const struct naming *naming, const str
 	if (answer->causes.count && answer->kind == ANSWER_LIMITED && slows_first_start(answer))
 		page_detail(page, "The first start is slow: %s.", words_jit_time(answer).text);
 	print_conditions(page, naming, detail, answer);
+	if (page->verbose)
+		print_notes(page, naming, answer);
 	print_image_notes(page, stack, answer);
 	/* Whoever installed many packages did not choose among their files. */
 	if (detail->tells_of_success && (stack->packages.count == 1 || page->verbose))

@@ -37,5 +37,8 @@ void page_fleet_grid(struct page *page, const struct naming *naming, const struc
 		     size_t target_count);
 /* For a README: each GPU with its oldest driver, and the bound for a conda recipe. */
 void page_support_table(struct page *page, const struct stack *stack);
+/* Of a Python environment with one target, or none. With @only_processors, just the builds without
+ * CUDA. */
+void page_chosen(struct page *page, const struct stack *stack, size_t most, bool only_processors);
 void page_packages(struct page *page, const struct naming *naming, const struct detail *detail,
 		   const struct stack *stack, const target_list *targets);

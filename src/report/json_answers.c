@@ -1,6 +1,7 @@
 /* The stacks' answers, with their causes and fixes, as JSON. */
 #include "faults/answer.h"
 #include "report/json.h"
+#include "store/run.h"
 
 json_t *json_coverage(const struct coverage *coverage)
 {
@@ -68,6 +69,7 @@ static json_t *link_fault_json(const struct fault *fault)
 	store_set_bool(object, "on_library_path",
 		       unresolved && unresolved->supplier->found_by == FOUND_IN_LIBRARY_PATH);
 	store_set_string(object, "hidden", hidden ? hidden->path : NULL);
+	store_set_bool(object, "opened_later", fault->link && fault->link->is_opened_later);
 	store_set_bool(object, "abi_differs", fault->abi_differs);
 	store_set_string(object, "requirement", fault->requirement);
 	return object;
@@ -98,6 +100,8 @@ static json_t *cause_json(const struct naming *naming, const struct answer *answ
 	store_set_string(object, "answer", answer_names[fault->weight]);
 	store_set_string(object, "reason", fault_name(fault));
 	store_set_string(object, "extent", extent_names[fault->extent]);
+	store_set_bool(object, "at_import", fault->at_import);
+	store_set_bool(object, "seen", fault->run);
 	store_set_string(object, "message", words.sentences);
 	store_set_string(object, "error", cuda_status_name(fault->status));
 	store_set(object, "error_code", store_number_or_null(fault->status));
@@ -135,6 +139,7 @@ static json_t *answer_json(const struct naming *naming, const struct answer *ans
 	store_set_bool(object, "uses_cuda_compat", answer->uses_compat);
 	store_set(object, "causes", json_causes(naming, answer, &answer->causes));
 	store_set(object, "conditions", json_causes(naming, answer, &answer->conditions));
+	store_set(object, "notes", json_causes(naming, answer, &answer->notes));
 	return object;
 }
 
@@ -164,6 +169,26 @@ static void add_packages(json_t *array, const struct stack *stack, size_t target
 		store_set_number(object, "device_code_size", package->device_code_size);
 		store_set(object, "paths", paths);
 		store_set(object, "answers", answers);
+		store_append(array, object);
+	}
+}
+
+static void add_chosen(json_t *array, const struct stack *stack, size_t target_count)
+{
+	vec_each(role, &stack->roles) {
+		if (!role->is_shown)
+			continue;
+		json_t *object = json_object(), *answers = json_array();
+
+		for (size_t i = 0; i < target_count; i++)
+			store_append(answers,
+				     json_pack("{s:s}", "answer", answer_names[role->answers[i]]));
+		store_set_string(object, "name", role->package->name);
+		store_set_string(object, "version", role->package->version);
+		store_set_bool(object, "processor_only", role->processor_only);
+		store_set(object, "answers", answers);
+		store_set(object, "run",
+			  role->package->run ? store_run(role->package->run) : json_null());
 		store_append(array, object);
 	}
 }
@@ -201,8 +226,8 @@ static json_t *skipped_json(unsigned facts)
 void json_add_answers(json_t *object, const struct naming *naming, const struct stacks *stacks,
 		      const struct stack *stack)
 {
-	json_t *answers = json_array(), *packages = json_array(), *components = json_array(),
-	       *needs = json_array();
+	json_t *answers = json_array(), *packages = json_array(), *chosen = json_array(),
+	       *components = json_array(), *needs = json_array();
 	SCOPED(index_deinit) struct index seen = { 0 };
 	const struct answer *anywhere = stack ? stack->without_target : stacks->without_target;
 	unsigned facts = FACTS_ALL;
@@ -214,12 +239,14 @@ void json_add_answers(json_t *object, const struct naming *naming, const struct 
 		if (stack && *each != stack)
 			continue;
 		add_packages(packages, *each, stacks->targets->count);
+		add_chosen(chosen, *each, stacks->targets->count);
 		append_components(components, *each);
 		add_system_needs(needs, *each, &seen);
 		facts &= (*each)->facts;
 	}
 	store_set(object, "answers", answers);
 	store_set(object, "packages", packages);
+	store_set(object, "chosen", chosen);
 	store_set(object, "link_causes", json_causes(naming, anywhere, &anywhere->causes));
 	store_set(object, "link_conditions", json_causes(naming, anywhere, &anywhere->conditions));
 	store_set(object, "link_notes", json_causes(naming, anywhere, &anywhere->notes));

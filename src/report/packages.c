@@ -1,6 +1,7 @@
 /* The summary's table: a row for each package, the worst first. */
 #include <string.h>
 
+#include "model/supplier.h"
 #include "report/answers.h"
 #include "report/page.h"
 
@@ -11,6 +12,7 @@ struct row {
 	const struct stack_package *package;
 	enum answer_kind worst;
 	size_t order;
+	bool is_folded; /* one of NVIDIA's libraries, in a Python environment */
 };
 
 typedef VEC(struct row) row_list;
@@ -26,6 +28,8 @@ static int compare_rows(const void *a, const void *b)
 {
 	const struct row *x = a, *y = b;
 
+	if (x->is_folded != y->is_folded)
+		return x->is_folded - y->is_folded;
 	return x->worst != y->worst ? COMPARE(y->worst, x->worst) : COMPARE(x->order, y->order);
 }
 
@@ -38,10 +42,12 @@ static bool uses_gpu(const struct stack_package *package)
 }
 
 static void collect_rows(const struct stack *stack, size_t target_count, bool with_left_out,
-			 row_list *ret)
+			 bool folds, row_list *ret)
 {
 	vec_each(package, &stack->packages) {
-		struct row row = { *package, .order = ret->count };
+		struct row row = { *package, .order = ret->count,
+				   .is_folded = folds && (*package)->package &&
+						supplier_is_nvidias((*package)->package->name) };
 
 		for (size_t i = 0; i < target_count; i++)
 			row.worst = MAX(row.worst, (*package)->answers[i]);
@@ -140,6 +146,8 @@ static void add_row(struct table *table, const struct layout *layout, const stru
 			   words_head(name_of_stack_package(layout->naming, rows->package).text,
 				      layout->name_width)
 				   .text);
+	else if (rows->is_folded)
+		table_cell(table, "%s of NVIDIA's", words_count(count).text);
 	else
 		table_cell(table, "%s more%s", words_count(count).text,
 			   are_packages ? " packages" : "");
@@ -190,11 +198,14 @@ void page_packages(struct page *page, const struct naming *naming, const struct 
 	SCOPED(table_deinit) struct table table = { 0 };
 	bool has_package = false;
 
-	collect_rows(stack, targets->count, page->leaves_nothing_out, &rows);
+	collect_rows(stack, targets->count, page->leaves_nothing_out,
+		     stack->roles.count && !page->verbose && page->format == OUTPUT_TEXT, &rows);
 	if (rows.count < 2 || !detail->rows)
 		return;
 
 	size_t shown = rows.count <= detail->rows ? rows.count : detail->rows - 1;
+	while (!rows.at->is_folded && rows.at[shown - 1].is_folded)
+		shown--;
 	struct layout layout = choose_layout(page, naming, targets, &rows, shown);
 	vec_each(row, &rows)
 		has_package |= row->package->package != NULL;

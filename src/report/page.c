@@ -113,6 +113,13 @@ void page_lead(struct page *page, const char *format, ...)
 	FINISH_LINE(page, strlen("  "), format);
 }
 
+void page_footer(struct page *page, const char *format, ...)
+{
+	start_block(page, false);
+	fputs(page->format == OUTPUT_TEXT ? "  " : "", page->out);
+	FINISH_LINE(page, strlen("  "), format);
+}
+
 static void start_item(struct page *page, enum tone tone, const char *indent, const char *tag,
 		       int width)
 {
@@ -268,7 +275,7 @@ static void print_aligned(const struct table *table, const struct page *page)
 		widths[i % table->columns] =
 			MAX(widths[i % table->columns],
 			    display_width(cells[i].text, strlen(cells[i].text)));
-	for (size_t i = 0; i < table->cells.count; i++) {
+	for (size_t i = table->hides_heading ? table->columns : 0; i < table->cells.count; i++) {
 		size_t column = i % table->columns;
 		int padding =
 			(int)(widths[column] - display_width(cells[i].text, strlen(cells[i].text)));

@@ -23,6 +23,8 @@ void page_gap(struct page *page);
 void page_say(struct page *page, const char *format, ...) PRINTF_LIKE(2);
 /* The same, where a wrapped line must not look like the start of an answer. */
 void page_lead(struct page *page, const char *format, ...) PRINTF_LIKE(2);
+/* A line that stands below a table's rows. */
+void page_footer(struct page *page, const char *format, ...) PRINTF_LIKE(2);
 /* "  Label    text" */
 void page_fact(struct page *page, const char *label, const char *format, ...) PRINTF_LIKE(3);
 /* "TAG     text", and the lines that hang below it. */
@@ -66,6 +68,7 @@ struct cell {
 struct table {
 	size_t columns;
 	uint64_t right_aligned; /* a bit for each column */
+	bool hides_heading; /* as text */
 	bool starts_at_margin; /* as text; others are indented */
 	VEC(struct cell) cells;
 	struct arena arena;

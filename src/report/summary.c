@@ -120,6 +120,22 @@ static void print_gone_files(struct page *page, const struct naming *naming,
 		page_fact(page, "Gone", "%s, which an installer put there", text.data);
 }
 
+static bool has_run(const struct stack *stack)
+{
+	vec_each(role, &stack->roles)
+		if (role->package->run)
+			return true;
+	return false;
+}
+
+static bool has_chosen(const struct stack *stack)
+{
+	vec_each(role, &stack->roles)
+		if (role->is_shown)
+			return true;
+	return false;
+}
+
 static void print_stack(struct page *page, const struct naming *naming, const struct detail *detail,
 			const struct results *results, const struct stack *stack)
 {
@@ -129,6 +145,9 @@ static void print_stack(struct page *page, const struct naming *naming, const st
 	bool has_grid = targets->count >= SMALLEST_FLEET && !page->verbose;
 	bool shows_contents = only && !is_installed && !page->verbose && detail->rows;
 
+	bool lists_chosen = has_run(stack) ?
+				    targets->count <= 1 :
+				    targets->count == 1 && !page->verbose && has_chosen(stack);
 	if (results->stacks->each.count > 1)
 		page_heading(page, stack->name ? stack->name : "The other files");
 	if (targets->count)
@@ -137,8 +156,12 @@ static void print_stack(struct page *page, const struct naming *naming, const st
 		page_support(page, naming, detail, stack);
 	if (shows_contents)
 		page_file_contents(page, only, detail->rows);
+	else if (lists_chosen)
+		page_chosen(page, stack, detail->rows, false);
 	else if (!has_grid)
 		page_packages(page, naming, detail, stack, targets);
+	if (!lists_chosen)
+		page_chosen(page, stack, detail->rows, true);
 	if (!only || is_installed)
 		page_gap(page);
 	if (!only || only->file->place.reach != REACH_NAMED || page->verbose)
@@ -230,6 +253,19 @@ static bool is_idle_root(const struct stacks *stacks, const struct stack *stack)
 	return has_other;
 }
 
+static void offer_run(struct page *page, const struct results *results)
+{
+	const struct stacks *stacks = results->stacks;
+	const struct stack *stack = stacks->each.at[0];
+
+	if (!results->machine || !stacks->targets->count || stacks->answers->kind != ANSWER_LOADS ||
+	    !has_chosen(stack) || has_run(stack) ||
+	    !stack->roles.at->environment->space.is_on_disk || stack->rootfs)
+		return;
+	page_gap(page);
+	page_say(page, "Still failing? This tries each package: python -m fatscan --run");
+}
+
 static void print_all(struct page *page, struct naming *naming, const struct detail *detail,
 		      const struct results *results)
 {
@@ -244,6 +280,7 @@ static void print_all(struct page *page, struct naming *naming, const struct det
 	vec_each(note, &results->notes)
 		page_fact(page, "Note", "%s", *note);
 	print_machine_trouble(page, results);
+	offer_run(page, results);
 }
 
 static size_t count_lines(const char *text)

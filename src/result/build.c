@@ -5,6 +5,8 @@
 
 #include "faults/judge.h"
 #include "loader/import.h"
+#include "model/supplier.h"
+#include "result/packages.h"
 #include "result/totals.h"
 #include "stack/components.h"
 #include "stack/exclusion.h"
@@ -93,6 +95,7 @@ static void add_suppliers(struct builder *builder, struct stack *stack, struct l
 {
 	SCOPED(index_deinit) struct index seen = { 0 };
 	SCOPED(index_deinit) struct index hidden = { 0 };
+	SCOPED(index_deinit) struct index used = { 0 };
 	size_t end = stack->files.count;
 
 	vec_each(item, &graph->loaded) {
@@ -113,8 +116,12 @@ static void add_suppliers(struct builder *builder, struct stack *stack, struct l
 		add_file(builder, stack, graph, file);
 		index_add(&hidden, &loaded->rival, sizeof(void *), NULL);
 	}
+	vec_each(loaded, &graph->loaded)
+		if ((*loaded)->importer && !supplier_is_nvidias((*loaded)->importer->name))
+			index_add(&used, &(*loaded)->file, sizeof(void *), NULL);
 	for (size_t i = first; i < end; i++)
-		if (index_find(&hidden, &stack->files.at[i]->file, sizeof(void *), NULL))
+		if (index_find(&hidden, &stack->files.at[i]->file, sizeof(void *), NULL) &&
+		    !index_find(&used, &stack->files.at[i]->file, sizeof(void *), NULL))
 			stack->files.at[i]->exclusion = EXCLUSION_HIDDEN;
 }
 
@@ -282,34 +289,6 @@ static void complete(struct stacks *stacks, struct stack *stack)
 	faults_find_in_environments(stack);
 }
 
-static void answer_packages(struct stack *stack, size_t target)
-{
-	const struct answer *answer = &stack->answers[target];
-	SCOPED(index_deinit) struct index struck = { 0 };
-	SCOPED(vec_deinit) VEC(enum answer_kind) weights = { 0 };
-	bool driver_starts = true;
-
-	vec_each(cause, &answer->causes) {
-		const struct fault *fault = cause->fault;
-		enum answer_kind *weight =
-			index_item(&struck, &weights, &fault->package, sizeof(void *));
-
-		if (!fault->file && fault->package)
-			*weight = MAX(*weight, fault->weight);
-		driver_starts &= fault->weight != ANSWER_FAILS || fault->file || fault->package ||
-				 fault_has(fault, TRAIT_OF_MACHINE);
-	}
-	vec_each(item, &stack->packages) {
-		struct stack_package *package = *item;
-		enum answer_kind own = package_answer_on(package, &answer->target);
-		enum answer_kind of_stack =
-			*index_item(&struck, &weights, &package->package, sizeof(void *));
-
-		package->answers[target] =
-			own && !driver_starts ? ANSWER_FAILS : MAX(own, of_stack);
-	}
-}
-
 static void add_answers(struct stacks *stacks, struct stack *stack)
 {
 	struct arena *arena = &stacks->arena;
@@ -318,12 +297,9 @@ static void add_answers(struct stacks *stacks, struct stack *stack)
 	stack->without_target = arena_zeroed(arena, 1, sizeof(struct answer));
 	answer_init(stack->without_target, stack, NULL, arena);
 	stack->answers = arena_zeroed(arena, target_count, sizeof(*stack->answers));
-	vec_each(package, &stack->packages)
-		(*package)->answers = arena_zeroed(arena, target_count, sizeof(enum answer_kind));
-	for (size_t i = 0; i < target_count; i++) {
+	for (size_t i = 0; i < target_count; i++)
 		answer_init(&stack->answers[i], stack, &stacks->targets->at[i], arena);
-		answer_packages(stack, i);
-	}
+	packages_answer(stack, target_count, arena);
 }
 
 static void builder_deinit(struct builder *builder)
@@ -371,6 +347,7 @@ void stacks_init_changed(struct stacks *stacks, struct stacks *like,
 
 	*stacks = (struct stacks){ like->inventory, .options = like->options };
 	stacks->options.troubled = NULL;
+	stacks->options.is_hypothetical = true;
 	stacks->ignore_was_used =
 		arena_zeroed(&stacks->arena, like->options.ignores.count, sizeof(bool));
 
@@ -403,6 +380,8 @@ static void stack_deinit(struct stack *stack)
 	vec_deinit(&stack->sets);
 	vec_deinit(&stack->packages);
 	vec_deinit(&stack->graphs);
+	vec_deinit(&stack->roles);
+	index_deinit(&stack->role_keys);
 	vec_deinit(&stack->faults);
 	index_deinit(&stack->leftovers);
 	vec_deinit(&stack->components);

@@ -44,10 +44,15 @@ static void mark_shared_bytes(struct inventory *inventory)
 	}
 }
 
-void inventory_finish(struct inventory *inventory)
+void inventory_finish(struct inventory *inventory, unsigned jobs)
 {
+	SCOPED(vec_deinit) struct listings listings = { 0 };
+
 	mark_shared_bytes(inventory);
-	owners_join_records(inventory);
+	owners_join_records(inventory, &listings);
 	aliases_resolve(inventory);
 	owners_assign(inventory);
+	sources_read(inventory, &listings, jobs);
+	vec_each(listing, &listings)
+		package_free(listing->record);
 }

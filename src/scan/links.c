@@ -19,6 +19,8 @@ struct sieve {
 	const struct host *host;
 	const char *libcuda; /* the need of that name, or NULL */
 	bool uses_family;
+	bool uses_cuda; /* and is neither one of NVIDIA's nor an extension of torch, whose exports
+			   are not all kept */
 	bool keeps_every_export; /* and not only those of a family */
 };
 
@@ -29,9 +31,10 @@ static void take_export(struct sieve *sieve, const struct symbol *symbol)
 	links->is_python_module |= reader_has_literal(symbol->name, 0, "PyInit_");
 	if (!sieve->keeps_every_export && !family_of_symbol(symbol->name))
 		return;
-	if (symbol->version && symbol_version_is_closed(symbol->version))
+	/* Only a file that was linked without its C library asks for those by name alone. */
+	if (symbol->version && symbol_version_is_closed(symbol->version) &&
+	    !sieve->file->place.is_supplier)
 		return;
-
 	uint64_t key = export_key(symbol->name.data, symbol->name.size);
 	if (!symbol->is_hidden)
 		*vec_push(&links->exports) = key;
@@ -47,6 +50,15 @@ static bool is_driver_function(const struct sieve *sieve, struct reader name)
 	       driver_function_since(label_printf("%.*s", (int)name.size, name.data).text);
 }
 
+/* By Python, by the driver's libraries, or by a device link. */
+static bool is_supplied_unseen(struct reader name)
+{
+	return reader_has_literal(name, 0, "Py") || reader_has_literal(name, 0, "_Py") ||
+	       reader_has_literal(name, 0, "cu") || reader_has_literal(name, 0, "nvml") ||
+	       reader_has_literal(name, 0, "NvEnc") || reader_has_literal(name, 0, "__cuda") ||
+	       reader_has_literal(name, 0, "__fatbinwrap");
+}
+
 static void take_import(struct sieve *sieve, const struct symbol *symbol)
 {
 	struct import import = { NULL, symbol->library, symbol->version, symbol->is_data };
@@ -56,8 +68,12 @@ static void take_import(struct sieve *sieve, const struct symbol *symbol)
 		return;
 	if (!import.library && is_driver_function(sieve, symbol->name))
 		import.library = sieve->libcuda;
-	if (!import.library && !family_of_symbol(symbol->name))
+	if (!import.library && !family_of_symbol(symbol->name)) {
+		if (sieve->uses_cuda && !is_supplied_unseen(symbol->name))
+			*vec_push(&sieve->file->links.plain_imports) =
+				reader_copy(symbol->name, &sieve->file->arena);
 		return;
+	}
 	import.symbol = reader_copy(symbol->name, &sieve->file->arena);
 	*vec_push(&sieve->file->links.imports) = import;
 }
@@ -102,6 +118,7 @@ static void read_symbols(struct file *file, const struct host *host)
 
 	if ((own && own->role == ROLE_DRIVER) || !host->dynamic.symbols.size)
 		return;
+	sieve.uses_cuda = !own && file_is_judged(file) && !file_needs_torch(file);
 	vec_each(need, &file->links.needs) {
 		sieve.uses_family |= family_of_library(*need) != NULL;
 		if (library_is_libcuda(*need))
@@ -112,7 +129,9 @@ static void read_symbols(struct file *file, const struct host *host)
 						&(struct symbol_visitor){ wants_exports,
 									  take_symbol, &sieve })))
 		file->links.exports_known = false;
+	file->links.has_every_export = file->links.exports_known && sieve.keeps_every_export;
 	vec_freeze(&file->links.imports, &file->arena);
+	vec_freeze(&file->links.plain_imports, &file->arena);
 	links_freeze_exports(&file->links, &file->arena);
 }
 
@@ -250,9 +269,12 @@ void links_note_opened(struct file *file, const struct strings_seen *seen)
 	if (!file->linked || !(links->imports_dlopen || file->format == FORMAT_PE) ||
 	    file_library_name(file).library || file->compiler_release)
 		return;
-	vec_each(name, &seen->libraries)
+	links->opens_driver = seen->markers & MARKER_DRIVER_ENTRY;
+	vec_each(name, &seen->libraries) {
+		links->opens_driver |= same_text(library_name_parse(*name).stem.text, "cuda");
 		if (!has_already(file, seen->markers, library_name_parse(*name).library))
 			*vec_push(&links->opens) = *name;
+	}
 	for (size_t i = 0; i < COUNT_OF(entry_functions); i++) {
 		const struct nvidia_library *library = library_of_word(entry_functions[i].word);
 
@@ -263,6 +285,14 @@ void links_note_opened(struct file *file, const struct strings_seen *seen)
 				&file->arena, file->format == FORMAT_PE ? "%s.dll" : "lib%s.so",
 				entry_functions[i].word);
 	}
+	links->opens_math_libraries = seen->markers & MARKER_XLA_LOADER &&
+				      !(seen->markers & MARKER_CUBLAS_ITSELF) &&
+				      file->format == FORMAT_ELF;
+	for (size_t i = 0; links->opens_math_libraries && i < MATH_LIBRARY_COUNT; i++)
+		if (!has_already(file, seen->markers, library_of_word(math_libraries[i])) &&
+		    !lists_library(&links->opens, library_of_word(math_libraries[i])))
+			*vec_push(&links->opens) =
+				arena_printf(&file->arena, "lib%s.so", math_libraries[i]);
 	vec_sort(&links->opens, names_compare);
 	vec_freeze(&links->opens, &file->arena);
 }

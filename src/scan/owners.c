@@ -126,7 +126,7 @@ static void join_record(const struct inventory *inventory, const struct index *k
 	}
 }
 
-void owners_join_records(struct inventory *inventory)
+void owners_join_records(struct inventory *inventory, struct listings *ret)
 {
 	SCOPED(by_path_deinit) struct by_path archives = { 0 };
 	SCOPED(by_path_deinit) struct by_path joined = { 0 };
@@ -160,6 +160,8 @@ void owners_join_records(struct inventory *inventory)
 			holder->package->argument = record->argument;
 		}
 		join_record(inventory, &known_names, record, holder->package);
+		if (record->files.count && record->format != PACKAGE_DEB)
+			*vec_push(ret) = (struct listing){ holder->package, TAKE(record) };
 	}
 	inventory->packages.count = kept;
 }
@@ -230,43 +232,18 @@ static void assign_listed(const struct inventory *inventory, const struct by_pat
 	}
 }
 
-static void add_named_libraries(struct package *package, const struct layout_file *source,
-				struct index *seen)
+static void assign_sources(const struct inventory *inventory, const struct by_path *archives,
+			   const struct by_path *map)
 {
-	vec_each(build, &source->other_builds)
-		package_add_claim(package, CLAIM_OTHER_BUILD, *build);
-	vec_each(word, &source->values) {
-		AUTO(free) char *key = memory_printf("%p %s", (void *)package, *word);
-
-		if (index_add_text(seen, key, NULL))
-			*vec_push(&package->named_libraries) = arena_string(&package->arena, *word);
-	}
-}
-
-/* What a package's source names becomes a fact of the package. */
-static void fold_sources(struct inventory *inventory, const struct by_path *archives,
-			 const struct by_path *map)
-{
-	SCOPED(index_deinit) struct index seen = { 0 };
-	size_t kept = 0;
-
 	vec_each(item, &inventory->layout_files) {
 		struct layout_file *file = *item;
 		const struct holder *holder =
 			find_holder(map, file->argument, file->path, strlen(file->path));
-		struct package *owner = archive_holding(archives, file->argument, file->path);
 
-		if (!owner && holder && holder->source)
-			owner = holder->package;
-		if (!owner) {
-			inventory->layout_files.at[kept++] = file;
-			continue;
-		}
-		if (file->kind == LAYOUT_SOURCE)
-			add_named_libraries(owner, file, &seen);
-		layout_file_free(file);
+		file->owner = archive_holding(archives, file->argument, file->path);
+		if (!file->owner && holder && holder->source)
+			file->owner = holder->package;
 	}
-	inventory->layout_files.count = kept;
 }
 
 static void keep_only_binaries(struct package *package, const struct by_path *map)
@@ -305,7 +282,7 @@ void owners_assign(struct inventory *inventory)
 			holder_at(&map, (*file)->argument, (*file)->path)->source = *file;
 	assign_listed(inventory, &map, true);
 	assign_listed(inventory, &map, false);
-	fold_sources(inventory, &archives, &map);
+	assign_sources(inventory, &archives, &map);
 	vec_each(package, &inventory->packages)
 		keep_only_binaries(*package, &map);
 }

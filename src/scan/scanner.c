@@ -47,7 +47,8 @@ static struct error *read_record(struct item *item, struct workers *workers,
 	TRY(window_view(&window, 0, window.source->size, &bytes));
 	if (item->content == CONTENT_RECORD)
 		return installed_read(item->path, bytes, &ret->packages);
-	ret->layout_file = layout_read(item->path, bytes);
+	/* What lies in an archive cannot be come back to. */
+	ret->layout_file = layout_read(item->path, bytes, item->place.archive_size);
 	return NULL;
 }
 

@@ -22,6 +22,7 @@ struct code_answer {
 	struct load load; /* that shows the failure or doubt */
 	const struct container *container; /* of that load; NULL if it is the whole file's */
 	enum scope scope;
+	bool is_for_other_gpus; /* it was never meant for this one, so its stack lacks nothing */
 	bool is_native; /* its main list loads from SASS */
 	struct verdict verdict; /* only to be shown */
 };

@@ -3,6 +3,7 @@
 #include "predict/coverage.h"
 #include "predict/fit.h"
 #include "predict/verdict.h"
+#include "stack/roles.h"
 
 const char *const extent_names[EXTENT_COUNT] = { "main", "kernels", "optional-module",
 						 "optional-library", "stack" };
@@ -292,17 +293,35 @@ static bool is_optional_module(const struct stack_file *file, const struct code_
 	return deliberate && has_native_core(file->package, target);
 }
 
+/* Someone has listed several GPUs, with a toolkit that knew this one too. */
+static bool leaves_gpu_out(const struct stack_file *file, const struct container *container,
+			   unsigned sm)
+{
+	return container && (looks_deliberate(container, sm) ||
+			     (container->image_count > 1 &&
+			      arch_buildable((struct arch){ sm }, file->profile.newest_toolkit)));
+}
+
 struct code_answer code_answer_on(const struct stack_file *file, const struct target *target)
 {
 	struct code_answer answer = own_answer(file, target);
+	bool lacks_image = answer.load.reason == REASON_NO_IMAGE && !target->settings.force_jit;
 
-	if (answer.kind == ANSWER_FAILS &&
-	    (file->is_plug_in || is_optional_module(file, &answer, target)))
+	if (answer.kind != ANSWER_FAILS)
+		return answer;
+	bool is_optional = is_optional_module(file, &answer, target);
+	if (is_optional || file->is_plug_in ||
+	    package_only_came_along(file->stack, file->file->owner)) {
 		answer = (struct code_answer){ ANSWER_LIMITED, EXTENT_OPTIONAL_MODULE, answer.load,
 					       answer.container, .verdict = answer.verdict };
-	if (answer.kind == ANSWER_FAILS && file->is_optional_library) {
+		answer.is_for_other_gpus =
+			lacks_image &&
+			(is_optional ||
+			 (!file->is_plug_in && leaves_gpu_out(file, answer.container, target->sm)));
+	} else if (file->is_optional_library) {
 		answer.kind = ANSWER_LIMITED;
 		answer.extent = EXTENT_OPTIONAL_LIBRARY;
+		answer.is_for_other_gpus = lacks_image && stack_file_lowest_gpu(file) > target->sm;
 	}
 	return answer;
 }

@@ -63,7 +63,9 @@ struct stack_file {
 	bool links_are_judged; /* it has to do with CUDA, or was named and loads something that has
 				*/
 	bool is_linked_in_package; /* another file of its package needs it */
-	bool is_vital; /* its package cannot be used without it */
+	enum certainty certainty; /* that importing its package fails without it */
+	bool is_imported; /* that is certain, and the package has to do with CUDA */
+	bool is_vital; /* it holds most of its package's GPU code, or is its one way to the GPU */
 	bool is_plug_in; /* its package is made to do without it */
 	bool is_beside_kernels; /* some file of its package has them */
 	bool uses_gpu; /* through NVIDIA's libraries or compilers, whatever device code it has */
@@ -133,6 +135,21 @@ struct stack_package {
 	bool has_native_core;
 };
 
+/* What a package of a Python environment is there for. */
+struct package_role {
+	const struct package *package;
+	const struct environment *environment;
+	bool is_nvidias, uses_gpu, needs_torch;
+	bool is_required; /* by another package */
+	bool is_imported; /* without a guard, by one that is needed */
+	bool is_chosen; /* a GPU package that did not just come with another */
+	bool is_needed; /* chosen, or imported or linked by one that is */
+	/* The result adds the rest. */
+	enum answer_kind *answers; /* for each target, or the one without any */
+	const struct fault *processor_only; /* that says so of it; or NULL */
+	bool is_shown; /* on the first screen */
+};
+
 /* A part of CUDA that the stack holds. */
 struct component {
 	const char *title; /* "cuBLAS" */
@@ -148,6 +165,8 @@ struct stack {
 	VEC(struct stack_file *) files;
 	VEC(struct variant_set *) sets;
 	VEC(struct stack_package *) packages; /* the largest first */
+	VEC(struct package_role) roles;
+	struct index role_keys; /* their packages' addresses */
 	VEC(struct link_graph *) graphs; /* one for each of its environments */
 	fault_list faults; /* those that lie in no one file, and that no target changes */
 	struct index leftovers; /* packages, by their address */
@@ -171,6 +190,9 @@ struct stack_options {
 	name_list ignores; /* patterns, of paths or of packages' names */
 	name_list arguments; /* the paths that were given */
 	name_list gpu_packages; /* that the catalog knows to have builds for GPUs */
+	name_list experiments; /* "torchvision torchvision/_C": that package was seen to fail
+				  without that binary */
+	bool is_hypothetical; /* something has been changed, so what --run saw no longer holds */
 	struct variables variables; /* that were given, and overrule an image's own */
 	const struct machine
 		*troubled; /* this one, if it may be at fault and its GPUs are of no known kind */

@@ -68,6 +68,8 @@ const struct file *suppliers_other_major(const struct suppliers *suppliers,
 		return NULL;
 	vec_each(other, &facts_of(suppliers, need->library)->files)
 		if (file_library_name(*other).major != need->major &&
+		    !strstr(base_name((*other)->path), "builtins") &&
+		    !strstr(base_name((*other)->path), ".alt") &&
 		    (*other)->format == user->format &&
 		    (!(*other)->owner || (*other)->owner != user->owner))
 			return *other;

@@ -5,7 +5,8 @@
 #include "model/supplier.h"
 #include "stack/variants.h"
 
-#define FEWEST_USUAL_MODULES 5
+/* A plug-in for CUDA is a smaller part of its package than this. */
+#define SMALLEST_SHARE 5
 
 char *module_key(const struct stack_file *file)
 {
@@ -18,6 +19,27 @@ char *module_key(const struct stack_file *file)
 		if (!is_digit(*at))
 			text_add(&text, at, 1);
 	return text.data;
+}
+
+enum certainty certainty_of(const struct stack *stack, const struct package *package,
+			    const char *path)
+{
+	enum certainty certainty = package_certainty_of(package, path);
+
+	for (size_t i = 0; package && package->name && certainty != CERTAINTY_ALWAYS &&
+			   i < stack->options->experiments.count;
+	     i++) {
+		const char *experiment = stack->options->experiments.at[i],
+			   *stem = strchr(experiment, ' ') + 1;
+		/* A later release may add to the name, as torchvision's _C became _C_stable. */
+		const char *found = strstr(path, stem);
+
+		if (found && strchr("._", found[strlen(stem)]) &&
+		    names_are_alike(label_of(experiment, (size_t)(stem - experiment) - 1).text,
+				    package->name))
+			certainty = CERTAINTY_ALWAYS;
+	}
+	return certainty;
 }
 
 bool file_is_weighed(const struct stack_file *file)
@@ -41,7 +63,7 @@ static bool links_are_judged(const struct stack_file *file)
 struct package_facts {
 	const struct stack_file *main; /* of its judged files */
 	uint64_t code_size, largest_size;
-	VEC(const struct stack_file *) modules;
+	bool has_judged;
 	bool has_kernels;
 	bool may_make_sass; /* with NVRTC */
 };
@@ -150,8 +172,7 @@ static void note_file(struct package_facts *package, const struct stack_file *fi
 
 	if (file->file->linked)
 		package->largest_size = MAX(package->largest_size, file->file->size);
-	if (file->file->links.is_python_module && link_graph_load_of(file->graph, file->file))
-		*vec_push(&package->modules) = file;
+	package->has_judged |= file_is_judged(file->file) && !file->library;
 	package->may_make_sass |= links_import(&file->file->links, "nvrtcGetCUBIN");
 	vec_each(name, &file->file->links.opens)
 		package->may_make_sass |= compiler_of(*name) == COMPILER_NVRTC;
@@ -161,53 +182,6 @@ static void note_file(struct package_facts *package, const struct stack_file *fi
 	if (!package->main || outranks_main(package, file, code_size)) {
 		package->main = file;
 		package->code_size = code_size;
-	}
-}
-
-/* Adds the files that every Python module on the way to the main file loads: torch's
- * libtorch_python. */
-static void add_files_on_the_way(const struct package_facts *package, struct index *ret)
-{
-	SCOPED(index_deinit) struct index files = { 0 };
-	SCOPED(vec_deinit) VEC(size_t) counts = { 0 };
-	size_t ways = 0;
-
-	vec_each(module, &package->modules) {
-		SCOPED(vec_deinit) loaded_list reached = { 0 };
-		bool reaches_main = false;
-
-		link_graph_reach((*module)->graph,
-				 link_graph_load_of((*module)->graph, (*module)->file), false,
-				 &reached);
-		vec_each(loaded, &reached)
-			reaches_main |= (*loaded)->file == package->main->file;
-		ways += reaches_main;
-		for (size_t i = 0; reaches_main && i < reached.count; i++)
-			if (reached.at[i]->file->owner == package->main->file->owner)
-				++*index_item(&files, &counts, &reached.at[i]->file,
-					      sizeof(void *));
-	}
-	for (size_t i = 0; i < counts.count; i++)
-		if (counts.at[i] == ways)
-			index_add(ret, files.keys.at[i].bytes, sizeof(void *), NULL);
-}
-
-/* Where most of a package's modules need the same libraries of NVIDIA's, as CuPy's do, no import
- * goes without those. */
-static void add_usual_module(const struct package_facts *package, struct index *ret)
-{
-	SCOPED(index_deinit) struct index lists = { 0 };
-	SCOPED(vec_deinit) VEC(size_t) counts = { 0 };
-
-	vec_each(module, &package->modules) {
-		SCOPED(text_deinit) struct text needs = { 0 };
-
-		vec_each(need, &(*module)->file->links.needs)
-			if (library_name_parse(*need).library)
-				text_join(&needs, " ", "%s", *need);
-		if (needs.size && ++*index_text_item(&lists, &counts, needs.data) ==
-					  MAX(package->modules.count / 2 + 1, FEWEST_USUAL_MODULES))
-			index_add(ret, &(*module)->file, sizeof(void *), NULL);
 	}
 }
 
@@ -230,6 +204,18 @@ static void find_files_linked_in_package(struct stack *stack)
 			index_find(&linked, &(*file)->file, sizeof(void *), NULL);
 }
 
+/* Taichi and Dr.Jit make their kernels themselves, and need only the driver. What a package has
+ * vendored, such as FFmpeg, says nothing of it. */
+static bool drives_gpu_itself(const struct package_facts *package, const struct stack_file *file)
+{
+	const struct file *facts = file->file;
+
+	return facts->links.opens_driver && facts->owner && facts->owner->format == PACKAGE_WHEEL &&
+	       !package->has_kernels && !file->library && !facts->links.is_program &&
+	       !strstr(facts->path, ".libs/") &&
+	       facts->size >= package->largest_size / SMALLEST_SHARE;
+}
+
 void vital_files_find(struct stack *stack)
 {
 	SCOPED(vec_deinit) package_facts_list packages = { 0 };
@@ -241,6 +227,9 @@ void vital_files_find(struct stack *stack)
 		struct stack_file *file = *item;
 
 		file->links_are_judged = links_are_judged(file);
+		file->certainty = certainty_of(
+			stack, file->file->links.facts & FACTS_IMPORTS ? file->file->owner : NULL,
+			file->file->path);
 		note_file(facts_for(&owners, &packages, file), file);
 		has_others |= !file->library && file_is_weighed(file);
 	}
@@ -254,18 +243,19 @@ void vital_files_find(struct stack *stack)
 			AUTO(free) char *key = module_key(package->main);
 
 			index_add_text(&vital, key, NULL);
-			add_files_on_the_way(package, &vital);
-			add_usual_module(package, &vital);
 		}
-		vec_deinit(&package->modules);
 	}
 	vec_each(item, &stack->files) {
 		struct stack_file *file = *item;
+		file->is_imported = file->certainty == CERTAINTY_ALWAYS &&
+				    facts_for(&owners, &packages, file)->has_judged;
+
+		file->links_are_judged |=
+			file->is_imported && link_graph_load_of(file->graph, file->file);
 		AUTO(free) char *key = file_is_weighed(file) ? module_key(file) : NULL;
 		const char *need;
 
-		file->is_vital = key && (index_find_text(&vital, key, NULL) ||
-					 index_find(&vital, &file->file, sizeof(void *), NULL));
+		file->is_vital = key && index_find_text(&vital, key, NULL);
 		file->is_plug_in = key && package_does_without_cuda(file->file->owner);
 		file->is_beside_kernels = facts_for(&owners, &packages, file)->has_kernels;
 		file->makes_only_ptx =
@@ -274,7 +264,9 @@ void vital_files_find(struct stack *stack)
 			(file->is_vital || !(facts_for(&owners, &packages, file)->may_make_sass ||
 					     source_names_nvrtc(file->file->owner)));
 		file->uses_gpu =
-			file->makes_only_ptx || is_run_time_compiler(file->file) ||
+			file->makes_only_ptx ||
+			drives_gpu_itself(facts_for(&owners, &packages, file), file) ||
+			is_run_time_compiler(file->file) ||
 			(file->is_vital && !file->library && !file->file->containers.count &&
 			 first_library_needed(file->file, &need));
 	}

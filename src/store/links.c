@@ -41,6 +41,8 @@ void links_writer_init(struct links_writer *writer, const struct inventory *inve
 	want(writer, TORCH_CHECK_FAIL_OLD_ABI);
 	want(writer, TORCH_CHECK_FAIL_CXX11_ABI);
 	vec_each(file, &inventory->files) {
+		vec_each(symbol, &(*file)->links.plain_imports)
+			want(writer, *symbol);
 		vec_each(import, &(*file)->links.imports) {
 			if (!is_worth_keeping(writer, *file, import))
 				continue;
@@ -172,6 +174,11 @@ json_t *store_links(const struct links_writer *writer, const struct file *file)
 	store_set_bool(object, "python_module", links->is_python_module);
 	if (links->facts & FACTS_LOADER)
 		set_loader_facts(object, links);
+	if (links->facts & FACTS_IMPORTS)
+		store_set(object, "plain_imports", store_strings(&links->plain_imports));
+	store_set_if(object, "every_export", links->has_every_export);
+	store_set_if(object, "opens_driver", links->opens_driver);
+	store_set_if(object, "opens_math_libraries", links->opens_math_libraries);
 	return object;
 }
 
@@ -256,7 +263,11 @@ void field_links(struct fields *fields, const json_t *object, struct links *ret)
 	json_t *needed = json_object_get(object, "needed_versions");
 
 	*ret = (struct links){
-		.facts = (json_is_object(object) ? FACTS_LINKS : 0) | (needed ? FACTS_LOADER : 0),
+		.facts = (json_is_object(object) ? FACTS_LINKS : 0) | (needed ? FACTS_LOADER : 0) |
+			 (json_object_get(object, "plain_imports") ? FACTS_IMPORTS : 0),
+		.has_every_export = field_bool(fields, object, "every_export"),
+		.opens_driver = field_bool(fields, object, "opens_driver"),
+		.opens_math_libraries = field_bool(fields, object, "opens_math_libraries"),
 		.is_python_module = field_bool(fields, object, "python_module"),
 		.is_program = field_bool(fields, object, "program"),
 		.binds_lazily = field_bool(fields, object, "binds_lazily"),
@@ -273,6 +284,8 @@ void field_links(struct fields *fields, const json_t *object, struct links *ret)
 	vec_freeze(&ret->versions, fields->arena);
 	field_strings(fields, object, "opens", &ret->opens);
 	vec_freeze(&ret->opens, fields->arena);
+	field_strings(fields, object, "plain_imports", &ret->plain_imports);
+	vec_freeze(&ret->plain_imports, fields->arena);
 	read_version_needs(fields, needed, ret);
 	read_imports(fields, object, ret);
 	read_exports(fields, object, ret);

@@ -5,6 +5,7 @@
 #include "store/report.h"
 
 #include "base/path.h"
+#include "store/run.h"
 
 /* Release 1.1 kept the files that LD_LIBRARY_PATH led to, in the variable's order, and not the
  * variable. */
@@ -262,6 +263,7 @@ void field_package(struct fields *fields, const json_t *object, struct package *
 	package->is_unread = field_bool(fields, object, "unread");
 	package->installer = field_string(fields, object, "installer");
 	package->source_folder = field_string(fields, object, "source_folder");
+	package->run = field_run(fields, json_object_get(object, "run"));
 	field_strings(fields, object, "named_libraries", &package->named_libraries);
 	for (enum claim_kind kind = 0; kind < CLAIM_KIND_COUNT; kind++)
 		json_each(claim, json_object_get(object, claim_kind_names[kind]))
@@ -317,6 +319,9 @@ static void read_system(struct fields *fields, const json_t *object, struct scan
 		system->root = field_path(fields, object, "root");
 	field_strings(fields, object, "folders", &system->folders);
 	field_strings(fields, object, "library_path", &system->library_path);
+	field_strings(fields, object, "preloads", &system->preloads);
+	system->cuda_path = field_string(fields, object, "cuda_path");
+	system->lacks_nvcc = field_bool(fields, object, "lacks_nvcc");
 	json_each(link, json_object_get(object, "folder_links"))
 		*vec_push(&system->folder_links) =
 			(struct folder_link){ field_path(fields, link, "path"),

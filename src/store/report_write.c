@@ -1,5 +1,6 @@
 #include "base/demangle.h"
 #include "store/report.h"
+#include "store/run.h"
 
 #define MAX_EXAMPLES 100
 
@@ -193,10 +194,15 @@ json_t *store_package(const struct package *package)
 	vec_each(claim, &package->claims)
 		store_append(json_object_get(object, claim_kind_names[claim->kind]),
 			     store_string(claim->text));
+	for (size_t kind = CLAIM_MODULE; kind < CLAIM_KIND_COUNT; kind++)
+		if (!json_array_size(json_object_get(object, claim_kind_names[kind])))
+			json_object_del(object, claim_kind_names[kind]);
 	store_set_unless_empty(object, "named_libraries", store_strings(&package->named_libraries));
 	store_set_if(object, "unread", package->is_unread);
 	store_set_unless_empty(object, "installer", store_string(package->installer));
 	store_set_unless_empty(object, "source_folder", store_string(package->source_folder));
+	if (package->run)
+		store_set(object, "run", store_run(package->run));
 	if (package->is_installed)
 		set_installed_files(object, package);
 	else
@@ -267,6 +273,9 @@ json_t *store_system(const struct system *system, bool together)
 	store_path(object, "root", system->root);
 	store_set(object, "folders", store_strings(&system->folders));
 	store_set(object, "library_path", store_strings(&system->library_path));
+	store_set_unless_empty(object, "preloads", store_strings(&system->preloads));
+	store_set_unless_empty(object, "cuda_path", store_string(system->cuda_path));
+	store_set_if(object, "lacks_nvcc", system->lacks_nvcc);
 	store_set(object, "folder_links", links);
 	return object;
 }

@@ -7,9 +7,18 @@
 #define JETSON_DRIVER "540"
 
 const char *const variable_names[VARIABLE_COUNT] = {
-	"CUDA_FORCE_PTX_JIT", "CUDA_FORCE_JIT",		"CUDA_DISABLE_PTX_JIT",
-	"CUDA_DISABLE_JIT",   "CUDA_MODULE_LOADING",	"CUDA_MODULE_DATA_LOADING",
-	"LD_LIBRARY_PATH",    "NVIDIA_DISABLE_REQUIRE", "NVIDIA_DRIVER_CAPABILITIES",
+	"CUDA_FORCE_PTX_JIT",
+	"CUDA_FORCE_JIT",
+	"CUDA_DISABLE_PTX_JIT",
+	"CUDA_DISABLE_JIT",
+	"CUDA_MODULE_LOADING",
+	"CUDA_MODULE_DATA_LOADING",
+	"LD_LIBRARY_PATH",
+	"LD_PRELOAD",
+	"CUDA_PATH",
+	"CUDA_HOME",
+	"NVIDIA_DISABLE_REQUIRE",
+	"NVIDIA_DRIVER_CAPABILITIES",
 };
 
 bool jetpack_skip(const char **text, struct driver *ret)
@@ -137,11 +146,12 @@ struct error *variables_set(struct variables *variables, const char *assignment)
 {
 	const char *equals = strchr(assignment, '='), *rest = assignment;
 
-	if (!equals || !(skip_prefix(&rest, "CUDA_") || skip_prefix(&rest, "NVIDIA_") ||
-			 skip_prefix(&rest, "LD_LIBRARY_PATH=")))
+	if (!equals ||
+	    !(skip_prefix(&rest, "CUDA_") || skip_prefix(&rest, "NVIDIA_") ||
+	      skip_prefix(&rest, "LD_LIBRARY_PATH=") || skip_prefix(&rest, "LD_PRELOAD=")))
 		return error_new(
 			ERROR_USAGE,
-			"expected CUDA_NAME=VALUE, NVIDIA_NAME=VALUE or LD_LIBRARY_PATH=FOLDERS, found \"%.80s\"",
+			"expected CUDA_NAME=VALUE, NVIDIA_NAME=VALUE, LD_LIBRARY_PATH=FOLDERS or LD_PRELOAD=FILES, found \"%.80s\"",
 			assignment);
 
 	struct label name = label_printf("%.*s", (int)(equals - assignment), assignment);

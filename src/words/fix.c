@@ -202,6 +202,8 @@ static void add_fix(const struct fixing *fixing, const struct fix *fix)
 		break;
 	case FIX_INSTALL:
 		text_printf(text, "install %s", fix->subject);
+		if (fix->dropped)
+			text_printf(text, " in place of %s", fix->dropped);
 		break;
 	case FIX_REINSTALL:
 		if (fix->dropped)

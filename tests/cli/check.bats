@@ -149,7 +149,7 @@ warned() {
 
 @test "a saved report gives the findings of its input" {
 	make_conda a.conda "$NVCC/libdemo-13.0.so" "__cuda >=12.2"
-	fatscan --json --kernels a.conda "$NVCC" >saved.json
+	fatscan --json --kernels a.conda "$NVCC" >saved.json || (($? == 1))
 	rules=(check --arch 80 --min-driver 525 --consistent)
 	findings=$(query '.findings | sort' "${rules[@]}" a.conda "$NVCC")
 	[[ $findings == *package-driver* ]]

@@ -78,7 +78,7 @@ need_browser() {
 	need_browser
 	cp -r "$NVCC" tree
 	tee tree/lib{1..1000}.so <"$DEMO" >/dev/null
-	fatscan --format html tree >page.html
+	fatscan --format html tree >page.html || (($? == 1))
 	is "$(inspect page.html "[
 		[...page.querySelectorAll('.grid tr')].filter(row => !row.closest('details')).length < 40,
 		page.documentElement.scrollWidth <= 1440,

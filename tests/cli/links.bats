@@ -100,7 +100,7 @@ make_venv() {
 	record_wheel $SITE torch 2.5.1 torch
 	make_cuda $SITE/ext/_C.so sm_80 "$(calls _ZN3c103oldEv)" $SITE/torch/lib/libc10.so
 	record_wheel $SITE ext 0.23.0 ext torch==2.8.0
-	is "$(answers venv --on a100)" loads
+	is "$(answers venv --on a100) $(reasons venv --on a100)" "limited broken-pin"
 	make_cuda $SITE/ext/_C.so sm_80 "$(calls _ZN3c105newerEv)" $SITE/torch/lib/libc10.so
 	gives 1 fatscan venv --on a100
 	says "another torch" c10::newer "torch 2.5.1" 2.8.0

@@ -65,13 +65,14 @@ add_torch() {
 	says libcublas.so.11
 }
 
-@test "a library that most of a package's modules need fails it, and one that a side program or a module for absent torch needs does not" {
+@test "a library that the import needs fails a package, and one that a side program or a module for absent torch needs does not" {
 	make_nvidia build/libcufft.so.11 plan && make_cuda build/libc10.so ""
 	mkdir -p $SITE/engine/bin && cc -o $SITE/engine/bin/tests -x c - -x none -Wl,--no-as-needed build/libcufft.so.11 <<<"int main(void) { return 0; }"
 	make_cuda $SITE/engine/_for_torch.so "padding=9000 sm_80" "$(defines PyInit__for_torch)" build/libc10.so
 	add_engine sm_80 ""
 	is "$(answers venv "${KNOWN[@]}")" loads
-	for name in a b c d e; do make_cuda "$SITE/engine/_$name.so" "" "$(defines "PyInit__$name")" build/libcufft.so.11; done
+	make_cuda $SITE/engine/_fft.so "" "$(defines PyInit__fft)" build/libcufft.so.11
+	echo 'from . import _fft' >$SITE/engine/__init__.py
 	add_engine sm_80 ""
 	is "$(answers venv "${KNOWN[@]}")" fails
 }

@@ -29,12 +29,12 @@ RELEASES = {
 }
 FOLDERS = ("solver", "solver/lib", "nvidia/a/lib", "nvidia/b/lib", "other/lib")
 OPEN = (
-    "import ctypes, os\nctypes.CDLL(os.path.dirname(__file__) + '/_' + 'solver.so', os.RTLD_NOW)\n"
+    "import ctypes, os\nctypes.CDLL(os.path.dirname(__file__) + '/_solver.so', os.RTLD_NOW)\n"
 )
 
 
 @functools.cache
-def build(name, release, needs=(), tag=None, path=None):
+def build(name, release, needs=(), tag=None, path=None, has_kernels=True):
     """A release of a library, or with None the module. `needs` are (name, release) pairs."""
     out = Path(tempfile.mkdtemp(dir=WORK)) / name
     version, exports = RELEASES[name][release] if release is not None else (None, ())
@@ -48,7 +48,7 @@ def build(name, release, needs=(), tag=None, path=None):
         if tag
         else []
     )
-    if release is None:
+    if release is None and has_kernels:
         source += rf'__asm__(".pushsection .nv_fatbin,\"a\"; .balign 8; .incbin \"{CONTAINER}\"; .popsection");'
     if version:
         out.with_suffix(".map").write_text(f"{version} {{ global: *; }};")
@@ -68,17 +68,27 @@ def build(name, release, needs=(), tag=None, path=None):
     return out
 
 
+@functools.cache
+def build_large_library():
+    out = WORK / "libvendored.so"
+    source = "const char bulk[200000] = {1};"
+    subprocess.run(["cc", "-shared", "-o", out, "-x", "c", "-"], input=source, text=True, check=True)
+    return out
+
+
 def random_file(rng, name, release, folder, candidates):
     chosen = rng.sample(
         candidates, min(len(candidates), rng.choice((1, 2) if release is None else (0, 0, 1)))
     )
+    # Without kernels, only a library of NVIDIA's shows that the module has to do with CUDA.
+    has_kernels = release is not None or chosen == ["libhelper.so.1"] or rng.random() < 0.5
     needs = tuple((need, rng.randrange(2)) for need in chosen)
     tag = rng.choice((None, "rpath", "rpath", "runpath", "runpath")) if needs else None
     folders = rng.sample(FOLDERS, rng.randint(2, len(FOLDERS)))
     path = ":".join(
         rng.choice(("$ORIGIN/", "${ORIGIN}/")) + os.path.relpath(to, folder) for to in folders
     )
-    return build(name, release, needs, tag, path if tag else None)
+    return build(name, release, needs, tag, path if tag else None, has_kernels)
 
 
 def install(rng, top):
@@ -89,6 +99,8 @@ def install(rng, top):
         for folder in rng.sample(FOLDERS, rng.choice((0, 1, 1, 2, 2, 3))):
             release = rng.choice((0, 1, 1))
             files[f"{folder}/{name}"] = random_file(rng, name, release, folder, names[number + 1 :])
+    if rng.random() < 0.4:
+        files["solver/libvendored.so"] = build_large_library()
     for path, built in files.items():
         package = path.removeprefix("nvidia/").split("/")[0]
         info = site / f"{package}-1.0.dist-info"
@@ -99,6 +111,8 @@ def install(rng, top):
         (site / path).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(built, site / path)
     (site / "solver/__init__.py").write_text(OPEN)
+    with (site / "solver-1.0.dist-info/RECORD").open("a") as record:
+        record.write("solver/__init__.py,,\n")
     (top / "pyvenv.cfg").write_text("version = 3.11.7\n")
     return site
 
@@ -117,11 +131,10 @@ def judged(path, *options):
     )
     assert ran.returncode in (0, 1), ran.stderr
     summary = json.loads(ran.stdout)["summary"]
-    packages = [
-        package for stack in summary["stacks"] or [summary] for package in stack["packages"]
-    ]
+    answers = [stack["answers"][0] for stack in summary["stacks"] or [summary]]
     return [
-        p["answers"][0]["answer"] != "fails" for p in packages if p["name"] == "solver"
+        not any(cause["at_import"] and cause["package"]["name"] == "solver" for cause in answer["causes"])
+        for answer in answers
     ], ran.stdout
 
 

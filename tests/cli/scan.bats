@@ -63,7 +63,7 @@ load helper
 }
 
 @test "a sound file without device code says so and exits 0" {
-	gives 0 fatscan "$BUILD/write-fatbin" --on h100
+	gives 0 fatscan "$BUILD/write-fatbin" --on h100 --system /
 	says "no device code"
 }
 

@@ -41,15 +41,15 @@ make_venv() {
 	is "$(query '.summary.answers[].jit_size > 0' libmixed.so --on h100@575)" true
 }
 
-@test "NVIDIA's libraries pick their kernels, its tools do not count, and an optional one is a limit" {
+@test "NVIDIA's libraries pick their kernels, its tools do not count, and one for newer GPUs is a note" {
 	make_cuda libcublasLt.so.12 "sm_75 sm_80 sm_90 | sm_75 sm_90 | sm_80 sm_90"
 	is "$(answers libcublasLt.so.12 --on a100)" loads
 	make_venv
-	is "$(answers venv --on a100@535 --on h100@535 --on t4@535 --on rtx5090@595)" "loads loads limited fails"
-	gives 0 fatscan venv --on t4@535
+	is "$(answers venv --on a100@535 --on h100@535 --on t4@535 --on rtx5090@595)" "loads loads loads fails"
+	gives 0 fatscan --strict venv --on t4@535
+	never_says cuSPARSELt
+	gives 0 fatscan venv --on t4@535 -v
 	says "app 2.5.1 loads, but its cuSPARSELt needs a GPU of 8.0 or newer."
-	never_says Fix:
-	gives 1 fatscan --strict venv --on t4@535
 	is "$(answers $SITE/app/libcusparseLt.so.0 --on t4)" fails
 	is "$(answers $SITE/nvidia/cupti/libnvperf_host.so --on h100)" fails
 }
@@ -66,11 +66,11 @@ make_venv() {
 	fits 80
 }
 
-@test "a module for one generation is a limit beside a core that loads, unless that links it" {
+@test "a module for one generation is a note beside a core that loads, unless that links it" {
 	make_cuda $SITE/app/hopper.so sm_90a
 	make_cuda $SITE/app/core.so "sm_80 sm_90"
 	record_wheel $SITE app 1 app
-	is "$(answers venv --on a100)" limited
+	is "$(query '.summary.answers[] | [.answer, .notes[].extent]' venv --on a100)" '["loads","optional-module"]'
 	make_cuda $SITE/app/core.so "sm_80 sm_90" "" $SITE/app/hopper.so
 	is "$(answers venv --on a100)" fails
 }

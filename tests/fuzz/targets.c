@@ -45,15 +45,15 @@ static void memory_file_close(struct memory_file *file)
 	close(file->fd);
 }
 
-struct run {
+struct fuzz_run {
 	struct fatscan_job *job;
 	const struct fatscan_result *result; /* NULL if the job was refused */
 };
 
 /* @words are a command, and then its operands and its options as "--name=value". */
-static struct run run_of(const char *const *words)
+static struct fuzz_run run_of(const char *const *words)
 {
-	struct run run = { 0 };
+	struct fuzz_run run = { 0 };
 
 	REQUIRE(!fatscan_job_new(*words, &run.job));
 	while (*++words) {
@@ -71,7 +71,7 @@ static struct run run_of(const char *const *words)
 	return run;
 }
 
-static void run_deinit(struct run *run)
+static void run_deinit(struct fuzz_run *run)
 {
 	fatscan_job_free(run->job);
 }
@@ -89,7 +89,7 @@ static char *as_string(struct reader input)
 /* What was read whole gives the same answers from its saved report. */
 static void require_report_agrees(const char *path)
 {
-	SCOPED(run_deinit) struct run first =
+	SCOPED(run_deinit) struct fuzz_run first =
 		run_of(WORDS("scan", path, "--json", "--jobs=1", TARGETS));
 
 	if (!first.result || first.result->exit_status == 3)
@@ -98,7 +98,7 @@ static void require_report_agrees(const char *path)
 	SCOPED(memory_file_close)
 	struct memory_file report =
 		memory_file_of(first.result->document, first.result->document_size);
-	SCOPED(run_deinit) struct run second =
+	SCOPED(run_deinit) struct fuzz_run second =
 		run_of(WORDS("scan", report.path.text, "--jobs=1", TARGETS));
 	REQUIRE(second.result && second.result->exit_status == first.result->exit_status);
 	for (size_t i = 0; i < first.result->answer_count; i++)
@@ -176,7 +176,7 @@ static void judge(struct inventory *inventory)
 
 	REQUIRE(succeeded(target_parse("a100@525", &two[0])) &&
 		succeeded(target_parse("rtx5090@580", &two[1])));
-	inventory_finish(inventory);
+	inventory_finish(inventory, 1);
 	stacks_init(&stacks, inventory, &targets, &(struct stack_options){ 0 });
 	check_init(&check, &options, &waivers, &stacks);
 	sizes_init(&sizes, SIZE_BY_KERNEL, &stacks);
