@@ -84,12 +84,14 @@ def scan(*paths: StrPath, on: Option = None, machine: Option = None, **options: 
     """Say whether the paths, or else this Python environment, load on each target.
 
     ``on`` names targets such as "a100@550", and ``machine`` files that describe some. With
-    neither, the targets are this machine's GPUs, if it has any.
+    neither, the targets are this machine's GPUs, if it has any; ``run=True`` then also imports
+    each GPU package in a child process, and tries it on the GPU.
     """
     if not paths and not options.get("each"):
         options["together"] = True
     options |= {"on": on, "machine": machine}
-    return Report(*_run("scan", paths or _tool.environment_paths(), options, not (on or machine)))
+    is_for_tool = not (on or machine) or bool(options.get("run"))
+    return Report(*_run("scan", paths or _tool.environment_paths(), options, is_for_tool))
 
 
 def versions(*names: str, on: Option = None, machine: Option = None, **options: Option) -> Versions:

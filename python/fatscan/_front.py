@@ -103,6 +103,14 @@ def _run_prepared(arguments: Sequence[str]) -> int:
 
 def main() -> NoReturn:
     arguments = sys.argv[1:]
+    if "--run" in arguments:
+        from ._helper import run_tool
+
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+        try:
+            sys.exit(run_tool(arguments))
+        except KeyboardInterrupt:
+            sys.exit(EXIT_INTERRUPTED)
     if "--fetch" not in arguments and not any(map(lock_syntax, arguments)):
         # Python ignores SIGPIPE, and the program would inherit that.
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)

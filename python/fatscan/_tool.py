@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-import subprocess
 import sys
 import sysconfig
+import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from ._request import PROGRAM, Option, Reply, StrPath, UsageError, operands, reply, settings
+from . import _helper
+from ._request import Option, Reply, StrPath, UsageError, operands, reply, settings
 
 EXIT_USAGE = 2
 
@@ -46,11 +47,12 @@ def run(command: str, words: Iterable[StrPath], options: Mapping[str, Option]) -
     flags = [
         b"--" + name + (b"" if value is None else b"=" + value) for name, value in settings(options)
     ]
-    start = [str(PROGRAM)] if command == "scan" else [str(PROGRAM), command]
-    ran = subprocess.run(
-        [*start, *flags, "--", *operands(command, words)], capture_output=True, check=False
-    )
-    messages = [line.removeprefix(b"fatscan: ") for line in ran.stderr.splitlines()]
-    if ran.returncode == EXIT_USAGE:
-        raise UsageError(os.fsdecode(b"\n".join(messages[:-1])))
-    return reply(ran.stdout, ran.returncode, messages)
+    arguments = [*([] if command == "scan" else [command]), *flags, "--", *operands(command, words)]
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+        status = _helper.run_tool(arguments, output, errors)
+        output.seek(0)
+        errors.seek(0)
+        messages = [line.removeprefix(b"fatscan: ") for line in errors.read().splitlines()]
+        if status == EXIT_USAGE:
+            raise UsageError(os.fsdecode(b"\n".join(messages[:-1])))
+        return reply(output.read(), status, messages)
