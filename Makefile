@@ -28,7 +28,7 @@ COMPILE = $(CC) $(OWN_CPPFLAGS) $(CPPFLAGS) $(OWN_CFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)
 
 # A folder includes only those before it; scripts/check-layers holds the sources to that.
-LIBRARY_LAYERS := base cuda model fatbin host input scan loader target predict stack words faults result audit store catalog fix report command api
+LIBRARY_LAYERS := base cuda model fatbin host input scan loader target predict stack words faults result audit store package fix report command api
 TOOL_LAYERS := probe cli
 objects_of = $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard $(1:%=src/%/*.c))))
 LIBRARY_OBJECTS := $(call objects_of,$(LIBRARY_LAYERS))
@@ -43,7 +43,7 @@ $(BUILD)/%.o: %.c include/fatscan.h
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(BUILD)/src/catalog/built_in.o: data/catalog.jsonl data/experiments.txt
+$(BUILD)/src/package/built_in.o: data/catalog.jsonl data/experiments.txt
 
 $(BUILD)/fatscan: $(TOOL_OBJECTS) $(LIBRARY_OBJECTS)
 	$(LINK) -o $@ $^ $(LIBS) -ldl

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "catalog/catalog.h"
+#include "package/catalog.h"
 #include "command/options.h"
 #include "input/input.h"
 #include "result/build.h"

@@ -1,7 +1,7 @@
 /* Files that were named, and are of no binary format. Whatever a user named is either used or
  * reported. */
 
-#include "catalog/pinned.h"
+#include "package/pinned.h"
 #include "command/job.h"
 #include "input/lines.h"
 

@@ -1,7 +1,7 @@
 /* What ends each cause of an answer. */
 #pragma once
 
-#include "catalog/catalog.h"
+#include "package/catalog.h"
 #include "faults/answer.h"
 
 /* Fills in the fixes of every cause and condition. */

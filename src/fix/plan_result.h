@@ -4,7 +4,7 @@
 
 #include "faults/answer.h"
 #include "faults/judge.h"
-#include "fix/plan.h"
+#include "package/resolver.h"
 #include "result/build.h"
 
 /* A fault that an installation can be blamed for, as opposed to a part that was never meant for the

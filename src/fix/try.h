@@ -2,7 +2,7 @@
 #pragma once
 
 #include "faults/answer.h"
-#include "fix/plan.h"
+#include "package/resolver.h"
 
 /* Tries those of the cause's proposals that need no catalog, drops the ones that do not end it, and
  * gives the rest their commands. */

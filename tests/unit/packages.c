@@ -1,5 +1,5 @@
 /* Versions, markers and the built-in catalog. */
-#include "catalog/catalog.h"
+#include "package/catalog.h"
 #include "model/package_version.h"
 #include "test.h"
 

@@ -1,7 +1,7 @@
 #include <nettle/base64.h>
 
-#include "catalog/record.h"
-#include "catalog/repeats.h"
+#include "package/record.h"
+#include "package/repeats.h"
 #include "store/report.h"
 
 struct label platform_name(const struct platform *platform)

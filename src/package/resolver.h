@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "catalog/catalog.h"
+#include "package/catalog.h"
 
 struct step {
 	const struct record *record;

@@ -1,4 +1,4 @@
-#include "catalog/catalog.h"
+#include "package/catalog.h"
 
 __asm__(".pushsection .rodata\n"
 	".hidden catalog_text, catalog_text_end\n"

@@ -1,4 +1,4 @@
-#include "catalog/pins.h"
+#include "package/pins.h"
 
 #include <strings.h>
 

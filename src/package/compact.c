@@ -4,7 +4,7 @@
  * its witnesses, and a library lists those that it lacks.
  */
 #include "base/path.h"
-#include "catalog/catalog.h"
+#include "package/catalog.h"
 #include "cuda/family.h"
 #include "loader/graph.h"
 #include "model/requirement.h"

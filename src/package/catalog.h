@@ -1,7 +1,7 @@
 /* Records of published releases: those that are built in, and those of the user's own files. */
 #pragma once
 
-#include "catalog/record.h"
+#include "package/record.h"
 
 #define MAX_CATALOG_SIZE (512 * MIB)
 

@@ -1,4 +1,4 @@
-#include "fix/plan.h"
+#include "package/resolver.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include <endian.h>
 #include <nettle/base64.h>
 
-#include "catalog/record.h"
-#include "catalog/repeats.h"
+#include "package/record.h"
+#include "package/repeats.h"
 #include "predict/profile.h"
 #include "store/report.h"
 

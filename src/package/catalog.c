@@ -1,4 +1,4 @@
-#include "catalog/catalog.h"
+#include "package/catalog.h"
 
 #include <assert.h>
 #include <time.h>

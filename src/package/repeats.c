@@ -1,4 +1,4 @@
-#include "catalog/repeats.h"
+#include "package/repeats.h"
 
 static const char *const file_keys[] = { "format", "host_arch", "linked", NULL };
 static const char *const link_keys[] = { "rpath", "runpath", NULL };

@@ -1,4 +1,4 @@
-#include "catalog/pinned.h"
+#include "package/pinned.h"
 
 #include "loader/install.h"
 #include "model/package_version.h"

@@ -1,8 +1,8 @@
 /* Pins as an installation: each one's record, laid out as an installer would. */
 #pragma once
 
-#include "catalog/catalog.h"
-#include "catalog/pins.h"
+#include "package/catalog.h"
+#include "package/pins.h"
 
 /* Adds them to an inventory that is not finished yet, below the path of @list. It borrows the
  * catalog. */
