@@ -61,6 +61,7 @@ void metadata_read_conda_index(struct package *package, json_t *root)
 		arena_string(&package->arena, json_string_value(json_object_get(root, "name")));
 	package->version =
 		arena_string(&package->arena, json_string_value(json_object_get(root, "version")));
+	package->build = arena_string(&package->arena, json_text(root, "build"));
 	add_list(package, CLAIM_REQUIRES, json_object_get(root, "depends"));
 	add_list(package, CLAIM_CONSTRAINS, json_object_get(root, "constrains"));
 }

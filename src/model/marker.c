@@ -15,6 +15,7 @@ struct parser {
 struct operand {
 	struct label text;
 	bool is_known, is_version, is_extra;
+	bool lacks_patch; /* it is only the minor release */
 };
 
 static const char *machine_of(const struct platform *platform)
@@ -62,7 +63,8 @@ static struct operand read_operand(struct parser *parser)
 
 	const char *value = value_of(parser, word.text);
 	return (struct operand){ label_of(value ? value : "", SIZE_MAX), value,
-				 ends_with(word.text, "_version"), same_text(word.text, "extra") };
+				 ends_with(word.text, "_version"), same_text(word.text, "extra"),
+				 same_text(word.text, "python_full_version") };
 }
 
 static bool skip_word(struct parser *parser, const char *word)
@@ -78,6 +80,18 @@ static bool skip_word(struct parser *parser, const char *word)
 static enum truth truth_of(bool holds)
 {
 	return holds ? TRUTH_YES : TRUTH_NO;
+}
+
+/* It is known only if it is the same for every patch release. */
+static enum truth holds_for_minor(const char *minor, const char *operator, const char * version)
+{
+	struct label specifier = label_printf("%s%.80s", operator, version);
+	bool first = package_version_is_in(label_printf("%.20s.0", minor).text, specifier.text),
+	     last = package_version_is_in(label_printf("%.20s.99", minor).text, specifier.text);
+	bool names_a_patch = starts_with(version, label_printf("%.20s.", minor).text) &&
+			     !strchr(version, '*') && strchr("=!", *operator);
+
+	return first != last || names_a_patch ? TRUTH_UNKNOWN : truth_of(first);
 }
 
 static enum truth read_comparison(struct parser *parser)
@@ -97,6 +111,8 @@ static enum truth read_comparison(struct parser *parser)
 		return TRUTH_UNKNOWN;
 	if (is_containment)
 		return truth_of(!strstr(right.text.text, left.text.text) == is_negated);
+	if (left.lacks_patch)
+		return holds_for_minor(left.text.text, operator.text, right.text.text);
 	if (left.is_version || right.is_version)
 		return truth_of(package_version_is_in(
 			left.text.text,

@@ -25,6 +25,12 @@ struct package *package_copy(const struct package *package, const char *path)
 	struct package *copy = package_new(path);
 
 	copy->is_installed = package->is_installed;
+	copy->is_unread = package->is_unread;
+	copy->is_compact = package->is_compact;
+	copy->is_declared = package->is_declared;
+	copy->stands_for_any_release = package->stands_for_any_release;
+	copy->build = arena_string(&copy->arena, package->build);
+	package_set_project(copy, package->project);
 	copy->size = package->size;
 	copy->format = package->format;
 	copy->name = arena_string(&copy->arena, package->name);
@@ -53,9 +59,23 @@ void package_free(struct package *package)
 
 void package_add_claim(struct package *package, enum claim_kind kind, const char *text)
 {
+	static const struct requirement none;
+	struct claim claim = { kind, arena_string(&package->arena, text), &none };
+
+	if (text && (kind == CLAIM_REQUIRES || kind == CLAIM_CONSTRAINS)) {
+		struct requirement requirement = requirement_parse(claim.text);
+
+		claim.requirement = arena_copy(&package->arena, &requirement, sizeof(requirement));
+	}
 	if (text)
-		*vec_push(&package->claims) =
-			(struct claim){ kind, arena_string(&package->arena, text) };
+		*vec_push(&package->claims) = claim;
+}
+
+void package_set_project(struct package *package, struct project project)
+{
+	package->project = (struct project){ arena_string(&package->arena, project.tool),
+					     arena_string(&package->arena, project.folder),
+					     arena_string(&package->arena, project.oldest_python) };
 }
 
 bool package_has_claim(const struct package *package, enum claim_kind kind)
@@ -98,6 +118,9 @@ const char *specification_of_release(const struct package *package, struct arena
 {
 	if (!package->version)
 		return package->name;
+	if (package->format == PACKAGE_CONDA && package->build)
+		return arena_printf(arena, "%s=%s=%s", package->name, package->version,
+				    package->build);
 	return arena_printf(arena, package->format == PACKAGE_CONDA ? "%s=%s" : "%s==%s",
 			    package->name, package->version);
 }

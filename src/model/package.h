@@ -1,6 +1,7 @@
 /* A package and its own claims, as its metadata spells them. Anything unstated is NULL or empty. */
 #pragma once
 
+#include "model/requirement.h"
 #include "model/run.h"
 #include "model/source_step.h"
 
@@ -31,6 +32,8 @@ enum claim_kind {
 struct claim {
 	enum claim_kind kind;
 	const char *text;
+	const struct requirement *requirement; /* as it is parsed; an empty one for what requires or
+						  constrains nothing */
 };
 
 /* A file as an installer's record lists it. */
@@ -46,17 +49,25 @@ struct package {
 	const char *path;
 	bool is_installed, is_from_report;
 	bool is_unread; /* it is only a pin, of which there is no record */
+	/* These three tell what it is known by, if not by its own files. */
+	bool is_compact; /* a record that has only the symbols which tell the releases of its
+			    catalog apart */
+	bool is_declared; /* its makers' word */
+	bool stands_for_any_release; /* the record of another release, which had nothing to do with
+					CUDA */
 	unsigned argument; /* as a file has it */
 	uint64_t size; /* of an archive, as it is uploaded; 0 if that is not known */
 	enum package_format format;
 	const char *name;
 	const char *version;
+	const char *build; /* conda's build string */
 	VEC(struct claim) claims;
 	name_list named_libraries; /* in its Python source, as library_word() has them */
-	/* These four are of an installed package. */
+	/* The rest are of an installed package. */
 	VEC(struct listed_file) files; /* those that could be binaries */
 	const char *installer; /* "pip", "uv", "conda" */
 	const char *source_folder; /* of an editable install */
+	struct project project;
 	const struct run *run; /* NULL unless --run has tried it */
 	struct arena arena;
 };
@@ -77,6 +88,7 @@ void package_add_claim(struct package *package, enum claim_kind kind, const char
 bool package_has_claim(const struct package *package, enum claim_kind kind);
 /* What its source shows of one of its binaries. @package may be NULL. */
 enum certainty package_certainty_of(const struct package *package, const char *path);
+void package_set_project(struct package *package, struct project project);
 void package_add_file(struct package *package, struct listed_file file);
 /* conda and dpkg install a Python package with a record of pip's kind, which can be out of date. */
 bool package_is_only_a_shadow(const struct package *package);

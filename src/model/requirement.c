@@ -29,7 +29,7 @@ static struct label option_value(const char *options, const char *key)
 
 /* Spaces may stand around operators and commas. After any other space comes conda's build string.
  */
-static struct label read_versions(const char *at)
+static struct label read_versions(const char *at, struct label *ret_build)
 {
 	struct label versions = { 0 };
 	size_t size = 0;
@@ -43,6 +43,13 @@ static struct label read_versions(const char *at)
 			break;
 		if (*at != ' ')
 			versions.text[size++] = *at;
+	}
+	char *build = size ? strchr(versions.text + strspn(versions.text, OPERATORS), '=') : NULL;
+	if (build && !strchr(OPERATORS, build[-1]) && !strchr(",|", build[-1])) {
+		*ret_build = label_of(build + 1, SIZE_MAX);
+		*build = '\0';
+	} else if (*at == ' ') {
+		*ret_build = label_of(skip_spaces(at), strcspn(skip_spaces(at), " ;)["));
 	}
 	return versions;
 }
@@ -65,7 +72,7 @@ struct requirement requirement_parse(const char *text)
 		requirement.extras = plain_name(label_of(at + 1, size - 1));
 		at += size + (at[size] == ']');
 	}
-	requirement.versions = read_versions(at);
+	requirement.versions = read_versions(at, &requirement.build);
 
 	const char *options = strchr(at, '[');
 	if (options && (!marker || options < marker)) {
@@ -73,7 +80,7 @@ struct requirement requirement_parse(const char *text)
 
 		requirement.is_conditional |= option_value(options, "when").text[0] != '\0';
 		if (versions.text[0])
-			requirement.versions = read_versions(versions.text);
+			requirement.versions = read_versions(versions.text, &requirement.build);
 	}
 	return requirement;
 }

@@ -8,6 +8,7 @@ struct requirement {
 	struct label name; /* in lower case, with "-" for "_", and without a channel */
 	struct label extras; /* "cublas,cudart" */
 	struct label versions; /* ">=12,<13", without any build string */
+	struct label build; /* conda's: "cuda129*" */
 	bool is_conditional; /* it holds only under one of the package's own extras, or conda's
 				"when" */
 	const char *marker; /* within the text that was parsed; or NULL */

@@ -35,6 +35,17 @@ bool supplier_is_nvidias(const char *package_name)
 	return false;
 }
 
+bool name_is_of_toolkit(const char *package_name)
+{
+	for (const char *const *start =
+		     (const char *const[]){ "nvidia", "cuda", "libnv", "libcudnn", "libcudss",
+					    "libcufile", NULL };
+	     package_name && *start; start++)
+		if (skip_prefix(&(const char *){ package_name }, *start))
+			return true;
+	return supplier_is_nvidias(package_name);
+}
+
 /* cuda-toolkit's extras are named after the library's first file, or after its wheel. */
 static bool has_extra_for(const struct requirement *requirement,
 			  const struct nvidia_library *library)
@@ -65,7 +76,7 @@ const char *package_requires_library(const struct package *package, const struct
 	if (!package)
 		return NULL;
 	vec_each(claim, &package->claims) {
-		struct requirement requirement = requirement_parse(claim->text);
+		struct requirement requirement = *claim->requirement;
 
 		if (claim->kind == CLAIM_REQUIRES && requirement_supplies(&requirement, need) &&
 		    (!platform || requirement_holds(&requirement, platform) == TRUTH_YES))
@@ -78,11 +89,9 @@ bool package_requires(const struct package *package, const char *name,
 		      const struct platform *platform)
 {
 	vec_each(claim, &package->claims) {
-		struct requirement requirement = claim->kind == CLAIM_REQUIRES ?
-							 requirement_parse(claim->text) :
-							 (struct requirement){ 0 };
+		struct requirement requirement = *claim->requirement;
 
-		if (names_are_alike(requirement.name.text, name) &&
+		if (claim->kind == CLAIM_REQUIRES && names_are_alike(requirement.name.text, name) &&
 		    requirement_holds(&requirement, platform))
 			return true;
 	}
@@ -92,7 +101,7 @@ bool package_requires(const struct package *package, const char *name,
 bool package_pins(const struct package *package, const char *name)
 {
 	vec_each(claim, &package->claims) {
-		struct requirement requirement = requirement_parse(claim->text);
+		struct requirement requirement = *claim->requirement;
 
 		if (claim->kind == CLAIM_REQUIRES && !requirement.is_conditional &&
 		    names_are_alike(requirement.name.text, name) &&
@@ -109,7 +118,7 @@ bool package_does_without_cuda(const struct package *package)
 	if (!package || package->format != PACKAGE_CONDA || !package->is_installed)
 		return false;
 	vec_each(claim, &package->claims) {
-		struct label name = requirement_parse(claim->text).name;
+		struct label name = claim->requirement->name;
 		bool is_of_cuda = supplier_is_nvidias(name.text) || strstr(name.text, "cuda");
 
 		if (claim->kind == CLAIM_REQUIRES && is_of_cuda)

@@ -9,6 +9,8 @@
 bool supplier_is_named(const struct nvidia_library *library, const char *package_name);
 /* Whether it supplies any of them. */
 bool supplier_is_nvidias(const char *package_name);
+/* NVIDIA's compilers and other parts are named as its libraries are. */
+bool name_is_of_toolkit(const char *package_name);
 /* Whether the requirement installs what supplies @need: directly, or as an extra of cuda-toolkit.
  */
 bool requirement_supplies(const struct requirement *requirement, const struct library_name *need);

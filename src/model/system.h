@@ -1,7 +1,7 @@
 /* What a machine has outside the files that were given, as far as the loader looks at it. */
 #pragma once
 
-#include "base/text.h"
+#include "model/marker.h"
 
 enum system_kind {
 	SYSTEM_UNKNOWN, /* it may have anything */
@@ -27,6 +27,8 @@ struct system {
 	name_list preloads; /* the libraries of LD_PRELOAD */
 	const char *cuda_path; /* the toolkit that CUDA_PATH or CUDA_HOME names; or NULL */
 	bool lacks_nvcc; /* it was looked for, and is not there */
+	struct platform
+		stated_platform; /* by a list of pins; its `machine` is NULL for any other */
 	VEC(struct folder_link) folder_links;
 	unsigned space; /* of the files that it goes with; see place_space() */
 	struct arena arena;

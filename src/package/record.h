@@ -12,6 +12,8 @@ struct record {
 	const char *name; /* normalised */
 	const char *version;
 	bool uses_gpu; /* by code of its own; NVIDIA's libraries only serve such code */
+	bool is_built_in;
+	size_t order; /* in which the catalog has come by it */
 	struct reader line;
 
 	/* These are there once it is loaded. */
@@ -19,7 +21,13 @@ struct record {
 	VEC(struct file *) files;
 	const char *platform; /* "linux-x86-64"; NULL for a package without binaries */
 	name_list pythons, platforms; /* that the release has files for; empty for any */
-	bool is_compact; /* it has only the symbols that tell the releases of its catalog apart */
+	unsigned glibc; /* the oldest that it installs on; or 0 */
+	/* Of the files that it speaks for, which differ only in their Python. Either may be empty.
+	 */
+	name_list hashes; /* how each one's SHA-256 starts */
+	name_list builds; /* conda's build strings */
+	const struct record *plain, *next_declared; /* a declared build's own source, and the chain
+						       of those made from one */
 };
 
 /* "linux-x86-64", "windows-x86-64" */
@@ -32,6 +40,12 @@ MUST_CHECK struct error *record_load(struct record *record);
 /* Whether an installer there would take this very file, or its like for another Python. It must be
  * loaded. */
 bool record_suits(const struct record *record, const struct platform *platform);
+/* And nothing that is known of the machine or the project stands against installing it anew. */
+bool record_installs(const struct record *record, const struct platform *platform);
+/* conda's build string for that Python, or for any if it is not known. */
+const char *record_build_for(const struct record *record, const struct platform *platform);
+/* Whether one of its conda builds matches a pattern; an empty one matches all. */
+bool record_has_build(const struct record *record, const char *pattern);
 void record_deinit(struct record *record);
 
 /* Of a package file that has been scanned and judged. @files are those that it holds. The record

@@ -1,3 +1,4 @@
+#include <fnmatch.h>
 #include <nettle/base64.h>
 
 #include "package/record.h"
@@ -116,7 +117,9 @@ struct error *record_load(struct record *record)
 	field_package(&fields, object, record->package);
 	record->platform = field_string(&fields, object, "platform");
 	record->uses_gpu = field_bool(&fields, object, "uses_gpu");
-	record->is_compact = field_bool(&fields, object, "compact");
+	record->glibc = field_version(&fields, object, "glibc");
+	field_strings(&fields, object, "hashes", &record->hashes);
+	field_strings(&fields, object, "builds", &record->builds);
 	field_strings(&fields, object, "pythons", &record->pythons);
 	field_strings(&fields, object, "platforms", &record->platforms);
 	if (!record->package->name || !record->package->version)
@@ -124,21 +127,51 @@ struct error *record_load(struct record *record)
 
 	const json_t *files = field_array(&fields, object, "files");
 
-	if (record->is_compact)
+	if (record->package->is_compact)
 		repeats_restore(json_object_get(object, "files"));
 	json_each(file, files)
 		read_file(&fields, file, record);
 	return fields.error;
 }
 
+static bool has_python(const struct record *record, const char *python)
+{
+	return !*python || !record->pythons.count ||
+	       name_index(record->pythons.at, record->pythons.count, python) >= 0;
+}
+
 bool record_suits(const struct record *record, const struct platform *platform)
 {
-	const char *python = platform->python.text;
+	return has_python(record, platform->python.text) &&
+	       (!record->platform || same_text(record->platform, platform_name(platform).text));
+}
 
-	if (*python && record->pythons.count &&
-	    name_index(record->pythons.at, record->pythons.count, python) < 0)
-		return false;
-	return !record->platform || same_text(record->platform, platform_name(platform).text);
+bool record_installs(const struct record *record, const struct platform *platform)
+{
+	return record_suits(record, platform) && has_python(record, platform->oldest_python.text) &&
+	       (!platform->glibc || record->glibc <= platform->glibc);
+}
+
+const char *record_build_for(const struct record *record, const struct platform *platform)
+{
+	const char *minor = platform->python.text;
+
+	vec_each(build, &record->builds)
+		if (skip_prefix(&(const char *){ minor }, "3.") &&
+		    strstr(*build, label_printf("py3%.4s", minor + 2).text))
+			return *build;
+	return record->package->build;
+}
+
+/* The records of release 1.2 have their build only in their file's name. */
+bool record_has_build(const struct record *record, const char *pattern)
+{
+	AUTO(free) char *of_file = memory_printf("*-%s.[ct]*", pattern);
+
+	vec_each(build, &record->builds)
+		if (!fnmatch(pattern, *build, 0))
+			return true;
+	return !*pattern || !fnmatch(of_file, record->package->path, 0);
 }
 
 void record_deinit(struct record *record)
@@ -148,5 +181,7 @@ void record_deinit(struct record *record)
 	vec_deinit(&record->files);
 	vec_deinit(&record->pythons);
 	vec_deinit(&record->platforms);
+	vec_deinit(&record->hashes);
+	vec_deinit(&record->builds);
 	package_free(record->package);
 }

@@ -162,7 +162,9 @@ static json_t *head_json(const struct record *record, const struct package *pack
 	store_set_string(object, "platform", record->platform);
 	store_set(object, "pythons", store_strings(&record->pythons));
 	store_set(object, "platforms", store_strings(&record->platforms));
-	store_set_bool(object, "compact", record->is_compact);
+	store_set(object, "glibc", store_version(record->glibc));
+	store_set(object, "hashes", store_strings(&record->hashes));
+	store_set(object, "builds", store_strings(&record->builds));
 	return without_defaults(object);
 }
 
@@ -171,8 +173,8 @@ json_t *record_again(const struct record *record, const struct links_writer *wri
 	json_t *object = head_json(record, record->package), *files = json_array();
 
 	vec_each(file, &record->files)
-		store_append(files, file_json(*file, writer, record->is_compact));
-	if (record->is_compact)
+		store_append(files, file_json(*file, writer, record->package->is_compact));
+	if (record->package->is_compact)
 		repeats_leave_out(files);
 	store_set(object, "files", files);
 	return object;

@@ -110,6 +110,8 @@ static void join_record(const struct inventory *inventory, const struct index *k
 		whole->name = arena_string(&whole->arena, record->name);
 		whole->version = arena_string(&whole->arena, record->version);
 	}
+	if (record->build)
+		whole->build = arena_string(&whole->arena, record->build);
 	if (record->installer)
 		whole->installer = arena_string(&whole->arena, record->installer);
 	if (record->source_folder)

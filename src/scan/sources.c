@@ -104,13 +104,10 @@ static void find_required(struct holdings *holdings)
 	vec_each(holding, &holdings->each)
 		vec_each(claim, &holding->package->claims)
 			if (holding->uses_cuda && !holding->is_torch &&
-			    claim->kind == CLAIM_REQUIRES &&
-			    !requirement_parse(claim->text).is_conditional)
-				index_add_text(
-					&names,
-					name_normalised(requirement_parse(claim->text).name.text)
-						.text,
-					NULL);
+			    claim->kind == CLAIM_REQUIRES && !claim->requirement->is_conditional)
+				index_add_text(&names,
+					       name_normalised(claim->requirement->name.text).text,
+					       NULL);
 	vec_each(holding, &holdings->each)
 		holding->is_required =
 			!holding->binaries.count && holding->package->name &&

@@ -260,7 +260,16 @@ void field_package(struct fields *fields, const json_t *object, struct package *
 	package->name = field_string(fields, object, "name");
 	package->version = field_string(fields, object, "version");
 	package->size = field_number(fields, object, "size");
+	const json_t *project = json_object_get(object, "project");
+
+	package->build = field_string(fields, object, "build");
 	package->is_unread = field_bool(fields, object, "unread");
+	package->is_compact = field_bool(fields, object, "compact");
+	package->is_declared = field_bool(fields, object, "declared");
+	package->stands_for_any_release = field_bool(fields, object, "any_release");
+	package->project = (struct project){ field_string(fields, project, "tool"),
+					     field_string(fields, project, "folder"),
+					     field_string(fields, project, "oldest_python") };
 	package->installer = field_string(fields, object, "installer");
 	package->source_folder = field_string(fields, object, "source_folder");
 	package->run = field_run(fields, json_object_get(object, "run"));

@@ -198,7 +198,16 @@ json_t *store_package(const struct package *package)
 		if (!json_array_size(json_object_get(object, claim_kind_names[kind])))
 			json_object_del(object, claim_kind_names[kind]);
 	store_set_unless_empty(object, "named_libraries", store_strings(&package->named_libraries));
+	store_set_unless_empty(object, "build", store_string(package->build));
 	store_set_if(object, "unread", package->is_unread);
+	store_set_if(object, "compact", package->is_compact);
+	store_set_if(object, "declared", package->is_declared);
+	store_set_if(object, "any_release", package->stands_for_any_release);
+	if (package->project.tool)
+		store_set(object, "project",
+			  json_pack("{s:o, s:o, s:o}", "tool", store_string(package->project.tool),
+				    "folder", store_string(package->project.folder),
+				    "oldest_python", store_string(package->project.oldest_python)));
 	store_set_unless_empty(object, "installer", store_string(package->installer));
 	store_set_unless_empty(object, "source_folder", store_string(package->source_folder));
 	if (package->run)
