@@ -170,6 +170,10 @@ bool mentions_read_value(struct mentions *mentions, enum mention_kind kind, enum
 	case MENTION_DRIVER:
 		return mentions_read_driver(mentions, form, value);
 	case MENTION_CUDA:
+		/* SGLang gives the driver's own number under this label. */
+		if (strspn(value, "0123456789") == strlen("535") && value[strlen("535")] == '.')
+			return mentions_read_driver(mentions, form, value);
+		/* fall through */
 	case MENTION_SMI_CUDA:
 		return read_cuda(mentions, kind, form, value);
 	default:

@@ -7,11 +7,11 @@
 #include "audit/check.h"
 #include "audit/size.h"
 #include "base/demangle.h"
-#include "package/catalog.h"
-#include "package/pins.h"
 #include "fatbin/kernels.h"
 #include "fatscan.h"
 #include "input/metadata.h"
+#include "package/catalog.h"
+#include "package/pins.h"
 #include "result/build.h"
 #include "scan/assemble.h"
 #include "scan/file.h"
@@ -337,12 +337,18 @@ static void fuzz_machine(struct reader input)
 	survive(WORDS("machine", file.path.text));
 }
 
+static bool starts_with_t(const void *context, const char *name)
+{
+	(void)context;
+	return *name == 't';
+}
+
 static void fuzz_pins(struct reader input)
 {
 	AUTO(free) char *text = as_string(input);
 	SCOPED(pins_deinit) struct pins pins = { 0 };
 
-	if (!succeeded(pins_parse(text, &pins)))
+	if (!succeeded(pins_parse(text, starts_with_t, NULL, &pins)))
 		return;
 	vec_each(pin, &pins.all)
 		REQUIRE(pin->name);
