@@ -43,7 +43,7 @@ $(BUILD)/%.o: %.c include/fatscan.h
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(BUILD)/src/package/built_in.o: data/catalog.jsonl data/experiments.txt
+$(BUILD)/src/package/built_in.o: $(wildcard data/*)
 
 $(BUILD)/fatscan: $(TOOL_OBJECTS) $(LIBRARY_OBJECTS)
 	$(LINK) -o $@ $^ $(LIBS) -ldl
