@@ -10,7 +10,7 @@ static struct error *write_compact(struct job *job)
 	vec_each(root, &job->roots.roots)
 		TRY(catalog_add_file(&catalog, root->path));
 	vec_each(record, &catalog.all)
-		if ((*record)->is_compact)
+		if ((*record)->package->is_compact)
 			return error_new(ERROR_UNSUPPORTED,
 					 "%s is compact already; --compact needs the whole records",
 					 (*record)->package->path);

@@ -2,81 +2,112 @@
 
 #include <assert.h>
 #include <time.h>
+#include <zstd.h>
 
 #include "input/lines.h"
 #include "model/package_version.h"
+#include "package/torch.h"
 
-/* Each version goes before the older ones, and before those of its own that came earlier. */
-static void add_record(struct catalog *catalog, struct record *record)
+/* A record's name, version, file name and format lie within so many bytes. */
+#define LONGEST_HEAD 400
+
+static struct shelf *shelf_for(struct catalog *catalog, const char *name)
 {
-	size_t number;
-	bool is_known = index_find_text(&catalog->names, record->name, &number),
-	     has_gpu_build = false;
-	record_list *releases = index_text_item(&catalog->names, &catalog->releases, record->name);
-
-	for (size_t i = 0; is_known && i < releases->count; i++)
-		has_gpu_build |= releases->at[i]->uses_gpu;
-	if (record->uses_gpu && !has_gpu_build)
-		*vec_push(&catalog->gpu_packages) = record->name;
-	*vec_push(releases) = record;
-	for (size_t at = releases->count - 1;
-	     at && package_version_compare(releases->at[at - 1]->version, record->version) <= 0;
-	     at--) {
-		releases->at[at] = releases->at[at - 1];
-		releases->at[at - 1] = record;
-	}
+	return index_text_item(&catalog->names, &catalog->shelves, name);
 }
 
-static struct record *record_new(struct catalog *catalog, struct reader line)
+static void mark_for_gpu(struct catalog *catalog, const char *name)
 {
-	struct record *record = *vec_push(&catalog->all) =
-		arena_zeroed(&catalog->arena, 1, sizeof(*record));
+	if (!shelf_for(catalog, name)->is_for_gpu)
+		*vec_push(&catalog->gpu_packages) = arena_string(&catalog->arena, name);
+	shelf_for(catalog, name)->is_for_gpu = true;
+}
+
+void catalog_offer(struct catalog *catalog, struct record *record)
+{
+	struct shelf *shelf = shelf_for(catalog, record->name);
+
+	*vec_push(&shelf->releases) = record;
+	shelf->is_sorted = false;
+	if (record->uses_gpu && !record->is_built_in)
+		mark_for_gpu(catalog, record->name);
+}
+
+struct record *catalog_new_record(const struct catalog *catalog, struct reader line)
+{
+	struct catalog *own = (struct catalog *)catalog;
+	struct record *record = *vec_push(&own->all) =
+		arena_zeroed(&own->arena, 1, sizeof(*record));
 
 	record->line = line;
+	record->order = own->all.count;
 	return record;
 }
 
 /* The text of a key's string, which stands near the start of the line and has no escapes. */
-static char *head_value(struct reader line, const char *key, struct arena *arena)
+static char *head_value(const char *line, const char *key, struct arena *arena)
 {
 	struct label lead = label_printf("\"%s\":\"", key);
-	const char *at = memmem(line.data, line.size, lead.text, strlen(lead.text));
+	const char *at = strstr(line, lead.text);
 
 	assert(at);
 	at += strlen(lead.text);
 	return arena_text(arena, at, strcspn(at, "\""));
 }
 
+/* The tests unpack and load all that is built in. */
+static char *unpack(struct reader frame, struct arena *arena)
+{
+	size_t size = ZSTD_getFrameContentSize(frame.data, frame.size);
+	char *text = arena_zeroed(arena, 1, size + 1);
+
+	if (ZSTD_decompress(text, size, frame.data, frame.size) != size)
+		memory_exhausted();
+	return text;
+}
+
+static void open_frame(struct catalog *catalog, struct reader *frame)
+{
+	for (char *rest = frame->size ? unpack(*frame, &catalog->arena) : NULL, *line;
+	     (line = strsep(&rest, "\n")) && *line;) {
+		struct record *record = catalog_new_record(catalog, reader_of(line, strlen(line)));
+
+		record->name = arena_string(
+			&catalog->arena,
+			name_normalised(head_value(line, "name", &catalog->arena)).text);
+		record->version = head_value(line, "version", &catalog->arena);
+		record->is_built_in = true;
+		catalog_offer(catalog, record);
+	}
+	frame->size = 0;
+}
+
+/* The first frame is the head, which lists the others. */
 void catalog_add_built_in(struct catalog *catalog)
 {
-	struct reader text = built_in_catalog();
+	struct reader bytes = built_in_catalog();
+	size_t at = ZSTD_findFrameCompressedSize(bytes.data, bytes.size);
+	AUTO(json_decref) json_t *head =
+		json_loads(unpack(reader_slice(bytes, 0, at), &catalog->arena), 0, NULL);
 
+	catalog->date = arena_string(&catalog->arena, json_text(head, "catalog"));
+	json_each(frame, json_object_get(head, "frames")) {
+		*vec_push(&catalog->frames) = reader_slice(
+			bytes, at, (size_t)json_integer_value(json_object_get(frame, "size")));
+		at += catalog->frames.at[catalog->frames.count - 1].size;
+		json_each(name, json_object_get(frame, "names")) {
+			struct shelf *shelf = shelf_for(catalog, json_string_value(name));
+
+			*(shelf->frame ? &shelf->other_frame : &shelf->frame) =
+				catalog->frames.count;
+		}
+	}
+	json_each(name, json_object_get(head, "gpu_packages"))
+		mark_for_gpu(catalog, json_string_value(name));
 	for (char *rest = arena_string(&catalog->arena, built_in_experiments()), *line;
 	     (line = text_next_line(&rest));)
 		if (*line != '#' && strchr(line, ' '))
 			*vec_push(&catalog->experiments) = line;
-
-	for (size_t at = 0; at < text.size;) {
-		const uint8_t *end = memchr(text.data + at, '\n', text.size - at);
-		struct reader line =
-			reader_slice(text, at, (end ? (size_t)(end - text.data) : text.size) - at);
-
-		if (at) {
-			struct record *record = record_new(catalog, line);
-
-			record->name = arena_string(
-				&catalog->arena,
-				name_normalised(head_value(line, "name", &catalog->arena)).text);
-			record->version = head_value(line, "version", &catalog->arena);
-			record->uses_gpu =
-				reader_find_literal(reader_of(line.data, MIN(line.size, 200)), 0,
-						    "\"uses_gpu\":true") != NOT_FOUND;
-			add_record(catalog, record);
-		} else {
-			catalog->date = head_value(line, "catalog", &catalog->arena);
-		}
-		at += line.size + 1;
-	}
 }
 
 /* Catalogs may have been joined, so a head can stand anywhere. */
@@ -94,18 +125,15 @@ static struct error *add_line(struct catalog *catalog, const char *line, json_in
 				"it is not the head of a catalog, as \"fatscan catalog\" writes one");
 		return NULL;
 	}
-
-	struct record *record = record_new(catalog, bytes);
-
+	struct record *record = catalog_new_record(catalog, bytes);
 	TRY(record_load(record));
 	record->name = arena_string(&catalog->arena, name_normalised(record->package->name).text);
 	record->version = record->package->version;
-	add_record(catalog, record);
 	--*records_due;
 	return NULL;
 }
 
-struct error *catalog_add_file(struct catalog *catalog, const char *path)
+static struct error *read_file(struct catalog *catalog, const char *path)
 {
 	SCOPED(text_deinit) struct text text = { 0 };
 	json_int_t records_due = 0;
@@ -127,55 +155,143 @@ struct error *catalog_add_file(struct catalog *catalog, const char *path)
 		       NULL;
 }
 
+struct error *catalog_add_file(struct catalog *catalog, const char *path)
+{
+	size_t first = catalog->all.count;
+
+	TRY(read_file(catalog, path));
+	for (size_t i = first; i < catalog->all.count; i++)
+		catalog_offer(catalog, catalog->all.at[i]);
+	return NULL;
+}
+
+struct error *catalog_borrow_file(struct catalog *catalog, const char *path, struct record **ret)
+{
+	size_t first = catalog->all.count;
+
+	TRY(read_file(catalog, path));
+	*ret = catalog->all.count > first ? catalog->all.at[first] : NULL;
+	return NULL;
+}
+
 void catalog_deinit(struct catalog *catalog)
 {
 	vec_each(record, &catalog->all)
 		record_deinit(*record);
-	vec_each(releases, &catalog->releases)
-		vec_deinit(releases);
+	vec_each(shelf, &catalog->shelves)
+		vec_deinit(&shelf->releases);
 	vec_deinit(&catalog->all);
-	vec_deinit(&catalog->releases);
+	vec_deinit(&catalog->shelves);
+	vec_deinit(&catalog->frames);
 	vec_deinit(&catalog->gpu_packages);
 	vec_deinit(&catalog->experiments);
 	index_deinit(&catalog->names);
 	arena_deinit(&catalog->arena);
 }
 
-static const record_list *releases_of(const struct catalog *catalog, const char *name)
+static int compare_releases(const void *a, const void *b)
+{
+	const struct record *x = *(const struct record *const *)a,
+			    *y = *(const struct record *const *)b;
+	int order = package_version_compare(y->version, x->version);
+
+	if (order)
+		return order;
+	return x->is_built_in != y->is_built_in ? x->is_built_in - y->is_built_in :
+						  COMPARE(y->order, x->order);
+}
+
+static struct shelf *find_shelf(const struct catalog *catalog, const char *name)
 {
 	size_t number;
 
 	return name && index_find_text(&catalog->names, name_normalised(name).text, &number) ?
-		       &catalog->releases.at[number] :
+		       &catalog->shelves.at[number] :
 		       NULL;
 }
 
-bool catalog_knows(const struct catalog *catalog, const char *name)
+record_list catalog_releases(const struct catalog *catalog, const char *name)
 {
-	return releases_of(catalog, name);
+	struct shelf *shelf = find_shelf(catalog, name);
+
+	if (!shelf)
+		return (record_list){ 0 };
+	if (shelf->frame)
+		open_frame((struct catalog *)catalog, &catalog->frames.at[shelf->frame - 1]);
+	if (shelf->other_frame)
+		open_frame((struct catalog *)catalog, &catalog->frames.at[shelf->other_frame - 1]);
+	if (!shelf->is_sorted)
+		vec_sort(&shelf->releases, compare_releases);
+	shelf->is_sorted = true;
+	return shelf->releases;
 }
 
-/* The tests load every built-in record, and all others have been loaded already. */
-static bool suits(struct record *record, const struct platform *platform)
+/* All records but the built-in ones have been loaded already. Those say early in their line what
+ * kind they are, and most need not be parsed. */
+static bool is_of_kind(struct record *record, bool is_conda, bool for_any_release)
 {
-	return succeeded(record_load(record)) && record->package->format == PACKAGE_WHEEL &&
-	       record_suits(record, platform);
+	bool says_conda = record->package ?
+				  record->package->format == PACKAGE_CONDA :
+				  reader_find_literal(reader_slice(record->line, 0, LONGEST_HEAD),
+						      0, "\"format\":\"conda\"") != NOT_FOUND;
+
+	return says_conda == is_conda && succeeded(record_load(record)) &&
+	       record->package->stands_for_any_release == for_any_release;
+}
+
+bool catalog_knows(const struct catalog *catalog, const char *name, const struct platform *platform)
+{
+	record_list releases = catalog_releases(catalog, name);
+
+	vec_each(record, &releases)
+		if (platform ?
+			    is_of_kind(*record, platform->is_conda, false) :
+			    is_of_kind(*record, false, false) || is_of_kind(*record, true, false))
+			return true;
+	return false;
+}
+
+bool catalog_has_gpu_package(const struct catalog *catalog, const char *name)
+{
+	return find_shelf(catalog, name) && find_shelf(catalog, name)->is_for_gpu;
+}
+
+/* With an index of PyTorch's, the release's build from there; without one, none of those. NULL if
+ * it is not offered. */
+static const struct record *as_offered(const struct catalog *catalog, const struct record *record,
+				       const struct platform *platform)
+{
+	const char *build = platform->torch_build.text, *local = strchr(record->version, '+');
+
+	if (platform->is_conda || !torch_has_builds_of(record->name))
+		return record;
+	if (!*build)
+		return local && (torch_cuda_of_build(local + 1) || record->is_built_in) ? NULL :
+											  record;
+	if (local)
+		return same_text(local + 1, build) ? record : NULL;
+	return torch_declared(catalog, record, build, NULL);
 }
 
 const struct record *catalog_next(const struct catalog *catalog, const char *name,
 				  const char *specifiers, const struct platform *platform,
 				  const struct record *previous)
 {
-	const record_list *releases = releases_of(catalog, name);
+	record_list releases = catalog_releases(catalog, name);
 	bool has_passed = !previous;
 
-	for (size_t i = 0; releases && i < releases->count; i++) {
-		struct record *record = releases->at[i];
+	vec_each(item, &releases) {
+		bool is_admitted = has_passed &&
+				   package_version_is_in((*item)->version, specifiers) &&
+				   is_of_kind(*item, platform->is_conda, false) &&
+				   record_installs(*item, platform);
+		const struct record *record =
+			is_admitted ? as_offered(catalog, *item, platform) : NULL;
 
-		if (has_passed && !(previous && same_text(previous->version, record->version)) &&
-		    package_version_is_in(record->version, specifiers) && suits(record, platform))
+		if (record && (platform->is_conda || !previous ||
+			       !same_text(previous->version, record->version)))
 			return record;
-		has_passed |= record == previous;
+		has_passed |= previous && (*item == previous || *item == previous->plain);
 	}
 	return NULL;
 }
@@ -183,25 +299,35 @@ const struct record *catalog_next(const struct catalog *catalog, const char *nam
 const struct record *catalog_find(const struct catalog *catalog, const char *name,
 				  const char *version, const struct platform *platform)
 {
-	const record_list *releases = releases_of(catalog, name);
+	record_list releases = catalog_releases(catalog, name);
 
-	for (size_t i = 0; releases && version && i < releases->count; i++)
-		if (!package_version_compare(releases->at[i]->version, version) &&
-		    suits(releases->at[i], platform))
-			return releases->at[i];
+	vec_each(record, &releases)
+		if (version && !package_version_compare((*record)->version, version) &&
+		    is_of_kind(*record, false, false) && record_suits(*record, platform))
+			return *record;
 	return NULL;
 }
 
 const struct record *catalog_find_conda(const struct catalog *catalog, const char *name,
 					const char *version, const char *build)
 {
-	const record_list *releases = releases_of(catalog, name);
-	AUTO(free) char *stem = memory_printf("%s-%s-%s.", name, version, build);
+	record_list releases = catalog_releases(catalog, name);
 
-	for (size_t i = 0; releases && i < releases->count; i++)
-		if (succeeded(record_load(releases->at[i])) &&
-		    starts_with(releases->at[i]->package->path, stem))
-			return releases->at[i];
+	vec_each(record, &releases)
+		if (same_text((*record)->version, version) && is_of_kind(*record, true, false) &&
+		    build && *build && record_has_build(*record, build))
+			return *record;
+	return NULL;
+}
+
+const struct record *catalog_find_any_release(const struct catalog *catalog, const char *name,
+					      bool is_conda)
+{
+	record_list releases = catalog_releases(catalog, name);
+
+	vec_each(record, &releases)
+		if (releases.count <= 2 && is_of_kind(*record, is_conda, true))
+			return *record;
 	return NULL;
 }
 

@@ -4,11 +4,11 @@
  * its witnesses, and a library lists those that it lacks.
  */
 #include "base/path.h"
-#include "package/catalog.h"
 #include "cuda/family.h"
 #include "loader/graph.h"
 #include "model/requirement.h"
 #include "model/supplier.h"
+#include "package/catalog.h"
 
 /* The files of one record that supply one library: one file, or all of torch's. */
 struct supplier {
@@ -25,6 +25,7 @@ struct compaction {
 	struct index names; /* a SONAME, or a family's name */
 	VEC(struct library) libraries;
 	struct index folders; /* that hold a file, below site-packages */
+	struct index of_conda; /* the names of its packages' files */
 	struct arena *arena;
 };
 
@@ -60,6 +61,11 @@ static void add_suppliers(struct compaction *compaction, const struct record *re
 		AUTO(free) char *folder = path_folder(inner_path(*file));
 
 		index_add_text(&compaction->folders, folder, NULL);
+		if (record->package->format == PACKAGE_CONDA)
+			index_add_text(&compaction->of_conda,
+				       (*file)->links.soname ? (*file)->links.soname :
+							       base_name((*file)->path),
+				       NULL);
 		if (!library_of_file(*file))
 			continue;
 
@@ -239,6 +245,14 @@ static const char *shorter_path(const struct compaction *compaction, const struc
 	return folders ? arena_string(compaction->arena, text_string(&kept)) : NULL;
 }
 
+/* Its solver brings each library that is not CUDA's, in the release that the package wants. */
+static bool is_left_to_conda(const struct compaction *compaction, const struct file *file,
+			     const char *need)
+{
+	return file->owner->format == PACKAGE_CONDA &&
+	       !index_find_text(&compaction->of_conda, need, NULL);
+}
+
 static void shorten_links(const struct compaction *compaction, struct file *file)
 {
 	struct links *links = &file->links;
@@ -247,33 +261,48 @@ static void shorten_links(const struct compaction *compaction, struct file *file
 	links->rpath = links->runpath ? NULL : shorter_path(compaction, file, links->rpath);
 	links->runpath = shorter_path(compaction, file, links->runpath);
 	vec_each(need, &links->needs)
-		if (file->format == FORMAT_PE ?
+		if (file->format == FORMAT_PE || is_left_to_conda(compaction, file, *need) ?
 			    library_name_parse(*need).library || library_is_torch(*need) :
 			    !library_is_on_every_machine(*need))
 			links->needs.at[kept++] = *need;
 	links->needs.count = kept;
 	kept = 0;
 	vec_each(need, &links->version_needs)
-		if (!library_is_on_every_machine(need->library) ||
+		if ((!library_is_on_every_machine(need->library) &&
+		     name_index(links->needs.at, links->needs.count, need->library) >= 0) ||
+		    library_name_parse(need->library).library ||
 		    (starts_with(need->version, "GLIBC_2.") &&
 		     strverscmp(need->version, USUAL_GLIBC) > 0))
 			links->version_needs.at[kept++] = *need;
 	links->version_needs.count = kept;
+	links->plain_imports.count = 0;
+	links->has_every_export = false;
 }
 
-/* Only the requirements that can lead to another record. */
+/* A requirement stays unless it is known to have nothing to do with CUDA. Of an extra's, only those
+ * stay that have a record. */
+static bool is_worth_keeping(const struct catalog *catalog, const struct package *package,
+			     const struct claim *claim)
+{
+	const char *name = claim->requirement->name.text;
+	const struct platform platform = { .is_conda = package->format == PACKAGE_CONDA };
+	const struct record *plain = catalog_find_any_release(catalog, name, platform.is_conda);
+
+	if (!*name)
+		return claim->kind >= CLAIM_OTHER_BUILD;
+	if (catalog_knows(catalog, name, &platform) || supplier_is_nvidias(name))
+		return true;
+	return !platform.is_conda && !claim->requirement->is_conditional &&
+	       (!plain || plain->package->claims.count);
+}
+
 static void shorten_claims(const struct catalog *catalog, struct package *package)
 {
 	size_t kept = 0;
 
-	vec_each(claim, &package->claims) {
-		struct label name = requirement_parse(claim->text).name;
-
-		if (claim->kind == CLAIM_OTHER_BUILD ||
-		    (claim->kind == CLAIM_REQUIRES &&
-		     (catalog_knows(catalog, name.text) || supplier_is_nvidias(name.text))))
+	vec_each(claim, &package->claims)
+		if (is_worth_keeping(catalog, package, claim))
 			package->claims.at[kept++] = *claim;
-	}
 	package->claims.count = kept;
 }
 
@@ -323,7 +352,7 @@ void catalog_compact(struct catalog *catalog)
 			shorten_links(&compaction, *file);
 		}
 		shorten_claims(catalog, (*record)->package);
-		(*record)->is_compact = true;
+		(*record)->package->is_compact = true;
 	}
 	replace_exports(&compaction, catalog);
 	vec_each(library, &compaction.libraries) {
@@ -335,4 +364,5 @@ void catalog_compact(struct catalog *catalog)
 	vec_deinit(&compaction.libraries);
 	index_deinit(&compaction.names);
 	index_deinit(&compaction.folders);
+	index_deinit(&compaction.of_conda);
 }
