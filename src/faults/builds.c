@@ -61,9 +61,7 @@ static bool is_plug_in_of(const struct package *package, const struct requiremen
 static bool package_has_plug_ins(const struct package *package)
 {
 	vec_each(claim, &package->claims) {
-		struct requirement requirement = claim->kind == CLAIM_REQUIRES ?
-							 requirement_parse(claim->text) :
-							 (struct requirement){ 0 };
+		struct requirement requirement = *claim->requirement;
 
 		if (requirement.is_conditional && is_plug_in_of(package, &requirement))
 			return true;
@@ -79,10 +77,7 @@ static const char *absent_plug_in(const struct environment *environment,
 
 	for (size_t i = 0; package->name && i < package->claims.count; i++) {
 		const struct claim *claim = &package->claims.at[i];
-		struct requirement requirement =
-			claim->kind == CLAIM_REQUIRES && strstr(claim->text, "extra") ?
-				requirement_parse(claim->text) :
-				(struct requirement){ 0 };
+		struct requirement requirement = *claim->requirement;
 
 		if (!requirement.is_conditional || !is_plug_in_of(package, &requirement))
 			continue;
@@ -134,7 +129,10 @@ static const struct package *torch_labelled_cpu(const struct stack *stack,
 {
 	const struct package *torch = environment_package(environment, "torch");
 
-	return torch && torch->is_unread && torch->version && ends_with(torch->version, "+cpu") &&
+	return torch && torch->is_unread && torch->version &&
+			       (ends_with(torch->version, "+cpu") ||
+				strstr(torch->version, "+rocm") ||
+				strstr(torch->version, "+xpu")) &&
 			       !package_is_ignored(stack, torch) ?
 		       torch :
 		       NULL;
@@ -268,6 +266,10 @@ static void say_processor_only(const struct explainer *explainer)
 	if (fault->required_by)
 		text_printf(explainer->text, "its plug-in for CUDA, %s, is not installed.",
 			    requirement_parse(fault->requirement).name.text);
+	else if (fault->package->version && (strstr(fault->package->version, "+rocm") ||
+					     strstr(fault->package->version, "+xpu")))
+		text_printf(explainer->text,
+			    "it is a build for another maker's GPUs, without CUDA.");
 	else
 		text_printf(explainer->text,
 			    "it is a build for the processor alone, without CUDA.");
@@ -293,8 +295,6 @@ static void propose_processor_only(const struct proposer *proposer)
 	else
 		propose(proposer,
 			(struct fix){ FIX_BUILD_WITH_CUDA, .subject = fault->package->name });
-	if (proposer->cause->target)
-		propose_by_makers_build(proposer);
 }
 
 /* Its files have told already what the pin only hints at. */

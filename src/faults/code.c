@@ -269,8 +269,6 @@ static void propose_code(const struct proposer *proposer)
 		    EVIDENCE(struct code_evidence, fault)->lowest_gpu <= cause->target->sm :
 		    fault->extent != EXTENT_OPTIONAL_MODULE)
 		add_file_fixes(cause->fixes, fault->file, cause->target, fault->reason);
-	if (fault->weight == ANSWER_FAILS)
-		propose_by_makers_build(proposer);
 }
 
 /* No GPU loads such a file, so it is told even where none is named. */

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "faults/kind.h"
+#include "input/content.h"
 #include "model/supplier.h"
 #include "stack/exclusion.h"
 #include "stack/leftovers.h"
@@ -141,6 +142,24 @@ static bool was_replaced(const struct environment *environment, const struct pac
 	return false;
 }
 
+/* Its only one; or of a package that is known for the GPU and now has no such code, the largest. */
+static bool was_main_library(const struct stack *stack, const struct gone_file *gone)
+{
+	const struct package_role *role = role_of(stack, gone->package);
+	uint64_t own = 0, largest_other = 0;
+	size_t count = 0;
+
+	vec_each(listed, &gone->package->files) {
+		count += content_name_is_library(listed->path);
+		if (same_text(listed->path, gone->path))
+			own = listed->size;
+		else
+			largest_other = MAX(largest_other, listed->size);
+	}
+	return count == 1 || (own > largest_other && role && !role->uses_gpu &&
+			      catalog_has_gpu_build(stack, gone->package));
+}
+
 /* Compiled modules import one another, which no source shows. */
 static bool is_in_doubt(const struct stack *stack, const struct link_graph *graph,
 			const struct gone_file *gone)
@@ -156,7 +175,7 @@ static bool is_in_doubt(const struct stack *stack, const struct link_graph *grap
 	       package_certainty_of(gone->package, gone->path) != CERTAINTY_GUARDED;
 }
 
-/* People slim their images, so only what a package imports, or its one library, is missed by
+/* People slim their images, so only what a package imports, or its main library, is missed by
  * itself. A library that a file needs is that file's fault. */
 static void find_gone_file(const struct stack *stack, const struct link_graph *graph,
 			   struct fault like, fault_list *ret)
@@ -165,7 +184,7 @@ static void find_gone_file(const struct stack *stack, const struct link_graph *g
 		bool is_imported =
 			graph->environment->facts & FACTS_IMPORTS &&
 			certainty_of(stack, gone->package, gone->path) == CERTAINTY_ALWAYS;
-		bool is_vital = is_imported || (gone->package->files.count == 1 &&
+		bool is_vital = is_imported || (was_main_library(stack, gone) &&
 						!package_has_claim(gone->package, CLAIM_RUNS) &&
 						!library_name_parse(base_name(gone->path)).library);
 
@@ -199,7 +218,7 @@ static void say_gone_file(const struct explainer *explainer)
 	if (fault->weight == ANSWER_FAILS)
 		text_printf(explainer->text, fault->at_import ?
 						     " It cannot be imported without that." :
-						     " That was its only library.");
+						     " That was its main library.");
 }
 
 static void propose_gone_file(const struct proposer *proposer)
@@ -219,29 +238,85 @@ static void find_unread_pins(const struct stack *stack, const struct link_graph 
 	}
 }
 
+/* "torch 2.9.0 and 14 more load; " */
+static void add_what_loads(const struct explainer *explainer)
+{
+	const struct stack *stack = explainer->cause->stack;
+	const struct package *leader = NULL;
+	size_t count = 0;
+
+	if (!explainer->answer || !explainer->answer->machine ||
+	    explainer->answer->causes.count > 1)
+		return;
+	vec_each(package, &stack->packages) {
+		const struct package *own = (*package)->package;
+
+		if (!(*package)->counts || !own || own->is_unread)
+			continue;
+		leader = leader && (!supplier_is_nvidias(leader->name) ||
+				    supplier_is_nvidias(own->name)) ?
+				 leader :
+				 own;
+		count++;
+	}
+	if (count > 1)
+		text_printf(explainer->text, "%s and %zu more load; ", name_of_package(leader).text,
+			    count - 1);
+	else if (count)
+		text_printf(explainer->text, "%s loads; ", name_of_package(leader).text);
+}
+
 static void say_no_record(const struct explainer *explainer)
 {
 	SCOPED(arena_deinit) struct arena arena = { 0 };
 	SCOPED(vec_deinit) name_list names = { 0 };
 	size_t count = explainer->cause->faults.count;
-	bool has_conda = false, has_known = false;
 
-	vec_each(fault, &explainer->cause->faults) {
-		*vec_push(&names) = arena_string(&arena, name_of_package(fault->package).text);
-		has_conda |= fault->package->format == PACKAGE_CONDA;
-		has_known |= catalog_has_gpu_build(explainer->cause->stack, fault->package);
-	}
-	if (!has_known && explainer->answer && explainer->answer->machine &&
-	    explainer->answer->causes.count == 1 && explainer->cause->stack->packages.count)
-		text_printf(explainer->text, "What was read loads. But ");
-	text_printf(explainer->text, "fatscan has no record of %s, so it has not read ",
-		    words_counted(count, "package").text);
+	/* Those that people choose for the GPU come first. */
+	for (int is_known = 1; is_known >= 0; is_known--)
+		vec_each(fault, &explainer->cause->faults)
+			if (catalog_has_gpu_build(explainer->cause->stack, fault->package) ==
+			    is_known)
+				*vec_push(&names) =
+					arena_string(&arena, name_of_package(fault->package).text);
+	add_what_loads(explainer);
 	add_names(explainer->text, explainer->naming, &names, count, "package");
 	text_printf(
 		explainer->text,
-		has_conda ?
-			". To read conda's packages, scan the environment itself, or a pixi.lock with --fetch." :
-			". With --fetch, the Python package downloads wheels and reads them.");
+		" %s not read: fatscan has no record of %s. With --fetch, the Python package downloads and reads %s.",
+		count > 1 ? "were" : "was", count > 1 ? "those files" : "that file",
+		count > 1 ? "them" : "it");
+}
+
+/* A compact record of torch lists only what the extensions of its own catalog would miss. */
+static void find_unchecked_symbols(const struct stack *stack, const struct link_graph *graph,
+				   struct fault like, fault_list *ret)
+{
+	const struct package *torch = environment_package(graph->environment, "torch");
+	SCOPED(index_deinit) struct index owners = { 0 };
+
+	vec_each(item, &stack->files) {
+		const struct file *file = (*item)->file;
+
+		like.package = file->owner;
+		like.subject = file;
+		like.other_package = torch;
+		if (torch && torch->is_compact && !stack->options->is_hypothetical &&
+		    (*item)->graph == graph && file->owner && !file->owner->is_compact &&
+		    file_needs_torch(file) && file->links.imports.count &&
+		    stack_file_is_asked(*item) &&
+		    index_add(&owners, &file->owner, sizeof(void *), NULL))
+			*vec_push(ret) = like;
+	}
+}
+
+static void say_unchecked_symbols(const struct explainer *explainer)
+{
+	text_printf(
+		explainer->text,
+		"Whether %s has each function that %s needs is not known: its record is compact. With --fetch, the Python package reads it whole.",
+		name_of_package(explainer->fault->other_package).text,
+		name_of_package(explainer->fault->package).text);
 }
 
 /* A named file without device code may have its kernels in a library that the loader's search did
@@ -289,6 +364,8 @@ static const struct fault_kind kinds[] = {
 	{ "library-clash", STAGE_VERSIONS, ANSWER_LIMITED, FACTS_LINKS,
 	  .in_environment = find_library_clash, .say = say_library_clash,
 	  .propose = propose_library_clash },
+	{ "symbols-not-read", STAGE_UNREAD, ANSWER_UNKNOWN, .grouping = BY_PACKAGE,
+	  .in_environment = find_unchecked_symbols, .say = say_unchecked_symbols },
 	{ "no-record", STAGE_UNREAD, ANSWER_UNKNOWN, .traits = TRAIT_UNREAD, .grouping = ALL_AS_ONE,
 	  .in_environment = find_unread_pins, .say = say_no_record },
 };

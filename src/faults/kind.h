@@ -122,8 +122,6 @@ void propose(const struct proposer *proposer, struct fix fix);
  * one. */
 void propose_driver(const struct proposer *proposer, bool may_go_back);
 void propose_reinstalling(const struct proposer *proposer, const struct package *package);
-/* A build that the package's own source lists, and that cannot be tried. */
-void propose_by_makers_build(const struct proposer *proposer);
 /* Sets the toolkits that build for the GPU and run on the driver. False if there is none. */
 bool toolkits_for(const struct target *target, struct fix *fix);
 

@@ -260,7 +260,7 @@ static const char *torch_requirement(const struct package *package, const struct
 {
 	for (size_t i = 0; package && i < package->claims.count; i++) {
 		const struct claim *claim = &package->claims.at[i];
-		struct requirement requirement = requirement_parse(claim->text);
+		struct requirement requirement = *claim->requirement;
 
 		if (claim->kind == CLAIM_REQUIRES && requirement.versions.text[0] &&
 		    (same_text(requirement.name.text, "torch") ||

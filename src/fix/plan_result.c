@@ -83,6 +83,15 @@ bool plan_result_wants(const struct plan_result *result, const char *need)
 	return false;
 }
 
+static bool relied_on_machine(const struct faults *faults, const char *name)
+{
+	vec_each(fault, &faults->list)
+		if (fault->weight == WEIGHT_CONDITION && fault->link &&
+		    names_are_alike(name_of(fault), name))
+			return true;
+	return false;
+}
+
 bool plan_result_is_worse(const struct plan_result *after, const struct plan_result *before)
 {
 	for (size_t i = 0; i < after->on.count; i++) {
@@ -91,7 +100,8 @@ bool plan_result_is_worse(const struct plan_result *after, const struct plan_res
 		vec_each(fault, &after->on.at[i].list)
 			if (fault->weight == WEIGHT_CONDITION && fault->link &&
 			    library_name_parse(fault->need).library &&
-			    !wants(&before->on.at[i], fault->need))
+			    !wants(&before->on.at[i], fault->need) &&
+			    !relied_on_machine(&before->on.at[i], name_of(fault)))
 				return true;
 	}
 	vec_each(trouble, &after->troubles) {
@@ -160,8 +170,8 @@ static const struct record *find_supplier(const struct plan *plan, const char *f
 		if (picked && holds_library(picked, file_name))
 			return picked;
 		for (const struct record *record = NULL;
-		     (record = catalog_next(plan->catalog, name.text, "", &plan->base->platform,
-					    record));)
+		     (record =
+			      catalog_next(plan->catalog, name.text, "", &plan->platform, record));)
 			if (holds_library(record, file_name))
 				return record;
 	}
@@ -229,7 +239,8 @@ static bool add_folder(struct plan *plan, const struct environment *environment,
 bool plan_result_extend_plan(const struct plan_result *result, struct plan *plan,
 			     struct arena *arena)
 {
-	bool has_paths = !result->environment->platform.is_windows, is_longer = false;
+	bool has_paths = !result->environment->platform.is_windows && !plan->platform.is_conda,
+	     is_longer = false;
 
 	vec_each(faults, &result->on) {
 		vec_each(fault, &faults->list) {

@@ -2,6 +2,7 @@
 
 #include "fix/try.h"
 #include "model/supplier.h"
+#include "package/torch.h"
 
 #define MAX_EXTENSIONS 4
 #define MAX_ROUNDS 3
@@ -92,10 +93,9 @@ static bool try_plan(struct search *search, struct plan *plan, bool is_rival)
 static void try_reinstalling(struct search *search, const struct plan *start,
 			     const struct package *package, const struct package *rival)
 {
-	const struct record *record =
-		package ? catalog_find(start->catalog, package->name, package->version,
-				       &start->base->platform) :
-			  NULL;
+	const struct record *record = package ? catalog_find(start->catalog, package->name,
+							     package->version, &start->platform) :
+						NULL;
 	SCOPED(plan_deinit) struct plan plan = plan_copy(start);
 
 	plan.reinstalls = true;
@@ -143,36 +143,55 @@ static void try_repairing(struct search *search, const struct plan *start,
 		try_plan(search, &plan, true);
 }
 
-static bool uses_gpu_now(const struct search *search, const char *name)
+static bool has_code_in_some_release(const struct catalog *catalog, const char *name)
 {
-	vec_each(file, &search->stacks->files)
-		if (file->file->owner && names_are_alike(file->file->owner->name, name) &&
-		    (file->profile.has_kernels || file->uses_gpu))
+	const struct record *newest =
+		catalog_next(catalog, name, "", &(struct platform){ 0 }, NULL);
+
+	for (const struct record *record = newest; record;
+	     record = catalog_next(catalog, name, "", &(struct platform){ 0 }, record))
+		if (record->uses_gpu)
 			return true;
-	return false;
+	return !newest;
 }
 
 /* A build for the processor alone would end every fault, and help nobody. */
 static void try_releases(struct search *search, const struct plan *start, const char *name,
 			 const char *specifiers)
 {
-	bool is_rival = true, has_gpu_use = uses_gpu_now(search, name);
+	bool is_rival = true, must_use_gpu = catalog_has_gpu_package(start->catalog, name) &&
+					     !start->platform.is_conda &&
+					     has_code_in_some_release(start->catalog, name);
 
 	for (const struct record *record = NULL;
-	     (record = catalog_next(start->catalog, name, specifiers, &start->base->platform,
-				    record));) {
-		SCOPED(plan_deinit) struct plan plan = plan_copy(start);
-		bool is_all_mended = search->most_ended == search->causes.count;
+	     (record = catalog_next(start->catalog, name, specifiers, &start->platform, record));) {
+		for (int takes_old = 0;
+		     takes_old <= start->platform.is_conda && (record->uses_gpu || !must_use_gpu);
+		     takes_old++) {
+			SCOPED(plan_deinit) struct plan plan = plan_copy(start);
+			bool is_all_mended = search->most_ended == search->causes.count;
 
-		if (!record->uses_gpu && !supplier_is_nvidias(name) && has_gpu_use)
-			continue;
-		if (!plan_add(&plan, record))
-			search->obstacle = search->obstacle ? search->obstacle : plan.obstacle;
-		else if (!(is_all_mended &&
-			   plan_size(&plan) + !is_rival > plan_size(&search->best)) &&
-			 try_plan(search, &plan, is_rival))
-			is_rival = false;
+			plan.takes_old_libraries |= takes_old;
+			if (!plan_add(&plan, record))
+				search->obstacle =
+					search->obstacle ? search->obstacle : plan.obstacle;
+			else if (!(is_all_mended &&
+				   plan_size(&plan) + !is_rival > plan_size(&search->best)) &&
+				 try_plan(search, &plan, is_rival))
+				is_rival = false;
+		}
 	}
+}
+
+/* One command is for one installer. */
+static void try_releases_like(struct search *search, const struct plan *start,
+			      const struct package *like, const char *name, const char *specifiers)
+{
+	struct plan from = *start;
+
+	from.platform.is_conda = like && like->format == PACKAGE_CONDA;
+	if (!start->steps.count || from.platform.is_conda == start->platform.is_conda)
+		try_releases(search, &from, name, specifiers);
 }
 
 typedef VEC(const struct package *) suspect_list;
@@ -182,7 +201,7 @@ static void add_suspect(suspect_list *suspects, const struct package *package)
 	vec_each(known, suspects)
 		if (*known == package)
 			return;
-	if (package && package->name && package->format == PACKAGE_WHEEL &&
+	if (package && package->name && package->format != PACKAGE_DEB &&
 	    suspects->count < MAX_SUSPECTS)
 		*vec_push(suspects) = package;
 }
@@ -210,7 +229,7 @@ static void find_suspects(const struct search *search, suspect_list *ret)
 		     i++) {
 			const struct package *other = search->best.base->packages.at[i];
 
-			if (catalog_knows(search->best.catalog, other->name) &&
+			if (catalog_has_gpu_package(search->best.catalog, other->name) &&
 			    !supplier_is_nvidias(other->name) &&
 			    package_requires(other, package->name, &search->best.base->platform))
 				add_suspect(ret, other);
@@ -236,9 +255,26 @@ static void try_replacing(struct search *search, const struct plan *start,
 		from.dropped = drops ? fix->edits.at->package : from.dropped;
 		if (is_one_install && !requirement.extras.text[0] &&
 		    (drops || environment_package(start->base, requirement.name.text)))
-			try_releases(search, &from, requirement.name.text,
-				     requirement.versions.text);
+			try_releases_like(search, &from, fix->edits.at[drops].package,
+					  requirement.name.text, requirement.versions.text);
 	}
+}
+
+/* cupy-cuda12x is cupy-cuda13x for another CUDA, and installs the same files. */
+static void try_other_majors(struct search *search, const struct plan *start,
+			     const struct package *package)
+{
+	struct label name = name_normalised(package->name);
+	char *major = strstr(name.text, "cuda1");
+	struct plan from = *start;
+
+	from.dropped = package;
+	if (!major || !is_digit(major[strlen("cuda1")]) || start->dropped ||
+	    package->format != PACKAGE_WHEEL || search->most_ended == search->causes.count)
+		return;
+	for (major += strlen("cuda1"), *major = '3'; *major >= '1'; --*major)
+		if (!names_are_alike(name.text, package->name))
+			try_releases_like(search, &from, package, name.text, "");
 }
 
 static void try_only_libraries(struct search *search, const struct plan *start, bool takes_old)
@@ -270,13 +306,16 @@ static void run_round(struct search *search)
 		*vec_push(&distinct) = sought->cause;
 	}
 	vec_each(suspect, &suspects)
-		try_repairing(search, &start, *suspect);
+		if ((*suspect)->format == PACKAGE_WHEEL && !start.platform.is_conda)
+			try_repairing(search, &start, *suspect);
 	try_only_libraries(search, &start, false);
 	try_only_libraries(search, &start, true);
 	vec_each(cause, &distinct)
 		try_replacing(search, &start, *cause);
 	vec_each(suspect, &suspects)
-		try_releases(search, &start, (*suspect)->name, "");
+		try_releases_like(search, &start, *suspect, (*suspect)->name, "");
+	vec_each(suspect, &suspects)
+		try_other_majors(search, &start, *suspect);
 }
 
 /* Advice that could not be tried has nothing to add to a fix that has been. */
@@ -292,6 +331,17 @@ static void put_first(fix_list *fixes, struct fix first, struct arena *arena)
 	vec_freeze(fixes, arena);
 }
 
+static void put_after_releases(fix_list *fixes, struct fix fix, struct arena *arena)
+{
+	struct fix releases = fixes->count ? *fixes->at : (struct fix){ 0 };
+
+	put_first(fixes, fix, arena);
+	if (releases.kind != FIX_RELEASES || !releases.is_tried)
+		return;
+	fixes->at[0] = releases;
+	fixes->at[1] = fix;
+}
+
 /* Says why there is no command, where the catalog would have had one. */
 static void explain_no_command(const struct search *search, const struct cause *cause)
 {
@@ -303,7 +353,9 @@ static void explain_no_command(const struct search *search, const struct cause *
 		if (fix->kind != FIX_ADD_TO_PATH || search->best.base->platform.is_windows)
 			cause->fixes->at[kept++] = *fix;
 	cause->fixes->count = kept;
-	if (!package || package->format != PACKAGE_WHEEL || supplier_is_nvidias(package->name) ||
+	if (!package || package->format != PACKAGE_WHEEL ||
+	    !catalog_has_gpu_package(search->best.catalog, package->name) ||
+	    supplier_is_nvidias(package->name) ||
 	    !catalog_next(search->best.catalog, package->name, "", &search->best.base->platform,
 			  NULL))
 		return;
@@ -313,22 +365,92 @@ static void explain_no_command(const struct search *search, const struct cause *
 	}
 }
 
-void search_for_command(struct stacks *stacks, const struct stack *stack,
-			const struct environment *environment, const struct catalog *catalog)
+static void search_init(struct search *search, struct stacks *stacks, const struct stack *stack,
+			struct plan empty)
 {
-	struct search search = { stacks, .best = { catalog, environment } };
-	const struct package *like = NULL;
-
+	*search = (struct search){ stacks, .best = empty };
 	for (size_t i = 0; i < MAX(stacks->targets->count, 1); i++) {
 		const struct answer *answer =
 			stacks->targets->count ? &stack->answers[i] : stack->without_target;
 
-		add_causes(&search, &answer->causes, i);
-		add_causes(&search, &answer->conditions, i);
+		add_causes(search, &answer->causes, i);
+		add_causes(search, &answer->conditions, i);
 	}
+	if (search->causes.count)
+		plan_result_init(&search->before, &search->best, stacks);
+}
+
+static void search_deinit(struct search *search)
+{
+	plan_result_deinit(&search->before);
+	plan_deinit(&search->best);
+	vec_deinit(&search->causes);
+}
+
+/* Its installer is that of a package which it mends. */
+static struct fix fix_of_search(const struct search *search)
+{
+	const struct package *like = NULL;
+
+	vec_each(sought, &search->causes) {
+		const struct package *package = sought->cause->fault->package;
+
+		if (!like && sought->is_ended && package &&
+		    package->format ==
+			    (search->best.platform.is_conda ? PACKAGE_CONDA : PACKAGE_WHEEL))
+			like = package;
+	}
+	if (!like && search->best.steps.count)
+		like = search->best.steps.at->replaced;
+	return fix_of_plan(&search->best, like, &search->stacks->arena);
+}
+
+/* Another build of the same release is offered beside what PyPI has, and one of another release
+ * only in its place. */
+static void search_torchs_indexes(struct stacks *stacks, const struct stack *stack,
+				  struct plan empty, bool has_command)
+{
+	const struct package *torch = environment_package(empty.base, "torch");
+	SCOPED(arena_deinit) struct arena arena = { 0 };
+	SCOPED(vec_deinit) name_list builds = torch_builds_on(&empty.platform, &arena);
+	SCOPED(search_deinit) struct search search = { 0 };
+	struct label same_release = label_printf(
+		"==%.*s", torch && torch->version ? (int)MIN(strcspn(torch->version, "+"), 40) : 0,
+		torch && torch->version ? torch->version : "");
+
+	if (!torch || torch->format != PACKAGE_WHEEL || package_is_only_a_shadow(torch) ||
+	    !stacks->targets->count)
+		return;
+	search_init(&search, stacks, stack, empty);
+	for (int is_any = !torch->version; is_any <= !has_command && !search.most_ended; is_any++) {
+		for (size_t i = 0; i < builds.count && search.most_ended < search.causes.count;
+		     i++) {
+			empty.platform.torch_build = label_of(builds.at[i], SIZE_MAX);
+			try_releases(&search, &empty, "torch", is_any ? "" : same_release.text);
+		}
+	}
+	struct fix fix = fix_of_search(&search);
+	vec_each(sought, &search.causes)
+		if (sought->is_ended)
+			put_after_releases(sought->cause->fixes, fix, &stacks->arena);
+}
+
+static bool changes_torch(const struct plan *plan)
+{
+	vec_each(step, &plan->steps)
+		if (record_is_torch(step->record))
+			return true;
+	return false;
+}
+
+void search_for_command(struct stacks *stacks, const struct stack *stack,
+			const struct environment *environment, const struct catalog *catalog)
+{
+	SCOPED(search_deinit) struct search search;
+
+	search_init(&search, stacks, stack, plan_for(catalog, environment));
 	if (!search.causes.count)
 		return;
-	plan_result_init(&search.before, &search.best, stacks);
 	for (size_t round = 0, ended = 0;
 	     round < MAX_ROUNDS && ended < search.causes.count && !search.best.reinstalls;
 	     round++) {
@@ -337,20 +459,22 @@ void search_for_command(struct stacks *stacks, const struct stack *stack,
 			break;
 		ended = search.most_ended;
 	}
-	vec_each(sought, &search.causes)
-		if (!like && sought->is_ended && sought->cause->fault->package &&
-		    sought->cause->fault->package->format == PACKAGE_WHEEL)
-			like = sought->cause->fault->package;
-
-	struct fix fix = fix_of_plan(&search.best, like, &stacks->arena);
-
+	struct fix fix = fix_of_search(&search);
+	bool blames_torch = false, is_torch_left = false;
 	vec_each(sought, &search.causes) {
+		const struct package *package = sought->cause->fault->package;
+
 		if (sought->is_ended)
 			put_first(sought->cause->fixes, fix, &stacks->arena);
 		else
 			explain_no_command(&search, sought->cause);
+		bool is_of_build = package && torch_has_builds_of(package->name) &&
+				   !sought->cause->fault->unresolved;
+
+		blames_torch |= is_of_build;
+		is_torch_left |= is_of_build && !sought->is_ended;
 	}
-	plan_result_deinit(&search.before);
-	plan_deinit(&search.best);
-	vec_deinit(&search.causes);
+	if (is_torch_left || (blames_torch && changes_torch(&search.best)))
+		search_torchs_indexes(stacks, stack, plan_for(catalog, environment),
+				      !is_torch_left);
 }

@@ -5,6 +5,7 @@
 #include "faults/judge.h"
 #include "fix/command.h"
 #include "fix/plan_result.h"
+#include "package/torch.h"
 #include "predict/drivers.h"
 #include "predict/verdict.h"
 
@@ -119,22 +120,43 @@ static const char *folder_in(const struct environment *environment, const char *
 	return path_as_typed(folder, environment->space, arena);
 }
 
+static const char *specification_of_step(const struct plan *plan, const struct step *step,
+					 struct arena *arena)
+{
+	struct package release = *step->record->package;
+
+	if (step->extras)
+		release.name = arena_printf(arena, "%s[%s]", release.name, step->extras);
+	release.build = same_text(release.name, "cuda-version") ?
+				NULL :
+				record_build_for(step->record, &plan->platform);
+	return specification_of_release(&release, arena);
+}
+
 struct fix fix_of_plan(const struct plan *plan, const struct package *like, struct arena *arena)
 {
-	struct fix fix = { plan->reinstalls ? FIX_REINSTALL : FIX_RELEASES, .is_tried = true };
+	const char *build = plan->platform.torch_build.text;
+	unsigned cuda = torch_cuda_of_build(build);
+	struct fix fix = { cuda		    ? FIX_MAKERS_BUILD :
+			   plan->reinstalls ? FIX_REINSTALL :
+					      FIX_RELEASES,
+			   cuda, cuda, .is_tried = true };
 	SCOPED(text_deinit) struct text folders = { 0 };
 
 	if (plan->dropped)
 		*vec_push(&fix.edits) = (struct edit){ EDIT_REMOVE, .package = plan->dropped };
 	vec_each(step, &plan->steps) {
 		if (step->is_named)
-			*vec_push(&fix.edits) = (struct edit){
-				plan->reinstalls ? EDIT_REINSTALL : EDIT_INSTALL,
-				specification_of_release(step->record->package, arena), like
-			};
+			*vec_push(&fix.edits) =
+				(struct edit){ plan->reinstalls ? EDIT_REINSTALL : EDIT_INSTALL,
+					       specification_of_step(plan, step, arena), like };
+		/* Its files were never read. */
+		fix.is_tried &= !step->record->package->is_declared;
 		if (step->is_named && step->is_chosen)
 			*vec_push(&fix.releases) = step->record->package;
 	}
+	if (cuda)
+		*vec_push(&fix.edits) = (struct edit){ EDIT_INDEX, arena_string(arena, build) };
 	vec_each(folder, &plan->added_folders) {
 		*vec_push(&fix.edits) =
 			(struct edit){ EDIT_ADD_FOLDER, folder_in(plan->base, *folder, arena) };

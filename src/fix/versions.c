@@ -3,17 +3,28 @@
 #include "fix/plan_result.h"
 #include "fix/try.h"
 #include "loader/install.h"
+#include "model/package_version.h"
 #include "model/supplier.h"
+#include "package/torch.h"
 #include "predict/drivers.h"
+
+struct lead {
+	const struct record *record;
+	const char *extras;
+	size_t order;
+};
+
+typedef VEC(struct lead) lead_list;
 
 struct chooser {
 	struct versions *versions;
 	struct stacks *like;
 	const struct plan *empty;
+	const lead_list *leads;
 };
 
 /* A release that is installed already needs no step. */
-static bool add_release(struct plan *plan, const struct record *record)
+static bool add_release(struct plan *plan, const struct record *record, const char *extras)
 {
 	const struct package *installed = environment_package(plan->base, record->name);
 	struct step *step = (struct step *)plan_step(plan, record->name);
@@ -22,8 +33,9 @@ static bool add_release(struct plan *plan, const struct record *record)
 		step->is_named = true;
 		return step->record == record;
 	}
-	return (installed && same_text(installed->version, record->version)) ||
-	       plan_add(plan, record);
+	return (installed && !extras && same_text(installed->version, record->version) &&
+		(!installed->build || record_has_build(record, installed->build))) ||
+	       plan_add_with_extras(plan, record, extras);
 }
 
 static size_t count_failing(const struct chooser *chooser, const struct plan *plan)
@@ -54,10 +66,10 @@ static const struct record *choose_companion(const struct chooser *chooser, cons
 	size_t failing = SIZE_MAX;
 
 	for (const struct record *record = NULL;
-	     (record = catalog_next(plan->catalog, name, "", &plan->base->platform, record));) {
+	     (record = catalog_next(plan->catalog, name, "", &plan->platform, record));) {
 		SCOPED(plan_deinit) struct plan longer = plan_copy(plan);
 
-		if (!add_release(&longer, record))
+		if (!add_release(&longer, record, NULL))
 			continue;
 		if (pins_a_step(plan, record))
 			return record;
@@ -121,12 +133,12 @@ static struct plan plan_set(const struct chooser *chooser, const struct record *
 	struct plan plan = plan_copy(chooser->empty);
 
 	set->releases[0] = lead->package;
-	set->is_whole = add_release(&plan, lead);
+	set->is_whole = add_release(&plan, lead, set->extras);
 	set->obstacle = plan.obstacle;
 	for (size_t i = 1; set->is_whole && i < names->count; i++) {
 		const struct record *companion = choose_companion(chooser, &plan, names->at[i]);
 
-		set->is_whole = companion && add_release(&plan, companion);
+		set->is_whole = companion && add_release(&plan, companion, NULL);
 		set->releases[i] = companion ? companion->package : NULL;
 	}
 	return plan;
@@ -170,18 +182,100 @@ static void find_conflict(struct versions *versions)
 	}
 }
 
+const char *const *gpu_packages_meant_by(const char *name)
+{
+	static const char *const of_jax[] = { "jax[cuda13]", "jax[cuda12]", NULL };
+	static const char *const of_cupy[] = { "cupy-cuda13x[ctk]", "cupy-cuda12x[ctk]",
+					       "cupy-cuda11x", NULL };
+
+	return names_are_alike(name, "jax")  ? of_jax :
+	       names_are_alike(name, "cupy") ? of_cupy :
+					       NULL;
+}
+
+static bool has_extra(const struct package *package, const char *extra)
+{
+	vec_each(claim, &package->claims)
+		if (same_text(requirement_extra(claim->requirement).text, extra))
+			return true;
+	return false;
+}
+
+static int compare_leads(const void *a, const void *b)
+{
+	const struct lead *x = a, *y = b;
+	int order = package_version_compare(y->record->version, x->record->version);
+
+	return order ? order : COMPARE(x->order, y->order);
+}
+
+/* The releases of the first name, the newest first. */
+static void find_leads(const struct plan *empty, const char *name, struct arena *arena,
+		       lead_list *ret)
+{
+	const char *const *meant = empty->platform.is_conda ? NULL : gpu_packages_meant_by(name),
+			  *const own[] = { name, NULL };
+
+	for (const char *const *text = meant ? meant : own; *text; text++) {
+		struct requirement wanted = requirement_parse(*text);
+
+		for (const struct record *record = NULL;
+		     (record = catalog_next(empty->catalog, wanted.name.text, "", &empty->platform,
+					    record));) {
+			bool has_it = wanted.extras.text[0] &&
+				      has_extra(record->package, wanted.extras.text);
+
+			if (has_it || !meant || record->uses_gpu)
+				*vec_push(ret) = (struct lead){
+					record,
+					has_it ? arena_string(arena, wanted.extras.text) : NULL,
+					ret->count
+				};
+		}
+	}
+	vec_sort(ret, compare_leads);
+}
+
+/* Some release has a file for this platform, of which the catalog has no record. */
+static bool has_unread_releases(const struct plan *empty, const char *name)
+{
+	record_list releases = catalog_releases(empty->catalog, name);
+
+	vec_each(record, &releases)
+		if (succeeded(record_load(*record)) &&
+		    name_index((*record)->platforms.at, (*record)->platforms.count,
+			       platform_name(&empty->platform).text) >= 0 &&
+		    !catalog_find(empty->catalog, name, (*record)->version,
+				  &(struct platform){ .machine = empty->platform.machine,
+						      .is_windows = empty->platform.is_windows }))
+			return true;
+	return false;
+}
+
+/* Whose installer the command is for: the package itself, or else any of its kind. */
+static const struct package *installed_like(const struct plan *empty, const char *name)
+{
+	static const struct package of_conda = { .format = PACKAGE_CONDA };
+	const struct package *like = environment_package(empty->base, name);
+
+	vec_each(package, &empty->base->packages)
+		if ((!like || (like->format == PACKAGE_CONDA) != empty->platform.is_conda) &&
+		    ((*package)->format == PACKAGE_CONDA) == empty->platform.is_conda &&
+		    !package_is_only_a_shadow(*package))
+			like = *package;
+	return like || !empty->platform.is_conda ? like : &of_conda;
+}
+
 static void judge_sets(const struct chooser *chooser, bool with_drivers)
 {
 	struct versions *versions = chooser->versions;
 	const struct plan *empty = chooser->empty;
 	struct arena *arena = &versions->arena;
-	const struct package *like = environment_package(empty->base, versions->names->at[0]);
+	const struct package *like = installed_like(empty, versions->names->at[0]);
 	bool has_fix = false;
 
 	versions->sets.count = 0;
-	for (const struct record *lead = NULL;
-	     (lead = catalog_next(empty->catalog, versions->names->at[0], "",
-				  &empty->base->platform, lead));) {
+	vec_each(lead, chooser->leads) {
 		struct release_set *set = vec_push(&versions->sets);
 
 		*set = (struct release_set){
@@ -190,7 +284,8 @@ static void judge_sets(const struct chooser *chooser, bool with_drivers)
 			arena_zeroed(arena, versions->targets->count, sizeof(unsigned))
 		};
 
-		SCOPED(plan_deinit) struct plan plan = plan_set(chooser, lead, set);
+		set->extras = lead->extras;
+		SCOPED(plan_deinit) struct plan plan = plan_set(chooser, lead->record, set);
 
 		if (set->is_whole)
 			judge_set(chooser, &plan, set, with_drivers);
@@ -215,11 +310,23 @@ void versions_init(struct versions *versions, const name_list *names, struct sta
 	static const struct system unknown = { .root = "" };
 	struct environment nothing = { ENVIRONMENT_PYTHON, ASSEMBLED_PREFIX, .system = &unknown,
 				       .is_assembled = true, .facts = FACTS_ALL };
-	const struct plan empty = { catalog, environment ? environment : &nothing };
-	const struct chooser chooser = { versions, like, &empty };
+	SCOPED(vec_deinit) lead_list leads = { 0 };
 
 	nothing.platform = platform_of_targets(like->targets, python);
+	struct plan empty = plan_for(catalog, environment ? environment : &nothing);
+	const struct chooser chooser = { versions, like, &empty, &leads };
+	const struct package *installed = environment_package(empty.base, names->at[0]);
+
+	empty.platform.is_conda =
+		catalog_knows(catalog, names->at[0], &(struct platform){ .is_conda = true }) &&
+		(installed ? installed->format == PACKAGE_CONDA :
+			     empty.base->is_conda ||
+				     !(catalog_knows(catalog, names->at[0], &empty.platform) ||
+				       gpu_packages_meant_by(names->at[0])));
+	nothing.is_conda = empty.platform.is_conda;
 	*versions = (struct versions){ names, like->targets, catalog->date };
+	versions->has_unread_releases = has_unread_releases(&empty, names->at[0]);
+	find_leads(&empty, names->at[0], &versions->arena, &leads);
 	versions->is_certain = true;
 	judge_sets(&chooser, false);
 	if (versions->best)

@@ -15,6 +15,7 @@ struct release_set {
 	const struct package *obstacle; /* in the environment, that cannot move with it; or NULL */
 	name_list needs; /* libraries that the machine must have */
 	struct label extra; /* of the first release, that would bring one of them; or empty */
+	const char *extras; /* of the first release, that are asked for; or NULL */
 	bool is_whole;
 };
 
@@ -25,6 +26,7 @@ struct versions {
 	VEC(struct release_set) sets; /* the newest first */
 	const struct release_set *best; /* the newest that fails on no target; or NULL */
 	bool is_certain; /* and is unknown on none */
+	bool has_unread_releases; /* the index has more for this platform than were judged */
 	name_list unread; /* the environment's packages that have no record */
 	struct fix fix; /* that installs it */
 	/* Without one: two targets that each have a release, but none in common; or one, twice,
@@ -41,3 +43,7 @@ void versions_init(struct versions *versions, const name_list *names, struct sta
 		   const struct environment *environment, const char *python,
 		   const struct catalog *catalog);
 void versions_deinit(struct versions *versions);
+
+/* "jax" and "cupy" stand for what gives them the GPU: "jax[cuda13]", "cupy-cuda12x[ctk]". NULL ends
+ * the list; it is NULL for any other name. */
+const char *const *gpu_packages_meant_by(const char *name);

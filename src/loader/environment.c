@@ -523,10 +523,15 @@ static void finish(struct environment *environment)
 		environment->platform.machine = file->machine;
 		environment->platform.is_windows = file->format == FORMAT_PE;
 	}
+	if (environment->system && environment->system->stated_platform.machine)
+		environment->platform = environment->system->stated_platform;
 	if (!environment->platform.python.text[0])
 		find_python_by_tags(environment);
 	vec_each(package, &environment->packages) {
 		environment->has_unread |= (*package)->is_unread;
+		if ((*package)->project.oldest_python)
+			environment->platform.oldest_python =
+				label_of((*package)->project.oldest_python, SIZE_MAX);
 	}
 	hide_later_packages(environment);
 }

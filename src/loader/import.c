@@ -247,7 +247,7 @@ static void find_requirements(struct importer *importer, struct unit *unit)
 		*vec_push(&unit->requires) = importer->torch;
 	for (size_t i = 0; unit->package && i < unit->package->claims.count; i++) {
 		const struct claim *claim = &unit->package->claims.at[i];
-		struct requirement requirement = requirement_parse(claim->text);
+		struct requirement requirement = *claim->requirement;
 		AUTO(free) char *key = memory_printf("package %s", requirement.name.text);
 
 		if (claim->kind == CLAIM_REQUIRES &&

@@ -113,7 +113,7 @@ void opened_resolve(const struct opener *opener, struct loaded_file *loaded)
 	const char *part = library_opened_later(&own, loaded->file->format == FORMAT_PE);
 	SCOPED(index_deinit) struct index seen = { 0 };
 
-	if (part)
+	if (part && !(loaded->file->owner && loaded->file->owner->is_declared))
 		process_open_later(opener, loaded, &(name_list){ &part, 1 });
 	/* A library whose symbols are imported, and which is not among the needs, is left for the
 	 * package's code to open first. */

@@ -370,6 +370,8 @@ void page_explanation(struct page *page, const struct explanation *explanation,
 	if (explanation->command)
 		page_command(page,
 			     explanation->command_is_tried ? "Run:" : "Try:", explanation->command);
+	if (explanation->command && explanation->untried_command)
+		page_command(page, "Try:", explanation->untried_command);
 	if (explanation->assumption)
 		page_detail(page, "Assumed: %s.", explanation->assumption);
 }

@@ -120,6 +120,31 @@ static void print_gone_files(struct page *page, const struct naming *naming,
 		page_fact(page, "Gone", "%s, which an installer put there", text.data);
 }
 
+/* What was judged by something other than its own files. */
+static void print_records_taken(struct page *page, const struct naming *naming,
+				const struct stack *stack)
+{
+	SCOPED(vec_deinit) name_list declared = { 0 };
+	SCOPED(text_deinit) struct text text = { 0 };
+	size_t alike = 0;
+
+	vec_each(role, &stack->roles) {
+		alike += role->package->stands_for_any_release;
+		if (role->package->is_declared)
+			*vec_push(&declared) = role->package->name;
+	}
+	add_names(&text, naming, &declared, declared.count, "package");
+	if (declared.count)
+		page_fact(page, "Note",
+			  "for %s, this rests on PyTorch's word; its index was not read",
+			  text.data);
+	if (alike && page->verbose)
+		page_fact(
+			page, "Note",
+			"one release of each of %s was read, and had nothing to do with CUDA; the others are taken to be alike",
+			words_counted(alike, "package").text);
+}
+
 static bool has_run(const struct stack *stack)
 {
 	vec_each(role, &stack->roles)
@@ -171,6 +196,7 @@ static void print_stack(struct page *page, const struct naming *naming, const st
 		print_image(page, stack->rootfs);
 	print_links_out(page, stack);
 	print_gone_files(page, naming, stack);
+	print_records_taken(page, naming, stack);
 	if (stack->facts != FACTS_ALL)
 		page_fact(page, "Note", "%s", words_old_report(stack->facts).text);
 }

@@ -6,10 +6,26 @@
 
 #define NAMES_SHOWN 4
 
+/* What tells it from other files of its version: "[cuda12]", "cupy-cuda12x" or conda's "cuda129".
+ */
+static struct label kind_of(const struct versions *versions, const struct release_set *set)
+{
+	const struct package *lead = set->releases[0];
+	const char *cuda = lead->build ? strstr(lead->build, "cuda") : NULL;
+
+	if (!names_are_alike(lead->name, versions->names->at[0]))
+		return label_printf(" (%.40s)", lead->name);
+	if (set->extras)
+		return label_printf(" [%.40s]", set->extras);
+	return cuda ? label_printf(" (%.*s)", (int)strspn(cuda, "cuda0123456789"), cuda) :
+		      (struct label){ 0 };
+}
+
 static bool are_alike(const struct versions *versions, const struct release_set *a,
 		      const struct release_set *b)
 {
-	return a->is_whole == b->is_whole && a->obstacle == b->obstacle &&
+	return same_text(kind_of(versions, a).text, kind_of(versions, b).text) &&
+	       a->is_whole == b->is_whole && a->obstacle == b->obstacle &&
 	       !memcmp(a->answers, b->answers, versions->targets->count * sizeof(*a->answers));
 }
 
@@ -21,9 +37,11 @@ static void add_row(struct table *table, const struct versions *versions,
 			   *first = oldest->releases[i] ? oldest->releases[i]->version : NULL;
 
 		if (first && last && !same_text(first, last))
-			table_cell(table, "%s to %s", first, last);
+			table_cell(table, "%s to %s%s", first, last,
+				   i ? "" : kind_of(versions, newest).text);
 		else
-			table_text(table, last ? last : "none fits");
+			table_cell(table, "%s%s", last ? last : "none fits",
+				   i ? "" : kind_of(versions, newest).text);
 	}
 	for (size_t i = 0; i < versions->targets->count; i++)
 		table_text(table, newest->is_whole ? answer_names[newest->answers[i]] : NULL)
@@ -33,14 +51,21 @@ static void add_row(struct table *table, const struct versions *versions,
 static void print_grid(struct page *page, const struct versions *versions)
 {
 	SCOPED(table_deinit) struct table table = { 0 };
+	SCOPED(index_deinit) struct index kinds = { 0 };
 	const struct release_set *newest = NULL, *oldest = NULL;
 
 	vec_each(name, versions->names)
 		table_heading(&table, *name);
 	vec_each(target, versions->targets)
 		table_heading(&table, words_target_briefly(target).text);
-	vec_each(set, &versions->sets) {
-		if (!set->is_whole && !set->obstacle && !page->verbose)
+	vec_each(set, &versions->sets)
+		index_add_text(&kinds, kind_of(versions, set).text, NULL);
+	for (size_t i = 0; i < kinds.keys.count * versions->sets.count; i++) {
+		const struct release_set *set = &versions->sets.at[i % versions->sets.count];
+
+		if ((!set->is_whole && !set->obstacle && !page->verbose) ||
+		    !same_text(kind_of(versions, set).text,
+			       kinds.keys.at[i / versions->sets.count].bytes))
 			continue;
 		if (newest && (page->verbose || !are_alike(versions, newest, set)))
 			add_row(&table, versions, TAKE(newest), oldest);
@@ -117,7 +142,11 @@ static void print_conflict(struct page *page, const struct versions *versions)
 	const struct release_set *set = versions->with_drivers;
 	SCOPED(text_deinit) struct text drivers = { 0 };
 
-	if (first == second)
+	if (versions->has_unread_releases)
+		page_tagged(
+			page, answer_tone(ANSWER_UNKNOWN), "UNKNOWN",
+			"None of these will do, and there are others that fatscan has not read.");
+	else if (first == second)
 		page_tagged(page, TONE_BAD, "FAILS", "No release loads on %s.",
 			    words_machine(first).text);
 	else
@@ -131,7 +160,7 @@ static void print_conflict(struct page *page, const struct versions *versions)
 	if (set)
 		page_labelled(page, "Fix:", "with %s, %s loads on all.", text_string(&drivers),
 			      words_set(versions, set).text);
-	else
+	else if (!versions->has_unread_releases)
 		page_detail(page,
 			    first == second ?
 				    "No driver changes that." :
@@ -153,7 +182,7 @@ void text_versions(struct page *page, const struct results *results)
 	if (obstacle)
 		page_fact(page, "Note", "\"-\" is a release that %s is not known to go with",
 			  name_of_package(obstacle).text);
-	page_fact(page, "Catalog", "of %s; it has the last patch of each minor release",
+	page_fact(page, "Catalog", "of %s; it has at least the last patch of each minor release",
 		  versions->catalog_date);
 }
 
@@ -167,7 +196,14 @@ static json_t *set_json(const struct versions *versions, const struct release_se
 	for (size_t i = 0; i < versions->names->count; i++) {
 		json_t *release = json_object();
 
-		store_set_string(release, "name", versions->names->at[i]);
+		store_set_string(release, "name",
+				 set->releases[i] && !names_are_alike(set->releases[i]->name,
+								      versions->names->at[i]) ?
+					 set->releases[i]->name :
+					 versions->names->at[i]);
+		store_set_unless_empty(
+			release, "build",
+			store_string(set->releases[i] ? set->releases[i]->build : NULL));
 		store_set_string(release, "version",
 				 set->releases[i] ? set->releases[i]->version : NULL);
 		store_append(releases, release);

@@ -33,15 +33,10 @@ bool catalog_has_gpu_build(const struct stack *stack, const struct package *pack
 	       name_index(known->at, known->count, name_normalised(package->name).text) >= 0;
 }
 
-/* NVIDIA's compilers and other parts are named as its libraries are, and have nothing to import. */
 static bool is_of_toolkit(const struct package *package)
 {
-	const char *name = package->name ? package->name : "";
-
-	return supplier_is_nvidias(name) ||
-	       ((skip_prefix(&name, "nvidia") || skip_prefix(&name, "cuda") ||
-		 skip_prefix(&name, "libnv")) &&
-		!package_has_claim(package, CLAIM_MODULE));
+	return supplier_is_nvidias(package->name) ||
+	       (name_is_of_toolkit(package->name) && !package_has_claim(package, CLAIM_MODULE));
 }
 
 static void add_roles(struct stack *stack, const struct environment *environment)
@@ -82,11 +77,10 @@ static char *key_in(const struct environment *environment, const char *name)
 static struct package_role *required_by(const struct names *names, const struct package_role *role,
 					const struct claim *claim)
 {
-	struct requirement requirement = claim->kind == CLAIM_REQUIRES ?
-						 requirement_parse(claim->text) :
-						 (struct requirement){ 0 };
-	AUTO(free) char *key =
-		requirement.name.text[0] ? key_in(role->environment, requirement.name.text) : NULL;
+	struct requirement requirement = *claim->requirement;
+	AUTO(free) char *key = claim->kind == CLAIM_REQUIRES ?
+				       key_in(role->environment, requirement.name.text) :
+				       NULL;
 	size_t number;
 
 	if (!key || !names->roles.at || !index_find_text(&names->keys, key, &number))

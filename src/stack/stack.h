@@ -64,7 +64,7 @@ struct stack_file {
 				*/
 	bool is_linked_in_package; /* another file of its package needs it */
 	enum certainty certainty; /* that importing its package fails without it */
-	bool is_imported; /* that is certain, and the package has to do with CUDA */
+	bool is_imported; /* that is certain */
 	bool is_vital; /* it holds most of its package's GPU code, or is its one way to the GPU */
 	bool is_plug_in; /* its package is made to do without it */
 	bool is_beside_kernels; /* some file of its package has them */

@@ -63,7 +63,6 @@ static bool links_are_judged(const struct stack_file *file)
 struct package_facts {
 	const struct stack_file *main; /* of its judged files */
 	uint64_t code_size, largest_size;
-	bool has_judged;
 	bool has_kernels;
 	bool may_make_sass; /* with NVRTC */
 };
@@ -172,7 +171,6 @@ static void note_file(struct package_facts *package, const struct stack_file *fi
 
 	if (file->file->linked)
 		package->largest_size = MAX(package->largest_size, file->file->size);
-	package->has_judged |= file_is_judged(file->file) && !file->library;
 	package->may_make_sass |= links_import(&file->file->links, "nvrtcGetCUBIN");
 	vec_each(name, &file->file->links.opens)
 		package->may_make_sass |= compiler_of(*name) == COMPILER_NVRTC;
@@ -247,8 +245,7 @@ void vital_files_find(struct stack *stack)
 	}
 	vec_each(item, &stack->files) {
 		struct stack_file *file = *item;
-		file->is_imported = file->certainty == CERTAINTY_ALWAYS &&
-				    facts_for(&owners, &packages, file)->has_judged;
+		file->is_imported = file->certainty == CERTAINTY_ALWAYS;
 
 		file->links_are_judged |=
 			file->is_imported && link_graph_load_of(file->graph, file->file);

@@ -12,6 +12,7 @@ struct explanation {
 	const char *error_name; /* "cudaErrorNoKernelImageForDevice" */
 	const char *fix;
 	const char *command;
+	const char *untried_command; /* of another fix */
 	bool command_is_tried;
 	bool is_plain; /* so the first screen leaves the error's name out */
 	const char *assumption;

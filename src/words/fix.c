@@ -170,6 +170,8 @@ static void add_releases(const struct fixing *fixing, const struct fix *fix)
 	text_printf(fixing->text, "install ");
 	add_names(fixing->text, &(struct naming){ .most_named = MOST_NAMED }, &names, names.count,
 		  "package");
+	if (fix->dropped)
+		text_printf(fixing->text, " in place of %s", fix->dropped);
 	if (fix->added_folders)
 		text_printf(fixing->text, ", and extend LD_LIBRARY_PATH");
 	if (fix->removed_folder)
@@ -195,10 +197,8 @@ static void add_fix(const struct fixing *fixing, const struct fix *fix)
 		add_releases(fixing, fix);
 		break;
 	case FIX_MAKERS_BUILD:
-		text_printf(
-			text,
-			"install the build for CUDA %s that %s itself lists for this GPU (not tried)",
-			version_label(fix->first).text, fix->subject);
+		text_printf(text, "install PyTorch's own build for CUDA %s",
+			    version_label(fix->first).text);
 		break;
 	case FIX_INSTALL:
 		text_printf(text, "install %s", fix->subject);
@@ -267,6 +267,8 @@ void explanation_set_fixes(struct explanation *explanation, const struct naming 
 		if (!explanation->command) {
 			explanation->command = fix->command;
 			explanation->command_is_tried = fix->is_tried;
+		} else if (fix->kind == FIX_MAKERS_BUILD) {
+			explanation->untried_command = fix->command;
 		}
 	}
 	const struct fix *last = fixes->count ? &fixes->at[fixes->count - 1] : NULL;
