@@ -11,7 +11,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from . import _front, _library, _tool
+from . import _library, _tool
 from ._records import (
     Answer,
     Cause,
@@ -28,7 +28,7 @@ from ._records import (
     Target,
     Versions,
 )
-from ._request import Error, Option, ReadError, Reply, StrPath, UsageError, Value, values_of
+from ._request import Error, Option, ReadError, Reply, StrPath, UsageError, is_lock, values_of
 
 __all__ = [
     "Answer",
@@ -60,24 +60,14 @@ __all__ = [
 __version__ = _library.version()
 
 
-def _spelled(value: Value) -> str:
-    return str(value) if isinstance(value, (int, float)) else os.fsdecode(value)
-
-
 def _run(
     command: str, words: Sequence[StrPath], options: dict[str, Option], asks_driver: bool = False
 ) -> Reply:
-    fetches = bool(options.pop("fetch", False))
-    values = {
-        name.rstrip("_"): list(map(_spelled, values_of(option))) for name, option in options.items()
-    }
-    options |= {name: values[name.rstrip("_")] for name in options if values[name.rstrip("_")]}
-    messages: list[str] = []
-    operands = [os.fsdecode(word) for word in words]
-    with _front.prepared(command, operands, values, messages.append, fetches) as more:
-        options |= {name: [*more[name], *values.get(name, [])] for name in more}
-        document, status, lines = (_tool if asks_driver else _library).run(command, words, options)
-    return document, status, messages + lines
+    """Only the tool loads libcuda, and asks this package to read locks, to fetch and to run."""
+    options = {k: v if v is None or isinstance(v, bool) else values_of(v) for k, v in options.items()}
+    paths = [*words, *(os.fspath(v) for v in values_of(options.get("in_")) if not isinstance(v, (int, float)))]
+    needs_tool = asks_driver or options.get("fetch") or options.get("run") or any(map(is_lock, paths))
+    return (_tool if needs_tool else _library).run(command, words, options)
 
 
 def scan(*paths: StrPath, on: Option = None, machine: Option = None, **options: Option) -> Report:
@@ -90,8 +80,7 @@ def scan(*paths: StrPath, on: Option = None, machine: Option = None, **options: 
     if not paths and not options.get("each"):
         options["together"] = True
     options |= {"on": on, "machine": machine}
-    is_for_tool = not (on or machine) or bool(options.get("run"))
-    return Report(*_run("scan", paths or _tool.environment_paths(), options, is_for_tool))
+    return Report(*_run("scan", paths or _tool.environment_paths(), options, not (on or machine)))
 
 
 def versions(*names: str, on: Option = None, machine: Option = None, **options: Option) -> Versions:

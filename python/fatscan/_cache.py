@@ -21,24 +21,33 @@ def folder() -> Path:
     return home / "fatscan" / f"records-{version()}"
 
 
-def _entry(download: Download, platform: Platform) -> Path | None:
-    """Without a hash, an exact version is known by the question that was asked. A range is asked anew."""
-    if download.sha256:
-        return folder() / download.sha256 if re.fullmatch("[0-9a-f]{64}", download.sha256) else None
-    if not re.fullmatch(r"[\w.-]+==[\w.+!]+|\w+://.*", download.source):
-        return None
+def _entries(download: Download, platform: Platform) -> list[Path]:
+    """Of a release's hashes, only the installer knows which is meant. So several are known, as is an exact
+    version without any, by the question that was asked. A range is asked anew."""
+    if len(download.hashes) == 1:
+        return [folder() / digest for digest in download.hashes if re.fullmatch("[0-9a-f]{64}", digest)]
+    if not re.fullmatch(r"[\w.-]+==[\w.+!]+|https?://.*", download.sources[0]):
+        return []
     indexes = [os.environ.get(name) for name in ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL")]
-    question = repr((download.source, download.index_options, indexes, platform))
-    return folder() / f"asked-{hashlib.sha256(question.encode()).hexdigest()}"
+    question = repr((download.sources, download.hashes, download.index_options, indexes, platform))
+    return [folder() / f"asked-{hashlib.sha256(question.encode()).hexdigest()}"]
+
+
+def _is_whole(entry: Path) -> bool:
+    """A head and one record, each with its newline."""
+    try:
+        data = entry.read_bytes()
+    except OSError:
+        return False
+    return data.startswith(b'{"schema"') and data.endswith(b"}\n") and data.count(b"\n") == 2 and b"\0" not in data
 
 
 def find(download: Download, platform: Platform) -> Path | None:
-    entry = _entry(download, platform)
-    return entry if entry and entry.is_file() else None
+    return next(filter(_is_whole, _entries(download, platform)), None)
 
 
 def keep(download: Download, platform: Platform, sha256: str, record: bytes) -> Path:
-    entry, alias = folder() / sha256, _entry(download, platform)
+    entry, alias = folder() / sha256, next(iter(_entries(download, platform)), None)
     with tempfile.TemporaryDirectory(dir=folder(), prefix="part-") as scratch:
         with open(Path(scratch, "record"), "wb") as file:
             file.write(record)

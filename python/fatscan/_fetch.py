@@ -9,11 +9,11 @@ import hashlib
 import http.client
 import os
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
 import threading
+import urllib.error
 import urllib.request
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -39,23 +39,30 @@ def _without_credentials(text: str) -> str:
     return re.sub(r"(?<=://)[^/\s]*@|(?<=/)t/[\w-]+/|\?\S+", "", text)
 
 
-def _run_pip(arguments: Sequence[str], platform: Platform, scratch: str) -> str:
+def _run_program(
+    command: Sequence[str | Path], is_stopped: threading.Event, folder: str | Path, variables: dict[str, str] | None = None
+) -> subprocess.CompletedProcess[bytes]:
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, cwd=folder, env=variables) as process:
+        try:
+            while not is_stopped.is_set():
+                with suppress(subprocess.TimeoutExpired):
+                    output, errors = process.communicate(timeout=PROGRESS_EVERY_S)
+                    return subprocess.CompletedProcess(command, process.returncode, output, errors)
+        finally:
+            process.kill()
+    raise NotFetched("it was interrupted")
+
+
+def _run_pip(arguments: Sequence[str], platform: Platform, scratch: str, is_stopped: threading.Event) -> str:
     command = [sys.executable, "-m", "pip", *arguments]
-    command += [
-        "--only-binary=:all:",
-        "--no-input",
-        "--no-cache-dir",
-        "--disable-pip-version-check",
-    ]
+    command += ["--only-binary=:all:", "--no-input", "--no-cache-dir", "--disable-pip-version-check"]
     command += [f"--python-version={platform.python}", "--implementation=cp"]
     command += [f"--platform={name}" for name in platform.wheel_platforms]
-    variables = {**os.environ, "TMPDIR": scratch, "PYTHONSAFEPATH": "1"}
-    ran = subprocess.run(
-        command, capture_output=True, text=True, errors="replace", env=variables, check=False
-    )
+    ran = _run_program(command, is_stopped, ".", {**os.environ, "TMPDIR": scratch, "PYTHONSAFEPATH": "1"})
     if ran.returncode:
-        raise NotFetched(_without_credentials(_why_pip_failed(ran.stderr, platform)))
-    return ran.stdout
+        raise NotFetched(_without_credentials(_why_pip_failed(ran.stderr.decode(errors="replace"), platform)))
+    return ran.stdout.decode(errors="replace")
 
 
 def _why_pip_failed(errors: str, platform: Platform) -> str:
@@ -71,23 +78,36 @@ def _why_pip_failed(errors: str, platform: Platform) -> str:
 
 
 def versions_of(name: str, platform: Platform) -> list[str]:
-    """Those that have a wheel, and are neither yanked nor early."""
-    listing = _run_pip(["index", "versions", name], platform, tempfile.gettempdir())
+    """Those that have a wheel, and are neither yanked nor early; the newest first."""
+    listing = _run_pip(["index", "versions", name], platform, tempfile.gettempdir(), threading.Event())
     return listing.partition("Available versions: ")[2].partition("\n")[0].split(", ")
 
 
-def _download(download: Download, platform: Platform, folder: Path) -> Path:
-    filename = urlsplit(download.source).path.rpartition("/")[2]
+def _download_conda(addresses: Sequence[str], folder: Path, is_stopped: threading.Event) -> Path:
+    """From the first address that has it."""
+    path = folder / urlsplit(addresses[0]).path.rpartition("/")[2]
+    try:
+        reply = urllib.request.urlopen(addresses[0], timeout=TIMEOUT_S)
+    except urllib.error.HTTPError as error:
+        if error.code != http.HTTPStatus.NOT_FOUND or not addresses[1:]:
+            raise
+        return _download_conda(addresses[1:], folder, is_stopped)
+    with reply, open(path, "wb") as file:
+        while not is_stopped.is_set() and (block := reply.read1(1 << 20)):
+            file.write(block)
+    return path
+
+
+def _download(download: Download, platform: Platform, folder: Path, is_stopped: threading.Event) -> Path:
+    source = download.sources[0]
+    filename = urlsplit(source).path.rpartition("/")[2]
     if filename.endswith((".conda", ".tar.bz2")):
-        reply = urllib.request.urlopen(download.source, timeout=TIMEOUT_S)
-        with reply, open(folder / filename, "wb") as file:
-            shutil.copyfileobj(reply, file, 1 << 20)
-        return folder / filename
+        return _download_conda(download.sources, folder, is_stopped)
     arguments = ["download", "--no-deps", "--ignore-requires-python", f"--dest={folder / 'wheel'}"]
     # pip would build what an address leads to, whatever --only-binary says.
-    if "://" in download.source and not filename.endswith(".whl"):
+    if "/" in source and not filename.endswith(".whl"):
         raise NotFetched("it is no wheel, and fatscan builds nothing")
-    _run_pip([*arguments, *download.index_options, download.source], platform, str(folder))
+    _run_pip([*arguments, *download.index_options, source], platform, str(folder), is_stopped)
     return next((folder / "wheel").iterdir())
 
 
@@ -114,19 +134,15 @@ class Fetcher:
         self._shows_progress = shows_progress
         self._is_stopped = threading.Event()
 
-    def _fetch(
-        self, download: Download, platform: Platform, is_listed: Callable[[str], bool], scratch: str
-    ) -> Path:
+    def _fetch(self, download: Download, platform: Platform, scratch: str) -> Path:
         if self._is_stopped.is_set():
             raise NotFetched("it was interrupted")
         with tempfile.TemporaryDirectory(dir=scratch) as folder:
-            path = _download(download, platform, Path(folder))
+            path = _download(download, platform, Path(folder), self._is_stopped)
             sha256 = _sha256_of(path)
-            if (download.sha256 or sha256) != sha256 or not is_listed(sha256):
+            if download.hashes and sha256 not in download.hashes:
                 raise NotFetched("the file does not have the hash that it is pinned to")
-            ran = subprocess.run(
-                [PROGRAM, "catalog", path.name], cwd=path.parent, capture_output=True, check=False
-            )
+            ran = _run_program([PROGRAM, "catalog", f"./{path.name}"], self._is_stopped, path.parent)
         if ran.returncode:
             problem = ran.stderr.decode(errors="replace").partition("\n")[0]
             raise NotFetched(problem.removeprefix("fatscan: "))
@@ -136,22 +152,16 @@ class Fetcher:
         if self._shows_progress and sys.stderr.isatty():
             print(f"\r\033[K{line}", end="", file=sys.stderr, flush=True)
 
-    def fetch(
-        self, downloads: Sequence[Download], platform: Platform, is_listed: Callable[[str], bool]
-    ) -> dict[Download, Path]:
+    def fetch(self, due: Sequence[Download], platform: Platform) -> dict[Download, Path]:
         """The records of those that could be had. Each of the others is warned of."""
-        records = {d: record for d in downloads if (record := _cache.find(d, platform))}
-        due = [download for download in downloads if download not in records]
-        if not due:
-            return records
+        records = {}
         if self._shows_progress and not sys.stderr.isatty():
-            self._warn(
-                f"fetching {due[0].label}" + (f" and {len(due) - 1} more" if due[1:] else "")
-            )
+            more = f" and {len(due) - 1} more" if due[1:] else ""
+            print(f"fatscan: fetching {ascii(due[0].label)[1:-1]}{more}", file=sys.stderr)
         _cache.folder().mkdir(parents=True, exist_ok=True)
         scratch = tempfile.TemporaryDirectory(dir=_cache.folder(), prefix="part-")
         with scratch, ThreadPoolExecutor(AT_ONCE) as pool:
-            jobs = {pool.submit(self._fetch, d, platform, is_listed, scratch.name): d for d in due}
+            jobs = {pool.submit(self._fetch, d, platform, scratch.name): d for d in due}
             try:
                 while waiting := wait(jobs, PROGRESS_EVERY_S).not_done:
                     first = next(jobs[job].label for job in jobs if job in waiting)

@@ -65,18 +65,14 @@ def settings(options: Mapping[str, Option]) -> Iterator[tuple[bytes, bytes | Non
             yield name, _existing(value) if name == b"machine" else value
 
 
-def lock_syntax(path: str) -> str | None:
+def is_lock(path: StrPath) -> bool:
     """Lock files are known by their content, since "git show" saves one under any name."""
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
-        return None
+        return False
     with open(path, "rb") as file:
         data = file.read(LOCK_HEAD)
     head = data.decode(json.detect_encoding(data), errors="replace")
-    if "\0" in head:
-        return None
-    if re.search(r"(?m)^\[\[packages?\]\]", head):
-        return "toml"
-    return "yaml" if re.search(r"(?m)^environments:", head) else None
+    return "\0" not in head and bool(re.search(r"(?m)^(\[\[package|environments:)", head))
 
 
 def reply(document: bytes, exit_status: int, messages: Iterable[bytes]) -> Reply:

@@ -27,7 +27,7 @@ SEARCH_PATHS = ("PYTHONPATH", "LD_LIBRARY_PATH")
 MARK = "FATSCAN_RUN"
 
 WANTS_DRIVER = re.compile(
-    r"libcuda\.so|libnvidia-|libnvcuvid|nvml|NVIDIA (driver|GPU)|no (CUDA|GPU)|CUDA_ERROR_(NO_DEVICE|STUB)"
+    r"libcuda\.so|libnvidia-|libnvcuvid|nvml|NVIDIA (driver|GPU)|no (CUDA.capable|CUDA GPU|GPU)|CUDA_ERROR_(NO_DEVICE|STUB)"
     r"|cudaError(InsufficientDriver|NoDevice|StubLibrary)|driver version is insufficient|CudaSupportError",
     re.IGNORECASE,
 )
@@ -43,9 +43,14 @@ class Trial(NamedTuple):
     recipe: Recipe
 
 
-def _variables(mark: str) -> dict[str, str]:
+def _variables(mark: str, python: str) -> dict[str, str]:
     """The child has another working folder, so what is relative to this one is spelled out."""
     variables = {**MODEST, **os.environ, MARK: mark}
+    prefix = Path(python).parent.parent
+    # conda's packages find their headers and tools by what "conda activate" sets.
+    if (prefix / "conda-meta").is_dir():
+        variables["CONDA_PREFIX"] = str(prefix)
+    variables["PATH"] = os.pathsep.join([str(Path(python).parent), os.environ.get("PATH", os.defpath)])
     for name in filter(variables.get, SEARCH_PATHS):
         folders = variables[name].split(os.pathsep)
         variables[name] = os.pathsep.join(f if f[:1] == "$" else os.path.abspath(f) for f in folders)
@@ -88,7 +93,7 @@ class _Child:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             cwd=work,
-            env=_variables(self._folder.name),
+            env=_variables(self._folder.name, trial.python),
             start_new_session=True,
         )
         assert self._process.stdout

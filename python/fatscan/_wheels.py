@@ -12,8 +12,8 @@ from packaging.markers import Marker
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, parse_wheel_filename
 
-# The glibc of the targets is not known, so the file for the newest is taken.
-GLIBC_MINORS = range(45, 4, -1)
+# Where the glibc of the targets is not known, the file for the newest is taken.
+NEWEST_GLIBC_MINOR = 45
 OLD_MANYLINUX = ("manylinux2014", "manylinux2010", "manylinux1")
 
 
@@ -26,11 +26,11 @@ def checked_name(name: str) -> str:
 
 @dataclass(frozen=True)
 class Download:
-    """One package file, or what pip is to ask its index for."""
+    """One package file: the addresses that it may have, or what pip is to ask its index for."""
 
     label: str
-    source: str
-    sha256: str | None = None
+    sources: tuple[str, ...]
+    hashes: tuple[str, ...] = ()
     index_options: tuple[str, ...] = ()
 
 
@@ -39,12 +39,18 @@ class Platform:
     python: str
     machine: str
     is_windows: bool = False
+    glibc_minor: int | None = None
+
+    @property
+    def conda_subdir(self) -> str:
+        return "win-64" if self.is_windows else {"x86_64": "linux-64"}.get(self.machine, "linux-aarch64")
 
     @functools.cached_property
     def wheel_platforms(self) -> list[str]:
         if self.is_windows:
             return ["win_amd64"]
-        systems = [*(f"manylinux_2_{minor}" for minor in GLIBC_MINORS), *OLD_MANYLINUX, "linux"]
+        minors = range(self.glibc_minor or NEWEST_GLIBC_MINOR, 4, -1)
+        systems = [*(f"manylinux_2_{minor}" for minor in minors), *OLD_MANYLINUX, "linux"]
         return [f"{system}_{self.machine}" for system in systems]
 
     @functools.cached_property
@@ -70,7 +76,10 @@ class Platform:
 
     @functools.cache
     def holds(self, marker: str | None, groups: frozenset[str] = frozenset()) -> bool:
-        full_version = f"{self.python}.9"
+        """For some patch release of the Python, since which one is not known."""
+        return any(self._holds_for(f"{self.python}.{patch}", marker, groups) for patch in (99, 0))
+
+    def _holds_for(self, full_version: str, marker: str | None, groups: frozenset[str]) -> bool:
         environment: dict[str, Any] = {
             "python_version": self.python,
             "python_full_version": full_version,
@@ -81,6 +90,7 @@ class Platform:
             "platform_system": "Windows" if self.is_windows else "Linux",
             "sys_platform": "win32" if self.is_windows else "linux",
             "os_name": "nt" if self.is_windows else "posix",
+            "extra": "",
             "extras": frozenset(),
             "dependency_groups": groups,
         }

@@ -3,6 +3,7 @@
 
 #include "command/job.h"
 #include "loader/sites.h"
+#include "package/installer.h"
 #include "predict/load.h"
 #include "scan/assemble.h"
 #include "store/feed.h"
@@ -139,6 +140,7 @@ struct error *job_gather(struct job *job, const struct root_list *roots, struct 
 		TRY(job_open_catalog(job));
 	job_read_texts(job, ret);
 	inventory_finish(ret, options.jobs);
+	projects_find(ret);
 	options.reads_suppliers_code = true;
 	TRY(job_add_system(job, &options, ret));
 	return NULL;

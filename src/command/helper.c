@@ -27,5 +27,7 @@ struct error *helper_ask(struct job *job, json_t *request, json_t **ret)
 	TRY(json_read(reader_of(text.data, text.size), 0, NULL, ret));
 	json_each(warning, json_object_get(*ret, "warnings"))
 		job_warn(job, "%s", json_string_value(warning));
-	return json_text(*ret, "error") ? error_new(ERROR_UNREADABLE, "%s", json_text(*ret, "error")) : NULL;
+	return json_text(*ret, "error") ?
+		       error_new(ERROR_UNREADABLE, "%s", json_text(*ret, "error")) :
+		       NULL;
 }

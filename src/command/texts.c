@@ -1,9 +1,11 @@
 /* Files that were named, and are of no binary format. Whatever a user named is either used or
  * reported. */
 
-#include "package/pinned.h"
+#include "command/helper.h"
 #include "command/job.h"
 #include "input/lines.h"
+#include "model/supplier.h"
+#include "package/pinned.h"
 
 static bool is_of_no_format(const struct file *file)
 {
@@ -34,16 +36,34 @@ static const char *stand_in_for(const struct job *job, const struct file *file)
 	return NULL;
 }
 
-static struct error *check_not_a_lock(const struct file *file)
+/* By its content, since "git show" saves one under any name. */
+static bool is_lock(const char *text)
 {
-	const char *text = file->text ? file->text : "";
+	return strstr(text, "\n[[package") || starts_with(text, "[[package") ||
+	       strstr(text, "\nenvironments:") || starts_with(text, "environments:");
+}
 
-	if (!strstr(text, "\n[[package") && !starts_with(text, "[[package") &&
-	    !strstr(text, "\nenvironments:"))
-		return NULL;
-	return error_new(
-		ERROR_UNSUPPORTED,
-		"it is a lock file, which fatscan's Python package reads from a file (pip install fatscan); or export its pins, as \"uv export\" does");
+static bool is_gpu_package(const void *catalog, const char *name)
+{
+	return catalog_has_gpu_package(catalog, name) ||
+	       (supplier_is_nvidias(name) && starts_with(name, "nvidia-"));
+}
+
+static struct error *parse_pins(struct job *job, const struct file *file, struct pins *pins)
+{
+	SCOPED(text_deinit) struct text exported = { 0 };
+	const char *stand_in = stand_in_for(job, file), *text = file->text ? file->text : "";
+
+	if (stand_in)
+		TRY(text_read_file(stand_in, MAX_PINS_TEXT, &exported));
+	else if (is_lock(text))
+		return job->helper ?
+			       job_read_lock(job, file, pins) :
+			       error_new(
+				       ERROR_UNSUPPORTED,
+				       "it is a lock file, which fatscan's Python package reads (pip install fatscan); or export its pins, as \"uv export\" does");
+	return pins_parse(stand_in ? text_string(&exported) : text, is_gpu_package, &job->catalog,
+			  pins);
 }
 
 /* A report that describes its machine is about that one, and not about the one that it is read on.
@@ -65,16 +85,18 @@ static struct error *read_pins(struct job *job, struct file *file, struct invent
 		.platform = platform_of_targets(&job->targets,
 						option_value(&job->options, OPTION_PYTHON))
 	};
-	SCOPED(text_deinit) struct text exported = { 0 };
-	const char *stand_in = stand_in_for(job, file);
+	SCOPED(vec_deinit) pinned_list pinned = { 0 };
 
-	TRY(stand_in ? text_read_file(stand_in, MAX_PINS_TEXT, &exported) : check_not_a_lock(file));
-	TRY(pins_parse(stand_in ? text_string(&exported) : file->text ? file->text : "", &pins));
-	*ret_is_pins = pins.all.count;
-	if (pins.is_excerpt && pins.all.count)
+	TRY(parse_pins(job, file, &pins));
+	if (!pins.all.count)
+		return NULL;
+	if (pins.is_report)
 		take_machine(job, file);
-	if (pins.all.count)
-		pins_install(&pins, file, &job->catalog, inventory);
+	if (same_text(platform_of_targets(&job->targets, NULL).machine, cpu_names[CPU_AARCH64]))
+		pins.platform.machine = cpu_names[CPU_AARCH64];
+	TRY(pins_resolve(&pins, &job->catalog, job_record_source(job, &pins), &pinned));
+	pins_install(&pins, &pinned, file, inventory);
+	*ret_is_pins = true;
 	return NULL;
 }
 
