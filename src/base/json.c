@@ -1,5 +1,7 @@
 #include "base/json.h"
 
+#define MAX_METADATA_VALUES 500000
+
 struct error *json_read(struct reader bytes, size_t flags, size_t *ret_used, json_t **ret)
 {
 	size_t mark = reader_has_literal(bytes, 0, "\xef\xbb\xbf") ? 3 : 0;
@@ -17,4 +19,16 @@ struct error *json_read(struct reader bytes, size_t flags, size_t *ret_used, jso
 	return error_new(is_cut ? ERROR_TRUNCATED : ERROR_DAMAGED,
 			 "line %d, column %d: not JSON: %s", failure.line, failure.column,
 			 failure.text);
+}
+
+struct error *json_read_metadata(struct reader bytes, json_t **ret)
+{
+	size_t values = 0;
+
+	for (size_t i = 0; bytes.size > MAX_METADATA_VALUES && i < bytes.size; i++)
+		values += bytes.data[i] == ',' || bytes.data[i] == '[' || bytes.data[i] == '{';
+	return values > MAX_METADATA_VALUES ?
+		       error_new(ERROR_LIMIT, "it has more values than the limit of %d",
+				 MAX_METADATA_VALUES) :
+		       json_read(bytes, 0, NULL, ret);
 }

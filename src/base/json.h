@@ -21,3 +21,7 @@ static inline const char *json_text(const json_t *object, const char *key)
 #define json_each(item, array)                                                             \
 	for (size_t item##_at = 0, item##_goes_on = 1; item##_goes_on; item##_goes_on = 0) \
 		for (json_t * item; (item = json_array_get(array, item##_at)); item##_at++)
+
+/* For what a package or an image says of itself. A value takes a hundred times its text in memory,
+ * so their number is limited. */
+MUST_CHECK struct error *json_read_metadata(struct reader bytes, json_t **ret);

@@ -135,6 +135,15 @@ void arena_adopt(struct arena *arena, struct arena *from)
 	}
 }
 
+size_t arena_size(const struct arena *arena)
+{
+	size_t size = 0;
+
+	for (const struct arena_block *block = arena->newest; block; block = block->older)
+		size += sizeof(*block) + block->size;
+	return size;
+}
+
 void arena_deinit(struct arena *arena)
 {
 	while (arena->newest) {

@@ -109,6 +109,7 @@ char *arena_text(struct arena *arena, const void *data, size_t size)
 /* NULL stays NULL. */
 char *arena_string(struct arena *arena, const char *text);
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
+size_t arena_size(const struct arena *arena);
 /* Makes everything in @from last as long as @arena. */
 void arena_adopt(struct arena *arena, struct arena *from);
 void arena_deinit(struct arena *arena);

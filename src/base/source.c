@@ -13,7 +13,7 @@ struct source *source_new_file(int fd, uint64_t size)
 {
 	struct source *source = memory_zeroed(1, sizeof(*source));
 
-	*source = (struct source){ .fd = fd, .size = size };
+	*source = (struct source){ .fd = fd, .size = size, .stored_size = size };
 	return source;
 }
 
@@ -52,6 +52,7 @@ struct source *source_new_range(struct source *whole, uint64_t offset, uint64_t 
 	struct source *range = source_new_file(whole->fd, size);
 
 	range->data = whole->fd < 0 ? whole->data + offset : NULL;
+	range->stored_size = whole->stored_size;
 	range->start = whole->start + offset;
 	range->whole = whole->whole ? whole->whole : whole;
 	range->whole->ranges++;
@@ -74,6 +75,24 @@ void source_free(struct source *source)
 		*source->charged -= source->charge;
 	free(source->owned);
 	free(source);
+}
+
+uint64_t memory_allowance(uint64_t stored_size)
+{
+	return 64 * MIB + 64 * MIN(stored_size, 1024 * GIB);
+}
+
+struct error *source_check_piece(const struct source *source, uint64_t size)
+{
+	/* One large initialised array packs to nothing. */
+	uint64_t limit = memory_allowance(source->stored_size) + 64 * MIB;
+
+	return size <= limit ? NULL :
+			       error_new(ERROR_LIMIT,
+					 "one piece of it takes %" PRIu64
+					 " MiB; the limit for a file of %" PRIu64
+					 " bytes is %" PRIu64 " MiB",
+					 size / MIB, source->stored_size, limit / MIB);
 }
 
 static struct error *check_range(const struct source *source, uint64_t offset, uint64_t size)
@@ -135,7 +154,9 @@ struct error *window_view(struct window *window, uint64_t offset, uint64_t size,
 		size_t wanted = MIN(MAX(size, SMALLEST_READ), source->size - offset);
 
 		window->filled = 0;
-		struct error *error = buffer_reserve(&window->buffer, &window->capacity, wanted);
+		struct error *error = source_check_piece(source, wanted);
+		if (!error)
+			error = buffer_reserve(&window->buffer, &window->capacity, wanted);
 		if (!error)
 			error = source_read(source, offset, wanted, window->buffer);
 		window->has_failed |= error != NULL;

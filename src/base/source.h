@@ -17,6 +17,7 @@ struct source {
 	void *owned; /* data, when it is ours to free */
 	uint64_t start; /* of a range, within the file */
 	uint64_t size;
+	uint64_t stored_size; /* of the file on disk that it is, or that it came out of */
 	struct source *whole; /* what a range is of */
 	atomic_uint ranges; /* how many ranges keep this source alive */
 	atomic_size_t *charged; /* a count of memory in use, to which `owned` was added */
@@ -35,6 +36,14 @@ MUST_CHECK struct error *source_open_with_status(const char *path, struct stat *
 						 struct source **ret);
 void source_free(struct source *source);
 DEFINE_AUTO(source_free)
+
+/*
+ * How much memory may be spent on what a file of @stored_size holds. Compression lets a small file
+ * declare anything; no real package comes near this.
+ */
+uint64_t memory_allowance(uint64_t stored_size);
+/* Refuses a piece of @size that is too large to hold whole. */
+MUST_CHECK struct error *source_check_piece(const struct source *source, uint64_t size);
 
 MUST_CHECK struct error *source_read(const struct source *source, uint64_t offset, size_t size,
 				     void *ret);

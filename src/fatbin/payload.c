@@ -25,6 +25,7 @@ static struct error *wrong_size(const struct unpacker *unpacker, const char *cod
 /* In huge pages, a large image costs few page faults, and its matches few address translations. */
 static struct error *make_room(struct unpacker *unpacker, size_t size)
 {
+	TRY(source_check_piece(unpacker->window.source, unpacker->frame.frame_size));
 	if (size <= unpacker->capacity || size < HUGE_PAGE)
 		return buffer_reserve(&unpacker->buffer, &unpacker->capacity, size);
 

@@ -37,8 +37,10 @@ static struct error *open_conda(struct archive_in *archive)
 	struct conda *conda = memory_zeroed(1, sizeof(*conda));
 
 	archive->state = conda;
-	conda->zip =
-		(struct archive_in){ &format_zip, archive->path, { TAKE(archive->bytes.source) } };
+	conda->zip = (struct archive_in){ &format_zip,
+					  archive->path,
+					  { TAKE(archive->bytes.source) },
+					  .windows = archive->windows };
 
 	struct error *error = archive_in_open(&conda->zip);
 	if (!conda->zip.state)

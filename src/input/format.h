@@ -33,6 +33,7 @@ struct archive_in {
 	const char *path;
 	struct bytes bytes; /* neither, for a folder */
 	void *state;
+	uint64_t *windows; /* for stream_new_unpacked(); NULL if its opener has counted them */
 	bool is_layer; /* of a container image */
 	bool is_broken; /* a member's error has left the rest unreadable */
 	name_list variables; /* that a root file system sets outside its files */

@@ -227,6 +227,11 @@ bool input_next(struct input *input, struct item *ret)
 	return true;
 }
 
+void input_abandon(struct input *input, struct outermost archive)
+{
+	input->nest.abandoned = archive.first_serial + 1;
+}
+
 uint64_t input_examined(const struct input *input)
 {
 	return input->nest.examined;

@@ -33,5 +33,7 @@ struct input *input_new(const struct root_list *roots, const struct nest_options
 			struct workers *workers);
 bool input_next(struct input *input, struct item *ret);
 /* How many files have been looked at so far, whatever they held. */
+/* No more of the archive's members will be given. Any thread may ask this at any time. */
+void input_abandon(struct input *input, struct outermost archive);
 uint64_t input_examined(const struct input *input);
 void input_free(struct input *input);

@@ -133,7 +133,7 @@ static struct error *read_direct_url(const char *path, struct reader bytes, pack
 {
 	AUTO(json_decref) json_t *root = NULL;
 
-	TRY(json_read(bytes, 0, NULL, &root));
+	TRY(json_read_metadata(bytes, &root));
 
 	struct package *package = add_package(packages, path, PACKAGE_WHEEL);
 	if (json_is_true(json_object_get(json_object_get(root, "dir_info"), "editable")))
@@ -171,7 +171,7 @@ static struct error *read_conda_record(const char *path, struct reader bytes,
 	AUTO(json_decref) json_t *root = NULL;
 
 	drop_paths_data(bytes, &slim);
-	TRY(json_read(reader_of(slim.data, slim.size), 0, NULL, &root));
+	TRY(json_read_metadata(reader_of(slim.data, slim.size), &root));
 
 	struct package *package = add_package(packages, path, PACKAGE_CONDA);
 	metadata_read_conda_index(package, root);

@@ -1,5 +1,7 @@
 #include "input/item.h"
 
+#include <inttypes.h>
+
 bool item_is_empty(const struct item *item)
 {
 	return !item->bytes.source && !item->bytes.stream && !item->same_as && !item->error &&
@@ -16,4 +18,14 @@ void item_deinit(struct item *item)
 	package_free(item->package);
 	oci_archive_free(item->image);
 	*item = (struct item){ 0 };
+}
+
+struct error *check_kept_size(struct outermost archive, uint64_t size)
+{
+	if (!archive.size || size <= memory_allowance(archive.size))
+		return NULL;
+	return error_new(ERROR_LIMIT,
+			 "what the archive holds takes more than %" PRIu64
+			 " MiB to describe, the limit for one of its size",
+			 memory_allowance(archive.size) / MIB);
 }

@@ -76,7 +76,7 @@ static struct error *read_json(const struct blob *blob, const char *what, json_t
 		return error_new(ERROR_DAMAGED, "its %s, %s, is not JSON of at most 4 MiB", what,
 				 blob->name);
 	TRY(check_digest(blob));
-	return error_at(json_read(blob->json, 0, NULL, ret), "%s", blob->name);
+	return error_at(json_read_metadata(blob->json, ret), "%s", blob->name);
 }
 
 static const char *platform_of(struct oci_archive *archive, const json_t *object)

@@ -131,7 +131,7 @@ struct error *metadata_read(struct package *package, const char *name, struct re
 		metadata_read_fields(package, bytes);
 		return NULL;
 	}
-	TRY(json_read(bytes, 0, NULL, &root));
+	TRY(json_read_metadata(bytes, &root));
 	member->read_json(package, root);
 	return NULL;
 }

@@ -18,6 +18,21 @@ static char separator_of(const struct level *level)
 	return ends_with(level->path, "/") ? '\0' : '/';
 }
 
+/* Of a pipe, what has come so far stands for its size. */
+static struct outermost outermost_of(const struct nest *nest)
+{
+	for (const struct level *level = nest->levels; level < nest->levels + nest->depth;
+	     level++) {
+		const struct stream *stream = level->archive.bytes.stream;
+
+		if (level->stored_size || stream)
+			return (struct outermost){ level->first_serial,
+						   level->stored_size ? level->stored_size :
+									stream->position + 1 };
+	}
+	return (struct outermost){ 0 };
+}
+
 static void leave(struct nest *nest)
 {
 	struct level *level = top(nest);
@@ -69,6 +84,8 @@ static struct error *enter(struct nest *nest, const struct item *item, const str
 	level->package = part || format->is_folder ? NULL : package_new(item->path);
 	level->outer_size = part ? level[-1].outer_size : item->place.archive_size;
 	level->keeps_reach = item->place.reach != REACH_PACKAGE;
+	level->first_serial = nest->next_serial;
+	level->stored_size = bytes->source ? bytes->source->size : 0;
 	if (level->package && bytes->source)
 		level->package->size = bytes->source->size;
 	if (blob && oci_names_layer(blob->name)) {
@@ -82,6 +99,7 @@ static struct error *enter(struct nest *nest, const struct item *item, const str
 	level->archive = (struct archive_in){ format,
 					      level->path,
 					      { TAKE(bytes->source), TAKE(bytes->stream) },
+					      .windows = &nest->windows,
 					      .is_layer = blob != NULL };
 
 	struct error *error = archive_in_open(&level->archive);
@@ -101,7 +119,7 @@ struct error *nest_enter(struct nest *nest, const struct item *item, const struc
 			 struct bytes *bytes)
 {
 	nest->place = item->place;
-	nest->member_count = nest->unpacked_size = 0;
+	nest->member_count = nest->unpacked_size = nest->listed_size = 0;
 	return enter(nest, item, format, bytes, NULL, NULL);
 }
 
@@ -140,6 +158,7 @@ static struct error *read_description(struct nest *nest, const struct member *me
 
 	if (level->layer && oci_wants_text(member->name, member->size)) {
 		TRY(view_whole(nest, item, MAX_METADATA_SIZE, &window, &bytes));
+		nest->listed_size += bytes.size;
 		level->layer->entries.at[level->layer->entries.count - 1].link =
 			reader_copy(bytes, &level->layer_of->arena);
 	} else if (package && level->archive.format->role != IS_ROOT &&
@@ -245,7 +264,12 @@ static struct error *charge(struct nest *nest, const struct member *member)
 				 " bytes the archive unpacks to more than %" PRIu64 " GiB",
 				 member->size, MAX_UNPACKED_SIZE / GIB);
 	nest->unpacked_size += member->size;
-	return NULL;
+	/* A layer's names are all kept, and so are those of what may be layers. */
+	if (top(nest)->layer || (top(nest)->image && oci_names_layer(member->name)))
+		nest->listed_size +=
+			(top(nest)->layer ? sizeof(struct layer_entry) : sizeof(struct blob)) +
+			strlen(member->name) + (member->link ? strlen(member->link) : 0);
+	return check_kept_size(outermost_of(nest), nest->listed_size);
 }
 
 static void list_entry(struct nest *nest, struct level *level, const struct member *member)
@@ -405,7 +429,9 @@ bool nest_next(struct nest *nest, struct item *ret)
 
 			last->end = MIN(last->end, nest->next_serial);
 		}
-		*ret = (struct item){ .place = nest->place };
+		*ret = (struct item){ .place = nest->place, .outermost = outermost_of(nest) };
+		if (ret->outermost.size && nest->abandoned == ret->outermost.first_serial + 1)
+			top(nest)->has_ended = true;
 		if (top(nest)->has_ended)
 			finish_level(nest, ret);
 		else

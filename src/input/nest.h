@@ -24,6 +24,7 @@ struct level {
 	struct archive_in archive;
 	char *path; /* what its members' paths start with */
 	size_t outer_size; /* the archive's own `archive_size` */
+	uint64_t first_serial, stored_size; /* the size is 0 for a stream or a folder */
 	char *last_name;
 	char *part; /* its name, if it is a mere part of the package that holds it */
 	struct package *package; /* NULL for a part */
@@ -40,7 +41,8 @@ struct nest {
 	struct level levels[MAX_NESTING];
 	size_t depth;
 	struct place place;
-	uint64_t member_count, unpacked_size;
+	uint64_t member_count, unpacked_size, listed_size, windows;
+	atomic_uint_least64_t abandoned; /* one more than the first serial of an archive to leave */
 	struct workers *workers;
 	uint64_t examined; /* counts files, scanned or not */
 	uint64_t next_serial;

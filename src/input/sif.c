@@ -26,7 +26,7 @@ static struct error *read_variables(struct archive_in *archive, uint64_t offset,
 	struct reader bytes;
 
 	TRY(window_view(&window, offset, MIN(size, MAX_CONFIG_SIZE), &bytes));
-	TRY(error_at(json_read(bytes, 0, NULL, &config), "oci-config.json"));
+	TRY(error_at(json_read_metadata(bytes, &config), "oci-config.json"));
 	json_each(variable, json_object_get(config, "Env"))
 		if (json_is_string(variable))
 			*vec_push(&archive->variables) =

@@ -8,7 +8,11 @@ struct error *item_spool(struct item *item, struct workers *workers)
 {
 	AUTO(stream_free) struct stream *stream = TAKE(item->bytes.stream);
 
-	return stream ? spool(stream, workers, &item->bytes.source) : NULL;
+	if (stream)
+		TRY(spool(stream, workers, &item->bytes.source));
+	if (item->bytes.source && item->outermost.size)
+		item->bytes.source->stored_size = item->outermost.size;
+	return NULL;
 }
 
 /* A report that lies in a folder is only counted, so that it can be said that it was passed over.

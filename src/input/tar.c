@@ -1,6 +1,5 @@
-/*
- * What libarchive reads from front to back: tar, cpio and RPM in any compression, a single
- * compressed file, and a zip file that has lost its directory.
+/* What libarchive reads from front to back: tar, cpio and RPM in any compression, a single
+ * compressed file, and a zip file that has lost its directory. It is given the unpacked bytes.
  */
 #include <archive.h>
 #include <archive_entry.h>
@@ -9,6 +8,7 @@
 #include <pthread.h>
 
 #include "fatbin/loose.h"
+#include "input/filter.h"
 #include "input/format.h"
 #include "input/unpack.h"
 
@@ -16,7 +16,10 @@
 #define FIRST_READ (4 * KIB)
 #define LARGEST_READ (128 * KIB)
 #define TAR_BLOCK 512
-#define SKIPPABLE_ZSTD_MAGIC "\x50\x2a\x4d\x18" /* as pzstd starts */
+#define MAX_PACKINGS 4 /* one within the other */
+/* libarchive holds a header whole, and keeps the names of a cpio archive's hard links. */
+#define MAX_HEADER_SIZE (8 * MIB)
+#define MAX_LINKED_HEADERS_SIZE (32 * MIB)
 
 struct reading {
 	struct archive *archive;
@@ -26,7 +29,10 @@ struct reading {
 	uint64_t position;
 	size_t read_size;
 	bool has_no_more;
-	struct stream *stream, *own_packed, *own_unpacked;
+	struct stream *stream, *own_packed, *unpacked[MAX_PACKINGS];
+	size_t packings;
+	bool is_in_header;
+	uint64_t header_size, linked_headers_size;
 	struct error *failure; /* of ours, which libarchive would put into its own words */
 
 	size_t members_read;
@@ -64,16 +70,27 @@ static void leave_utf8(const locale_t *before)
 
 static struct error *failure_of(struct reading *reading)
 {
-	if (reading->failure)
-		return error_new(reading->failure->kind, "%s", reading->failure->message);
+	return reading->failure ?
+		       error_new(reading->failure->kind, "%s", reading->failure->message) :
+		       error_of_libarchive(reading->archive);
+}
 
-	const char *text = archive_error_string(reading->archive);
-	AUTO(free) char *message =
-		memory_string(text ? text : "the archive ends too soon or is damaged");
-	bool cut = strcasestr(message, "truncated") || strcasestr(message, "premature");
+static int base_format(const struct reading *reading)
+{
+	return archive_format(reading->archive) & ARCHIVE_FORMAT_BASE_MASK;
+}
 
-	return error_new(cut ? ERROR_TRUNCATED : ERROR_DAMAGED, "%s%s", cut ? "cut short: " : "",
-			 trim(message));
+/* Zeros between tar headers are padding, which costs nothing. */
+static struct error *count_header(struct reading *reading, struct reader piece)
+{
+	if (!reading->is_in_header || !piece.size ||
+	    (base_format(reading) != ARCHIVE_FORMAT_CPIO && !piece.data[0] &&
+	     !memcmp(piece.data, piece.data + 1, piece.size - 1)))
+		return NULL;
+	reading->header_size += piece.size;
+	return reading->header_size > MAX_HEADER_SIZE ?
+		       error_new(ERROR_LIMIT, "a header is larger than the limit of 8 MiB") :
+		       NULL;
 }
 
 /* A layer may stop after its last member's bytes, with neither padding nor end mark: `umoci insert`
@@ -83,7 +100,6 @@ static struct reader missing_end_of_layer(const struct reading *reading)
 	static const uint8_t zeros[3 * TAR_BLOCK];
 	uint64_t padding = -reading->data_end % TAR_BLOCK;
 	bool stops_after_member = reading->owner->is_layer && reading->members_read &&
-				  archive_filter_count(reading->archive) == 1 &&
 				  reading->position >= reading->data_end &&
 				  reading->position <= reading->data_end + padding;
 
@@ -104,6 +120,8 @@ static la_ssize_t on_read(struct archive *archive, void *context, const void **r
 					   stream_next(reading->stream, &piece) :
 					   window_peek(&reading->window, reading->position,
 						       reading->read_size, &piece);
+	if (!reading->failure)
+		reading->failure = count_header(reading, piece);
 	if (reading->failure)
 		piece.size = 0;
 	if (!reading->failure && !piece.size && !reading->has_no_more) {
@@ -129,45 +147,38 @@ static la_int64_t on_skip(struct archive *archive, void *context, la_int64_t req
 	return (la_int64_t)step;
 }
 
-static bool enable_formats(struct archive *archive)
+static void enable_formats(struct archive *archive)
 {
-	static int (*const supports[])(struct archive *) = {
-		archive_read_support_filter_gzip,     archive_read_support_filter_bzip2,
-		archive_read_support_filter_xz,	      archive_read_support_filter_lzip,
-		archive_read_support_filter_zstd,     archive_read_support_filter_lz4,
-		archive_read_support_filter_rpm,      archive_read_support_format_tar,
-		archive_read_support_format_cpio,     archive_read_support_format_empty,
-		archive_read_support_format_raw,      archive_read_support_filter_lzma,
-		archive_read_support_filter_compress,
-	};
-
-	/* Anything but ARCHIVE_OK means that libarchive would start an external program. */
-	for (size_t i = 0; i < COUNT_OF(supports); i++)
-		if (supports[i](archive) != ARCHIVE_OK)
-			return false;
+	archive_read_support_format_tar(archive);
+	archive_read_support_format_cpio(archive);
+	archive_read_support_format_empty(archive);
+	archive_read_support_format_raw(archive);
 	/* Otherwise a block of zeros hides all that follows it: a second archive, or the rest of
 	 * one. */
-	return archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1") ==
-	       ARCHIVE_OK;
+	archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1");
 }
 
-static struct error *choose_decompressor(struct reading *reading)
+static struct error *stack_decompressors(struct reading *reading)
 {
-	struct bytes *bytes = &reading->owner->bytes;
-	struct reader head = bytes->stream ? bytes->stream->head : reader_of("", 0);
+	struct archive_in *owner = reading->owner;
+	struct source *source = owner->bytes.source;
+	struct reader head = source ? reader_of("", 0) : reading->stream->head;
 
-	if (bytes->source)
+	if (source)
 		TRY(window_peek(&reading->window, 0, FIRST_READ, &head));
-
-	bool is_gzip = reader_has_literal(head, 0, GZIP_MAGIC);
-	if (!is_gzip && !reader_has_literal(head, 0, ZSTD_MAGIC) &&
-	    !reader_has_literal(head, 0, SKIPPABLE_ZSTD_MAGIC))
-		return NULL;
-	if (bytes->source)
-		reading->stream = reading->own_packed =
-			stream_new_source(source_new_range(bytes->source, 0, bytes->source->size));
-	reading->stream = reading->own_unpacked =
-		stream_new_unpacked(is_gzip ? PACKING_GZIP : PACKING_ZSTD, reading->stream);
+	while (packing_of(head) || filter_is_needed(head)) {
+		if (reading->packings == MAX_PACKINGS)
+			return error_new(ERROR_LIMIT, "it is compressed over and over");
+		if (!reading->stream)
+			reading->stream = reading->own_packed =
+				stream_new_source(source_new_range(source, 0, source->size));
+		reading->stream = reading->unpacked[reading->packings++] =
+			packing_of(head) ? stream_new_unpacked(packing_of(head), reading->stream,
+							       owner->windows) :
+					   stream_new_filtered(head, reading->stream);
+		TRY(stream_start(reading->stream, UINT64_MAX));
+		head = reading->stream->head;
+	}
 	return NULL;
 }
 
@@ -176,7 +187,8 @@ static void close_reading(struct archive_in *archive)
 	struct reading *reading = TAKE(archive->state);
 
 	archive_read_free(reading->archive);
-	stream_free(reading->own_unpacked);
+	while (reading->packings)
+		stream_free(reading->unpacked[--reading->packings]);
 	stream_free(reading->own_packed);
 	window_deinit(&reading->window);
 	error_free(reading->failure);
@@ -192,11 +204,11 @@ static bool must_be_tar(const struct reading *reading)
 	return reading->owner->is_layer || strstr(name, ".tar") || ends_with(name, ".tgz");
 }
 
-/* Left to guess, libarchive takes some images and tables for tar or LZMA, and then for damaged. */
+/* Left to guess, libarchive takes some images and tables for tar, and then for damaged. */
 static bool holds_plain_data(const struct reading *reading)
 {
-	return reading->own_unpacked && reading->own_unpacked->head.size && !must_be_tar(reading) &&
-	       format_of(reading->own_unpacked->head) != &format_tar;
+	return reading->packings && reading->stream->head.size && !must_be_tar(reading) &&
+	       format_of(reading->stream->head) != &format_tar;
 }
 
 static struct error *start_reading(struct reading *reading, bool is_zip)
@@ -204,15 +216,13 @@ static struct error *start_reading(struct reading *reading, bool is_zip)
 	struct archive *archive = reading->archive;
 
 	if (!is_zip)
-		TRY(choose_decompressor(reading));
-	if (reading->own_unpacked && !must_be_tar(reading))
-		TRY(stream_start(reading->own_unpacked, UINT64_MAX));
-	if (is_zip ? archive_read_support_format_zip_streamable(archive) != ARCHIVE_OK :
-	    holds_plain_data(reading) ? archive_read_support_format_raw(archive) != ARCHIVE_OK :
-					!enable_formats(archive))
-		return error_new(
-			ERROR_UNSUPPORTED,
-			"this libarchive was built without a decompressor that fatscan needs");
+		TRY(stack_decompressors(reading));
+	if (is_zip)
+		archive_read_support_format_zip_streamable(archive);
+	else if (holds_plain_data(reading))
+		archive_read_support_format_raw(archive);
+	else
+		enable_formats(archive);
 	if (archive_read_open2(reading->archive, reading, NULL, on_read,
 			       reading->stream ? NULL : on_skip, NULL) != ARCHIVE_OK)
 		return failure_of(reading);
@@ -242,11 +252,6 @@ static struct error *open_reading(struct archive_in *archive)
 	return error;
 }
 
-static int base_format(const struct reading *reading)
-{
-	return archive_format(reading->archive) & ARCHIVE_FORMAT_BASE_MASK;
-}
-
 /* libarchive takes the end of the input between two members for the end of the archive. */
 static struct error *check_end(struct reading *reading)
 {
@@ -261,7 +266,7 @@ static struct error *check_end(struct reading *reading)
 	    strstr(base_name(reading->owner->path), ".tar."))
 		return error_new(ERROR_DAMAGED, "not what its name says: it unpacks to nothing");
 	/* The checksum comes after the padding that follows the end mark. */
-	return reading->own_unpacked ? stream_drain(reading->own_unpacked) : NULL;
+	return reading->packings ? stream_drain(reading->stream) : NULL;
 }
 
 static enum member_kind kind_of(const struct reading *reading, struct archive_entry *entry)
@@ -312,42 +317,53 @@ static void describe(struct reading *reading, struct archive_entry *entry, struc
 	ret->link = reading->link;
 	reading->is_encrypted = archive_entry_is_data_encrypted(entry);
 	reading->is_range = !reading->stream && base_format(reading) == ARCHIVE_FORMAT_TAR &&
-			    archive_filter_count(reading->archive) == 1 &&
 			    !archive_entry_sparse_count(entry);
 	reading->delivered = reading->hole = reading->after_hole.size = 0;
 	reading->member_ended = false;
 }
 
-/* Within bzip2 or xz, libarchive takes data that starts with a block of zeros for a tar archive. */
-static bool only_looked_like_tar(const struct reading *reading)
+static int read_header(struct reading *reading, struct archive_entry **ret)
 {
-	return !reading->failure && !reading->members_read && !must_be_tar(reading) &&
-	       base_format(reading) == ARCHIVE_FORMAT_TAR &&
-	       archive_filter_count(reading->archive) > 1 &&
-	       archive_filter_bytes(reading->archive, 0) > TAR_BLOCK;
+	if (reading->members_read && archive_read_data_skip(reading->archive) == ARCHIVE_FATAL)
+		return ARCHIVE_FATAL;
+	reading->is_in_header = true;
+	reading->header_size = 0;
+
+	int status = archive_read_next_header(reading->archive, ret);
+	reading->is_in_header = false;
+	return status;
+}
+
+static struct error *count_link(struct reading *reading, struct archive_entry *entry)
+{
+	if (base_format(reading) == ARCHIVE_FORMAT_CPIO && archive_entry_nlink(entry) > 1)
+		reading->linked_headers_size +=
+			(uint64_t)(archive_filter_bytes(reading->archive, 0) -
+				   archive_read_header_position(reading->archive));
+	return reading->linked_headers_size > MAX_LINKED_HEADERS_SIZE ?
+		       error_new(ERROR_LIMIT, "its hard links' names pass the limit of 32 MiB") :
+		       NULL;
 }
 
 static struct error *next_member(struct archive_in *archive, struct member *ret)
 {
 	SCOPED(leave_utf8) locale_t before = enter_utf8();
 	struct reading *reading = archive->state;
-	struct archive_entry *entry;
-	int status = archive_read_next_header(reading->archive, &entry);
+	struct archive_entry *entry = NULL;
+	int status = read_header(reading, &entry);
 
 	(void)before;
-	if (status != ARCHIVE_OK && status != ARCHIVE_WARN && only_looked_like_tar(reading))
-		return NULL;
 	if (status == ARCHIVE_EOF)
 		return check_end(reading);
 	/* Here a warning is about a name's encoding. */
 	if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
 		return failure_of(reading);
 	ret->is_whole_archive = base_format(reading) == ARCHIVE_FORMAT_RAW;
-	if (ret->is_whole_archive && !reading->own_unpacked &&
-	    archive_filter_count(reading->archive) < 2)
+	if (ret->is_whole_archive && !reading->packings)
 		return reading->failure ?
 			       failure_of(reading) :
 			       error_new(ERROR_DAMAGED, "its first header is cut or damaged");
+	TRY(count_link(reading, entry));
 	describe(reading, entry, ret);
 	return NULL;
 }
@@ -395,6 +411,14 @@ static void leave_member(void *state)
 	(void)state;
 }
 
+/* "ZIP 2.0 (deflation)" */
+static bool is_plainly_zipped(const struct reading *reading)
+{
+	const char *name = archive_format_name(reading->archive);
+
+	return name && (strstr(name, "(uncompressed)") || strstr(name, "(deflation)"));
+}
+
 static struct error *read_member(struct archive_in *archive, struct bytes *ret)
 {
 	struct reading *reading = archive->state;
@@ -402,6 +426,10 @@ static struct error *read_member(struct archive_in *archive, struct bytes *ret)
 
 	if (reading->is_encrypted)
 		return error_new(ERROR_UNSUPPORTED, "it is encrypted");
+	if (archive->format == &format_cut_zip && archive->windows && !is_plainly_zipped(reading))
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"its method of compression is read only with the zip file's directory");
 	if (reading->is_range && range_fits(offset, reading->size, archive->bytes.source->size))
 		ret->source = source_new_range(archive->bytes.source, offset, reading->size);
 	else
@@ -430,11 +458,9 @@ static bool is_tar_header(struct reader head)
 	return sum == stated;
 }
 
-/* LZMA has no magic number either: these are its usual settings, and a size that is not stated. */
 static bool matches_without_magic(struct reader head)
 {
-	return is_tar_header(head) ||
-	       (reader_has_literal(head, 0, "\x5d\0\0") && reader_u64(head, 5) == UINT64_MAX);
+	return is_tar_header(head) || packing_of(head) || filter_is_needed(head);
 }
 
 static const struct magic magics[] = {
@@ -444,12 +470,12 @@ static const struct magic magics[] = {
 	MAGIC(0, "\x1f\x9d\x90"), /* compress */
 	MAGIC(4, "1AY&SY"), /* bzip2 */
 	MAGIC(4, "\x17\x72\x45\x38\x50\x90"), /* bzip2 of nothing */
-	MAGIC(0, "\3757zXZ\0"),
+	MAGIC(0, XZ_MAGIC),
 	MAGIC(0, ZSTD_MAGIC),
 	MAGIC(0, SKIPPABLE_ZSTD_MAGIC),
 	MAGIC(0, "\x04\x22\x4d\x18"), /* lz4 */
 	MAGIC(0, "\x02\x21\x4c\x18"), /* lz4 -l */
-	MAGIC(0, "LZIP\1"),
+	MAGIC(0, LZIP_MAGIC),
 	MAGIC(0, "\xed\xab\xee\xdb"), /* rpm */
 	MAGIC(0, "0707010"), /* cpio: its new format, that with checksums, and its old one */
 	MAGIC(0, "0707020"),

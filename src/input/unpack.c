@@ -1,23 +1,67 @@
 #include "input/unpack.h"
 
+#include <inttypes.h>
 #include <isa-l/igzip_lib.h>
+#include <lzma.h>
 #include <zstd.h>
+#include <zstd_errors.h>
+
+#include "fatbin/loose.h"
 
 /* Of most members only the head is wanted, so pieces start small. */
 #define FIRST_PIECE HEAD_SIZE
 #define LARGEST_PIECE (256 * KIB)
-#define LARGEST_ZSTD_WINDOW_LOG 31
+#define LZMA_OVERHEAD MIB /* beside its window */
 
 struct unpacking {
 	enum packing packing;
 	struct stream *packed;
+	uint64_t *windows, own_window;
 	struct reader pending;
 	bool between_frames, ended;
 	uint8_t *piece;
 	size_t piece_size, capacity;
 	struct inflate_state *inflate;
 	ZSTD_DCtx *zstd;
+	lzma_stream lzma;
 };
+
+enum packing packing_of(struct reader head)
+{
+	/* LZMA has no magic number: these are its usual settings, and a size that is not stated. */
+	bool is_lzma = reader_has_literal(head, 0, "\x5d\0\0") && reader_u64(head, 5) == UINT64_MAX;
+
+	if (reader_has_literal(head, 0, GZIP_MAGIC))
+		return PACKING_GZIP;
+	if (reader_has_literal(head, 0, ZSTD_MAGIC) ||
+	    reader_has_literal(head, 0, SKIPPABLE_ZSTD_MAGIC))
+		return PACKING_ZSTD;
+	return is_lzma || reader_has_literal(head, 0, XZ_MAGIC) ||
+			       reader_has_literal(head, 0, LZIP_MAGIC) ?
+		       PACKING_LZMA :
+		       PACKING_NONE;
+}
+
+struct error *error_of_large_window(void)
+{
+	return error_new(ERROR_LIMIT,
+			 "it is compressed with a window above the limit of %" PRIu64
+			 " MiB (%" PRIu64 " with the archives around it); unpack it, and scan that",
+			 MAX_WINDOW_SIZE / MIB, MEMORY_FOR_WINDOWS / MIB);
+}
+
+static uint64_t largest_window(const struct unpacking *unpacking)
+{
+	uint64_t of_others = *unpacking->windows - unpacking->own_window;
+
+	return MIN(MAX_WINDOW_SIZE, MEMORY_FOR_WINDOWS - MIN(of_others, MEMORY_FOR_WINDOWS - KIB));
+}
+
+static void count_window(struct unpacking *unpacking, uint64_t size)
+{
+	*unpacking->windows += size - unpacking->own_window;
+	unpacking->own_window = size;
+}
 
 static struct error *cut_short(void)
 {
@@ -75,15 +119,16 @@ static struct error *unzstd_some(struct unpacking *unpacking, size_t *ret_size)
 	unpacking->ended = unpacking->between_frames && !input.size;
 	if (unpacking->ended)
 		return NULL;
-	if (!unpacking->zstd) {
-		unpacking->zstd = ZSTD_createDCtx();
-		if (!unpacking->zstd)
-			memory_exhausted();
+	if (!unpacking->zstd && !(unpacking->zstd = ZSTD_createDCtx()))
+		memory_exhausted();
+	if (unpacking->between_frames || !unpacking->own_window)
 		ZSTD_DCtx_setParameter(unpacking->zstd, ZSTD_d_windowLogMax,
-				       LARGEST_ZSTD_WINDOW_LOG);
-	}
+				       63 - __builtin_clzll(largest_window(unpacking)));
 
 	size_t wanted = ZSTD_decompressStream(unpacking->zstd, &output, &input);
+	count_window(unpacking, ZSTD_sizeof_DCtx(unpacking->zstd));
+	if (ZSTD_getErrorCode(wanted) == ZSTD_error_frameParameter_windowTooLarge)
+		return error_of_large_window();
 	if (ZSTD_isError(wanted))
 		return error_new(ERROR_DAMAGED, "the zstd data cannot be unpacked: %s",
 				 ZSTD_getErrorName(wanted));
@@ -91,6 +136,34 @@ static struct error *unzstd_some(struct unpacking *unpacking, size_t *ret_size)
 	unpacking->between_frames = !wanted;
 	*ret_size = output.pos;
 	return input.size || output.pos || !wanted ? NULL : cut_short();
+}
+
+static struct error *unlzma_some(struct unpacking *unpacking, size_t *ret_size)
+{
+	lzma_stream *lzma = &unpacking->lzma;
+	uint64_t limit = largest_window(unpacking) + LZMA_OVERHEAD;
+
+	if ((lzma->internal ? lzma_memlimit_set(lzma, limit) :
+			      lzma_auto_decoder(lzma, limit, LZMA_CONCATENATED)) == LZMA_MEM_ERROR)
+		memory_exhausted();
+	lzma->next_in = unpacking->pending.data;
+	lzma->avail_in = unpacking->pending.size;
+	lzma->next_out = unpacking->piece;
+	lzma->avail_out = unpacking->piece_size;
+
+	lzma_ret status = lzma_code(lzma, lzma->avail_in ? LZMA_RUN : LZMA_FINISH);
+	if (status == LZMA_MEMLIMIT_ERROR || status == LZMA_MEM_ERROR)
+		return error_of_large_window();
+	count_window(unpacking, lzma_memusage(lzma));
+	unpacking->pending =
+		reader_from(unpacking->pending, unpacking->pending.size - lzma->avail_in);
+	unpacking->ended = status == LZMA_STREAM_END;
+	*ret_size = unpacking->piece_size - lzma->avail_out;
+	if (status == LZMA_BUF_ERROR)
+		return cut_short();
+	return status == LZMA_OK || unpacking->ended ?
+		       NULL :
+		       error_new(ERROR_DAMAGED, "the compressed data is damaged");
 }
 
 static struct error *unpack_next(void *state, struct reader *ret)
@@ -103,6 +176,7 @@ static struct error *unpack_next(void *state, struct reader *ret)
 		if (!unpacking->pending.size)
 			TRY(stream_next(unpacking->packed, &unpacking->pending));
 		TRY(unpacking->packing == PACKING_ZSTD ? unzstd_some(unpacking, &size) :
+		    unpacking->packing == PACKING_LZMA ? unlzma_some(unpacking, &size) :
 							 inflate_some(unpacking, &size));
 	}
 	*ret = reader_of(unpacking->piece, size);
@@ -117,13 +191,17 @@ static void unpacking_free(void *state)
 	free(unpacking->piece);
 	free(unpacking->inflate);
 	ZSTD_freeDCtx(unpacking->zstd);
+	lzma_end(&unpacking->lzma);
+	if (unpacking->own_window)
+		count_window(unpacking, 0);
 	free(unpacking);
 }
 
-struct stream *stream_new_unpacked(enum packing packing, struct stream *packed)
+struct stream *stream_new_unpacked(enum packing packing, struct stream *packed, uint64_t *windows)
 {
 	struct unpacking *unpacking = memory_zeroed(1, sizeof(*unpacking));
 
 	*unpacking = (struct unpacking){ packing, packed, .piece_size = FIRST_PIECE };
+	unpacking->windows = windows;
 	return stream_new(unpack_next, unpacking_free, unpacking);
 }

@@ -24,6 +24,10 @@
 #define FLAG_ENCRYPTED 1
 #define METHOD_STORED 0
 #define METHOD_DEFLATE 8
+#define METHOD_LZMA 14
+#define METHOD_ZSTD 93
+#define METHOD_XZ 95
+#define METHOD_PPMD 98
 
 struct directory {
 	uint64_t start, end, count;
@@ -241,6 +245,7 @@ struct unzipping {
 	struct entry entry;
 	struct stream *packed, *unpacked;
 	struct archive_in other_method;
+	uint64_t *windows, window; /* of that */
 	uint64_t size;
 	uint32_t crc;
 };
@@ -265,7 +270,29 @@ static void unzipping_free(void *state)
 	stream_free(member->unpacked);
 	stream_free(member->packed);
 	archive_in_deinit(&member->other_method);
+	if (member->window)
+		*member->windows -= member->window;
 	free(member);
+}
+
+/* libarchive would take whatever the data's first bytes ask for. */
+static struct error *count_window(struct unzipping *member, const struct source *source,
+				  uint64_t data_at)
+{
+	SCOPED(window_deinit) struct window view = { .source = source };
+	struct reader head;
+
+	TRY(window_peek(&view, data_at, 9, &head));
+
+	uint64_t size = member->entry.method == METHOD_LZMA ?
+				reader_u32(head, 5) :
+			member->entry.method == METHOD_PPMD ?
+				((reader_u16(head, 0) >> 4 & 0xff) + 1) * MIB :
+				0;
+	if (size > MAX_WINDOW_SIZE || *member->windows + size > MEMORY_FOR_WINDOWS)
+		return error_of_large_window();
+	*member->windows += member->window = size;
+	return NULL;
 }
 
 static struct error *open_other_method(struct unzipping *member, struct source *from_local_header)
@@ -302,14 +329,24 @@ static struct error *read_member(struct archive_in *archive, struct bytes *ret)
 	struct unzipping *member = memory_zeroed(1, sizeof(*member));
 	member->entry = zip->entry;
 	ret->stream = stream_new(unzip_next, unzipping_free, member);
-	ret->stream->is_independent = true;
-	if (zip->entry.method != METHOD_STORED && zip->entry.method != METHOD_DEFLATE)
+	member->windows = archive->windows;
+
+	unsigned method = zip->entry.method;
+	enum packing packing = method == METHOD_DEFLATE ? PACKING_DEFLATE :
+			       method == METHOD_ZSTD	? PACKING_ZSTD :
+			       method == METHOD_XZ	? PACKING_LZMA :
+							  PACKING_NONE;
+	/* The other methods have large windows, so their members are read one at a time. */
+	ret->stream->is_independent = method == METHOD_STORED || method == METHOD_DEFLATE;
+	if (method != METHOD_STORED && !packing) {
+		TRY(count_window(member, source, data_at));
 		return open_other_method(member,
 					 source_new_range(source, offset, source->size - offset));
+	}
 	member->packed =
 		stream_new_source(source_new_range(source, data_at, zip->entry.packed_size));
-	if (zip->entry.method == METHOD_DEFLATE && zip->entry.packed_size)
-		member->unpacked = stream_new_unpacked(PACKING_DEFLATE, member->packed);
+	if (packing && zip->entry.packed_size)
+		member->unpacked = stream_new_unpacked(packing, member->packed, archive->windows);
 	return NULL;
 }
 

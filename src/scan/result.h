@@ -21,4 +21,8 @@ struct scan_result {
 };
 
 bool scan_result_is_empty(const struct scan_result *result);
+/* Of a result of the scanner's that is neither empty nor an image. */
+const char *scan_result_path(const struct scan_result *result);
+/* The memory that it keeps, near enough. */
+uint64_t scan_result_size(const struct scan_result *result);
 void scan_result_deinit(struct scan_result *result);

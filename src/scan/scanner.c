@@ -1,5 +1,6 @@
 #include "scan/scanner.h"
 
+#include <inttypes.h>
 #include <time.h>
 
 #include "input/layout.h"
@@ -11,6 +12,7 @@
 struct slot {
 	bool done;
 	struct scan_result result;
+	struct outermost outermost;
 };
 
 struct scanner {
@@ -29,6 +31,10 @@ struct scanner {
 	size_t issued, delivered;
 	size_t held; /* files that wait with their sources open, which is what costs memory */
 	bool ended;
+
+	/* The caller's alone: what has been delivered of the archive that came last. */
+	uint64_t archive_serial, archive_kept;
+	bool archive_is_refused;
 };
 
 /* An installer's record, or a file that tells of an environment's layout. */
@@ -37,13 +43,19 @@ static struct error *read_record(struct item *item, struct workers *workers,
 {
 	struct reader bytes;
 
+	/* Read, a record may take twenty times its size. */
+	uint64_t limit = item->outermost.size ?
+				 MIN(MAX_RECORD_SIZE, memory_allowance(item->outermost.size) / 16) :
+				 MAX_RECORD_SIZE;
+
 	if (item->bytes.stream)
-		item->bytes.stream->limit = MIN(item->bytes.stream->limit, MAX_RECORD_SIZE);
+		item->bytes.stream->limit = MIN(item->bytes.stream->limit, limit);
 	TRY(item_spool(item, workers));
 
 	SCOPED(window_deinit) struct window window = { .source = item->bytes.source };
-	if (window.source->size > MAX_RECORD_SIZE)
-		return error_new(ERROR_LIMIT, "it is larger than the limit of 256 MiB");
+	if (window.source->size > limit)
+		return error_new(ERROR_LIMIT, "it is larger than the limit of %" PRIu64 " MiB",
+				 limit / MIB);
 	TRY(window_view(&window, 0, window.source->size, &bytes));
 	if (item->content == CONTENT_RECORD)
 		return installed_read(item->path, bytes, &ret->packages);
@@ -141,10 +153,11 @@ static bool work_once(struct scanner *scanner)
 	if (!slot)
 		return false;
 
+	struct outermost outermost = item.outermost;
 	struct scan_result result = process(scanner, &item);
 	scanner->workers.idle++;
 	pthread_mutex_lock(&scanner->lock);
-	*slot = (struct slot){ true, result };
+	*slot = (struct slot){ true, result, outermost };
 	scanner->held += holds_source(&result);
 	if (slot == &scanner->slots[scanner->delivered % SLOT_COUNT])
 		pthread_cond_signal(&scanner->ready);
@@ -191,6 +204,37 @@ static struct timespec after(unsigned milliseconds)
 	return time;
 }
 
+/* It is counted in the order of delivery, so the same file is refused whatever the threads do. */
+static void limit_archive(struct scanner *scanner, struct outermost archive,
+			  struct scan_result *result)
+{
+	if (archive.first_serial != scanner->archive_serial || !archive.size) {
+		scanner->archive_serial = archive.first_serial;
+		scanner->archive_kept = scanner->archive_is_refused = 0;
+	}
+	if (result->image || scan_result_is_empty(result))
+		return;
+	scanner->archive_kept += scan_result_size(result);
+
+	struct error *error = check_kept_size(archive, scanner->archive_kept);
+	if (!error)
+		return;
+	/* It is in no layer, so that no later one can hide it. */
+	struct scan_result refusal = { .place = result->place, .serial = result->serial };
+	if (!scanner->archive_is_refused) {
+		refusal.file = file_new(scan_result_path(result));
+		refusal.file->place = result->place;
+		file_add_problem(
+			refusal.file,
+			error_new(error->kind, "%s; nothing after it is read", error->message));
+		input_abandon(scanner->input, archive);
+	}
+	scanner->archive_is_refused = true;
+	error_free(error);
+	scan_result_deinit(result);
+	*result = refusal;
+}
+
 bool scanner_next(struct scanner *scanner, unsigned patience_ms, struct scan_result *ret)
 {
 	struct timespec deadline = after(patience_ms);
@@ -209,6 +253,7 @@ bool scanner_next(struct scanner *scanner, unsigned patience_ms, struct scan_res
 					    pthread_cond_timedwait(&scanner->ready, &scanner->lock,
 								   &deadline) :
 					    pthread_cond_wait(&scanner->ready, &scanner->lock);
+		struct slot taken = slot->done ? *slot : (struct slot){ 0 };
 		if (slot->done) {
 			*ret = slot->result;
 			*slot = (struct slot){ 0 };
@@ -219,6 +264,8 @@ bool scanner_next(struct scanner *scanner, unsigned patience_ms, struct scan_res
 		pthread_mutex_unlock(&scanner->lock);
 		if (at_end)
 			return false;
+		if (taken.done)
+			limit_archive(scanner, taken.outermost, ret);
 	} while (scan_result_is_empty(ret) && !patience_ms);
 	return true;
 }

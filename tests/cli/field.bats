@@ -116,7 +116,7 @@ count_containers() {
 	cp "$DEMO" a.so && zip -q a.zip a.so
 	overwrite a.zip $(($(stat -c %s a.zip) - 2)) '\x20\x4e'
 	head -c 20000 /dev/zero | tr '\0' c >>a.zip
-	tar -c a.so | zstd -q --long=28 >a.tar.zst
+	tar -c a.so | zstd -q --long=27 >a.tar.zst
 	is "$(count_containers a.zip) $(count_containers a.tar.zst)" "3 3"
 }
 

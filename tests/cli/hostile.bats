@@ -34,6 +34,16 @@ repeat() {
 	is "$(ls out)" ""
 }
 
+@test "a small archive that would take gigabytes is refused, whatever its format" {
+	mkdir bombs
+	python3 "$ROOT/tests/cli/small-bombs.py" bombs "$BUILD/write-fatbin"
+	for bomb in bombs/*; do
+		(($(stat -c %s "$bomb") < 1000000))
+		capped 3 --deep -v "$bomb" --on a100
+		if [[ $bomb == *cut.zip ]]; then says "only with the zip file's directory"; else says limit; fi
+	done
+}
+
 @test "a member that claims more than a package may hold is refused at once" {
 	cp "$DEMO" libhuge.so
 	truncate -s 100G libhuge.so
