@@ -81,6 +81,10 @@ static const struct record *record_of_torchs(const struct catalog *catalog, cons
 		return own;
 	if (torch_is_own_build(plain, build, &pins->platform))
 		return plain;
+	/* conda's builds, and those from source, have the GPUs that their builder chose. */
+	if (pins->torch_is_untagged && torch_cuda_of_build(build) && !strchr(pin->version, '+') &&
+	    !pins->torch_archs)
+		return NULL;
 	return torch_declared(catalog, plain, build,
 			      names_are_alike(pin->name, "torch") ? pins->torch_archs : NULL);
 }

@@ -36,6 +36,7 @@ struct pins {
 	name_list other_indexes; /* beside that, and the folders of --find-links */
 	name_list index_options; /* all those, as pip takes them */
 	struct label torch_build; /* "cu118" or "cpu", if a report's heading tells */
+	bool torch_is_untagged; /* yet its version lacks the "+cu118" of PyTorch's own wheels */
 	const char *torch_archs; /* "sm_70 sm_75", if torch's warning tells */
 	const char *installer; /* "uv" or "pip" */
 	struct project project; /* of a lock */

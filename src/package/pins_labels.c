@@ -34,8 +34,10 @@ static void read_system(struct pins_reader *reader, const char *value)
 
 static void set_torch_build(struct pins *pins, struct label build)
 {
-	if (!pins->torch_build.text[0])
-		pins->torch_build = build;
+	if (pins->torch_build.text[0])
+		return;
+	pins->torch_build = build;
+	pins->torch_is_untagged = true;
 }
 
 static void read_torchs_cuda(struct pins_reader *reader, const char *value)
@@ -104,8 +106,10 @@ static void add_package(struct pins_reader *reader, const char *name, const char
 	pins->is_report = true;
 	*vec_push(&reader->of_labels) = arena_string(&pins->arena, name);
 	*vec_push(&reader->of_labels) = arena_string(&pins->arena, version.text);
-	if (names_are_alike(name, "torch") && strchr(version.text, '+'))
+	if (names_are_alike(name, "torch") && strchr(version.text, '+')) {
 		pins->torch_build = label_printf("%s", strchr(version.text, '+') + 1);
+		pins->torch_is_untagged = false;
+	}
 }
 
 /* "- **PyTorch version (GPU?)** " is "pytorch". */
