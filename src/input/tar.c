@@ -80,6 +80,11 @@ static int base_format(const struct reading *reading)
 	return archive_format(reading->archive) & ARCHIVE_FORMAT_BASE_MASK;
 }
 
+static struct error *header_too_large(void)
+{
+	return error_new(ERROR_LIMIT, "a header is larger than the limit of 8 MiB");
+}
+
 /* Zeros between tar headers are padding, which costs nothing. */
 static struct error *count_header(struct reading *reading, struct reader piece)
 {
@@ -88,9 +93,7 @@ static struct error *count_header(struct reading *reading, struct reader piece)
 	     !memcmp(piece.data, piece.data + 1, piece.size - 1)))
 		return NULL;
 	reading->header_size += piece.size;
-	return reading->header_size > MAX_HEADER_SIZE ?
-		       error_new(ERROR_LIMIT, "a header is larger than the limit of 8 MiB") :
-		       NULL;
+	return reading->header_size > MAX_HEADER_SIZE ? header_too_large() : NULL;
 }
 
 /* A layer may stop after its last member's bytes, with neither padding nor end mark: `umoci insert`
@@ -353,6 +356,8 @@ static struct error *next_member(struct archive_in *archive, struct member *ret)
 	int status = read_header(reading, &entry);
 
 	(void)before;
+	if (status == ARCHIVE_FATAL && archive_errno(reading->archive) == ENOMEM)
+		return header_too_large();
 	if (status == ARCHIVE_EOF)
 		return check_end(reading);
 	/* Here a warning is about a name's encoding. */
