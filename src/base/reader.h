@@ -61,6 +61,12 @@ static inline bool reader_has(struct reader reader, uint64_t at, const void *byt
 	       !memcmp(reader.data + at, bytes, size);
 }
 
+static inline bool reader_ends_with(struct reader reader, const char *ending)
+{
+	return reader.size >= strlen(ending) &&
+	       reader_has(reader, reader.size - strlen(ending), ending, strlen(ending));
+}
+
 #define reader_has_literal(reader, at, literal) reader_has(reader, at, literal, sizeof(literal) - 1)
 
 /* Without a UTF-8 byte order mark. */

@@ -8,6 +8,7 @@
 
 /* One read of this size holds nearly every header together with its strings. */
 #define SMALLEST_READ 512
+#define LARGEST_ADVICE (512 * KIB)
 
 struct source *source_new_file(int fd, uint64_t size)
 {
@@ -93,6 +94,22 @@ struct error *source_check_piece(const struct source *source, uint64_t size)
 					 " MiB; the limit for a file of %" PRIu64
 					 " bytes is %" PRIu64 " MiB",
 					 size / MIB, source->stored_size, limit / MIB);
+}
+
+void source_expect_jumps(const struct source *source)
+{
+	/* A member shares its descriptor with the archive, which is read from front to back. */
+	if (source->fd >= 0 && !source->whole)
+		posix_fadvise(source->fd, 0, 0, POSIX_FADV_RANDOM);
+}
+
+void source_expect_range(const struct source *source, uint64_t offset, uint64_t size)
+{
+	/* One call fetches no more than the device's read-ahead. */
+	for (uint64_t done = 0; source->fd >= 0 && size > LARGEST_ADVICE && done < size;
+	     done += LARGEST_ADVICE)
+		posix_fadvise(source->fd, (off_t)(source->start + offset + done),
+			      (off_t)MIN(size - done, LARGEST_ADVICE), POSIX_FADV_WILLNEED);
 }
 
 static struct error *check_range(const struct source *source, uint64_t offset, uint64_t size)

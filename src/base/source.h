@@ -45,6 +45,11 @@ uint64_t memory_allowance(uint64_t stored_size);
 /* Refuses a piece of @size that is too large to hold whole. */
 MUST_CHECK struct error *source_check_piece(const struct source *source, uint64_t size);
 
+/* Advice to the kernel: that reading ahead would fetch what is never looked at, and that this range
+ * will be read all the same. */
+void source_expect_jumps(const struct source *source);
+void source_expect_range(const struct source *source, uint64_t offset, uint64_t size);
+
 MUST_CHECK struct error *source_read(const struct source *source, uint64_t offset, size_t size,
 				     void *ret);
 

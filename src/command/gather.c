@@ -22,6 +22,13 @@ static enum depth depth_for(const struct options *options)
 	return DEPTH_VERDICT;
 }
 
+static bool is_for_answers(const struct options *options)
+{
+	return command_table[options->command].document == DOCUMENT_SUMMARY &&
+	       depth_for(options) == DEPTH_VERDICT && !option_given(options, OPTION_VERBOSE) &&
+	       !option_given(options, OPTION_VERIFY);
+}
+
 struct scan_options job_scan_options(const struct job *job)
 {
 	const struct options *options = &job->options;
@@ -29,6 +36,7 @@ struct scan_options job_scan_options(const struct job *job)
 	return (struct scan_options){
 		.depth = depth_for(options),
 		.no_sweep = option_given(options, OPTION_NO_SWEEP),
+		.is_for_answers = is_for_answers(options),
 		.jobs = option_number(options, OPTION_JOBS, 0),
 		/* A child may have to be started for a file, and then no other thread may be
 		   running. */

@@ -25,7 +25,8 @@ static struct error *wrong_size(const struct unpacker *unpacker, const char *cod
 /* In huge pages, a large image costs few page faults, and its matches few address translations. */
 static struct error *make_room(struct unpacker *unpacker, size_t size)
 {
-	TRY(source_check_piece(unpacker->window.source, unpacker->frame.frame_size));
+	TRY(source_check_piece(unpacker->window.source,
+			       unpacker->start + size)); /* libzstd keeps as much */
 	if (size <= unpacker->capacity || size < HUGE_PAGE)
 		return buffer_reserve(&unpacker->buffer, &unpacker->capacity, size);
 

@@ -203,6 +203,8 @@ static void search_some(struct loop *loop, void *context)
 	for (size_t i; search->hit_count <= MAX_IMAGES_PER_FILE && loop_next(loop, &i);) {
 		struct stretch *stretch = &search->stretches.at[i];
 
+		source_expect_range(search->source, stretch->offset,
+				    stretch->end - stretch->offset);
 		stretch->error = search_stretch(search, stretch, &window, &unpacker);
 		search->hit_count += stretch->hits.count;
 	}

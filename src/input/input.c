@@ -49,6 +49,7 @@ struct input *input_new(const struct root_list *roots, const struct nest_options
 	if (roots->excluded_folder && !stat(roots->excluded_folder, &status))
 		walk_leave_out(&input->preview.walk, &status);
 	input->list = roots;
+	input->preview.walk.skips_sources = !options->opens_every_file;
 	input->nest.options = *options;
 	input->nest.workers = workers;
 	return input;
@@ -234,7 +235,7 @@ void input_abandon(struct input *input, struct outermost archive)
 
 uint64_t input_examined(const struct input *input)
 {
-	return input->nest.examined;
+	return input->nest.examined + input->preview.walk.skipped;
 }
 
 void input_free(struct input *input)

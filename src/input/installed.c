@@ -26,9 +26,7 @@ static bool is_worth_listing(struct reader path)
 					       ".txt", ".json", ".gz", ".html", ".js" };
 
 	for (size_t i = 0; i < COUNT_OF(endings); i++)
-		if (path.size >= strlen(endings[i]) &&
-		    reader_has(path, path.size - strlen(endings[i]), endings[i],
-			       strlen(endings[i])))
+		if (reader_ends_with(path, endings[i]))
 			return false;
 	return path.size;
 }
@@ -78,6 +76,18 @@ static void read_digest_and_size(struct package *package, struct listed_file *fi
 }
 
 /* CSV, of path, hash and size. A path with a comma is quoted. */
+struct reader installed_next_path(struct reader record, size_t *at, struct reader *ret_fields)
+{
+	struct reader line = next_line(record, at);
+	bool is_quoted = reader_u8(line, 0) == '"';
+
+	line = reader_from(line, is_quoted);
+
+	struct reader path = reader_slice(line, 0, reader_find(line, 0, is_quoted ? "\"" : ",", 1));
+	if (ret_fields)
+		*ret_fields = reader_from(line, path.size + is_quoted);
+	return path;
+}
 static struct error *read_wheel_record(const char *path, struct reader bytes,
 				       package_list *packages)
 {
@@ -85,17 +95,12 @@ static struct error *read_wheel_record(const char *path, struct reader bytes,
 
 	bytes = reader_without_mark(bytes);
 	for (size_t at = 0; at < bytes.size;) {
-		struct reader line = next_line(bytes, &at);
-		bool is_quoted = reader_u8(line, 0) == '"';
+		struct reader fields;
+		struct listed_file *file =
+			add_file(package, installed_next_path(bytes, &at, &fields));
 
-		line = reader_from(line, is_quoted);
-
-		struct reader name =
-			reader_slice(line, 0, reader_find(line, 0, is_quoted ? "\"" : ",", 1));
-		struct listed_file *file = add_file(package, name);
 		if (file && content_name_is_library(file->path))
-			read_digest_and_size(package, file,
-					     reader_from(line, name.size + is_quoted));
+			read_digest_and_size(package, file, fields);
 	}
 	return NULL;
 }

@@ -11,6 +11,9 @@
 
 #define MAX_RECORD_SIZE (256 * MIB)
 
+/* The path of the line at @at in a wheel's RECORD. Moves @at to the next line. @ret_fields may be
+ * NULL. */
+struct reader installed_next_path(struct reader record, size_t *at, struct reader *ret_fields);
 bool installed_is_record(const char *path);
 /* Each package's path is the record's, and its files are as the record spells them. */
 MUST_CHECK struct error *installed_read(const char *path, struct reader bytes, package_list *ret);

@@ -14,6 +14,7 @@
 
 struct nest_options {
 	const char *platform; /* to pick from an image's index, or NULL */
+	bool opens_every_file; /* of a folder, and not only those that may hold code */
 	bool prefers_arm; /* of an image's platforms, where none is named */
 	/* Any tar within a tar may be a layer, whatever its name. Its files then wait for the
 	 * outer's end. */

@@ -76,8 +76,11 @@ static struct error *list_directory(struct walk *walk, struct walk_entry *folder
 		walk_leave_out(walk, &status);
 		folder->environment = ++walk->environment_count;
 	}
-	for (size_t i = first; i < walk->pending.count; i++)
+	for (size_t i = first; i < walk->pending.count; i++) {
 		walk->pending.at[i].environment = folder->environment;
+		if (walk->skips_sources && ends_with(walk->pending.at[i].path, ".dist-info"))
+			listed_sources_add(&walk->sources, walk->pending.at[i].path);
+	}
 	if (is_marked && !is_prefix && !walk->lists_links)
 		folder->format = format_of_folder(folder->path);
 	while (folder->format && walk->pending.count > first)
@@ -116,6 +119,11 @@ struct walk_entry walk_next(struct walk *walk, struct error **ret_error)
 		}
 		if (entry.type == DT_DIR)
 			*ret_error = list_directory(walk, &entry);
+		if (entry.type == DT_REG && listed_sources_have(&walk->sources, entry.path)) {
+			walk->skipped++;
+			free(entry.path);
+			continue;
+		}
 		if (*ret_error || entry.format || entry.type == DT_REG ||
 		    (entry.type == DT_LNK && walk->lists_links))
 			return entry;
@@ -136,4 +144,5 @@ void walk_deinit(struct walk *walk)
 	vec_deinit(&walk->pending);
 	vec_deinit(&walk->links);
 	index_deinit(&walk->folders_seen);
+	listed_sources_deinit(&walk->sources);
 }

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
-#include "base/index.h"
+#include "input/listed.h"
 
 struct walk_entry {
 	char *path;
@@ -20,6 +20,9 @@ struct walk_entry {
 
 struct walk {
 	bool lists_links; /* gives symbolic links as they are, and enters every folder */
+	bool skips_sources; /* that an installer's record lists */
+	struct listed_sources sources;
+	uint64_t skipped; /* counts those */
 	VEC(struct walk_entry) pending; /* the next one last */
 	VEC(struct walk_entry) links;
 	size_t links_taken, environment_count;

@@ -178,6 +178,7 @@ struct file {
 	const char *machine; /* the host's: "x86-64" */
 	uint64_t size;
 	bool linked; /* an executable or shared library, as opposed to an object */
+	bool is_unsearched; /* for embedded code, which could not change its answer */
 	bool device_link_missing;
 	bool links_nvrtc;
 	bool links_nvjitlink;

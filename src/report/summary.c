@@ -216,6 +216,14 @@ static void print_records_read(struct page *page, const struct inventory *invent
 		  unread ? label_printf("; %s without one", words_count(unread).text).text : "");
 }
 
+static bool has_unsearched(const struct stacks *stacks)
+{
+	vec_each(file, &stacks->files)
+		if (file->file->is_unsearched)
+			return true;
+	return false;
+}
+
 static void print_scanned(struct page *page, const struct results *results)
 {
 	const struct totals totals = results->stacks->totals;
@@ -233,7 +241,8 @@ static void print_scanned(struct page *page, const struct results *results)
 	if (results->stacks->inventory->lists_of_pins == examined && examined)
 		print_records_read(page, results->stacks->inventory, title.text);
 	else if (totals.files_with_code)
-		page_fact(page, "Scanned", "%s: %s of device code in %s of %s", title.text,
+		page_fact(page, "Scanned", "%s: %s%s of device code in %s of %s", title.text,
+			  has_unsearched(results->stacks) ? "over " : "",
 			  words_size(totals.device_code_size).text,
 			  words_count(totals.files_with_code).text,
 			  words_counted(examined, "file").text);

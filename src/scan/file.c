@@ -78,7 +78,7 @@ static void read_regions(const struct scan *scan, const struct host *host,
 					ERROR_UNSUPPORTED,
 					"it has no section table, so only the sweep can find its device code"));
 	}
-	if (!scan->options->no_sweep) {
+	if (!scan->options->no_sweep && !file->is_unsearched) {
 		sweep_regions(scan, host, false, seen);
 		if (scan->options->depth == DEPTH_BYTES ||
 		    (!file->containers.count && needs_libcuda(host)))
@@ -175,6 +175,32 @@ static bool registers_code(const struct host *host)
 	return false;
 }
 
+static void read_code(const struct scan *scan, const struct host *host, struct strings_seen *seen)
+{
+	read_regions(scan, host, seen);
+	follow_wrappers(scan->file, host);
+	if (!scan->ends_in_archive && !scan->options->no_sweep)
+		file_add_problem(scan->file, appended_check(scan->file, host->appended));
+	inspect(scan, host->managed_variables);
+}
+
+/* One of NVIDIA's libraries is judged by its embedded code only if it registers no kernels. */
+static bool registered_code_is_enough(const struct scan *scan, const struct host *host)
+{
+	struct file *file = scan->file;
+
+	if (!scan->options->is_for_answers || !scan->is_nvidias || !file->linked ||
+	    file->place.reach == REACH_NAMED || file->problems.count || !registers_code(host))
+		return false;
+	file->is_unsearched = true;
+	read_code(scan, host, NULL);
+	if (file_registers_kernels(file))
+		return true;
+	file->is_unsearched = false;
+	file->containers.count = file->problems.count = file->record_count = 0;
+	return false;
+}
+
 static void scan_host(const struct scan *scan, enum content content)
 {
 	SCOPED(host_deinit) struct host host = { 0 };
@@ -198,15 +224,13 @@ static void scan_host(const struct scan *scan, enum content content)
 
 	struct strings_seen seen = { 0 };
 
-	read_regions(scan, &host, &seen);
-	follow_wrappers(file, &host);
-	if (!scan->ends_in_archive && !scan->options->no_sweep)
-		file_add_problem(file, appended_check(file, host.appended));
-	inspect(scan, host.managed_variables);
+	if (!registered_code_is_enough(scan, &host))
+		read_code(scan, &host, &seen);
 	origins_assign(file, &host);
 	if (!scan->is_nvidias)
 		intents_find(file, scan->workers);
-	runtime_identify(file, &host.linkage, seen.markers, !scan->options->no_sweep);
+	runtime_identify(file, &host.linkage, seen.markers,
+			 !scan->options->no_sweep && !file->is_unsearched);
 	links_read(file, &host);
 	links_note_opened(file, &seen);
 	vec_deinit(&seen.libraries);
@@ -333,6 +357,8 @@ static struct error *scan_source(struct scan *scan, enum content content)
 				 "a thin archive holds only the paths of its objects; scan those");
 	case CONTENT_ELF:
 	case CONTENT_PE:
+		if (scan->options->depth == DEPTH_VERDICT && !scan->options->sizes_kernels)
+			source_expect_jumps(file->source);
 		scan_host(scan, content);
 		return NULL;
 	default:

@@ -8,6 +8,7 @@
 struct scan_options {
 	enum depth depth;
 	bool no_sweep;
+	bool is_for_answers; /* alone, so what cannot change one need not be looked for */
 	bool sizes_kernels; /* `use_bytes` will visit the kernels of every image */
 	bool keeps_plain_files; /* hand out binaries that have no device code, too */
 	bool reads_suppliers_code; /* of NVIDIA's libraries; otherwise only their links are read */

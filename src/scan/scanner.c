@@ -180,7 +180,8 @@ struct scanner *scanner_new(const struct root_list *roots, const struct scan_opt
 	scanner->options = *options;
 	scanner->options.jobs = jobs;
 	scanner->workers = (struct workers)WORKERS(jobs);
-	scanner->input = input_new(roots, &options->nest, &scanner->workers);
+	scanner->options.nest.opens_every_file = options->depth == DEPTH_BYTES;
+	scanner->input = input_new(roots, &scanner->options.nest, &scanner->workers);
 	pthread_mutex_init(&scanner->input_lock, NULL);
 	pthread_mutex_init(&scanner->lock, NULL);
 	pthread_cond_init(&scanner->ready, NULL);
