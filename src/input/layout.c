@@ -1,5 +1,6 @@
 #include "input/layout.h"
 
+#include "base/source.h"
 #include "input/lines.h"
 #include "input/python_source.h"
 #include "input/python_steps.h"
@@ -76,6 +77,13 @@ static void read_lines(struct layout_file *file, struct reader bytes,
 		read(file, line);
 }
 
+static void read_steps(struct layout_file *file, struct reader bytes)
+{
+	file->has_steps = true;
+	python_steps_read(reader_without_mark(bytes), &file->arena, &file->steps);
+	vec_freeze(&file->steps, &file->arena);
+}
+
 struct layout_file *layout_read(const char *path, struct reader bytes, bool with_steps)
 {
 	enum layout_kind kind = kind_of(path);
@@ -85,11 +93,8 @@ struct layout_file *layout_read(const char *path, struct reader bytes, bool with
 		return NULL;
 	AUTO(layout_file_free) struct layout_file *file = layout_file_new(path, kind);
 	bytes = reader_without_mark(bytes);
-	file->has_steps = kind == LAYOUT_SOURCE && with_steps;
-	if (file->has_steps) {
-		python_steps_read(bytes, &file->arena, &file->steps);
-		vec_freeze(&file->steps, &file->arena);
-	}
+	if (kind == LAYOUT_SOURCE && with_steps)
+		read_steps(file, bytes);
 	if (may_name_library)
 		python_source_read(bytes, file);
 	else if (kind == LAYOUT_PATH_FILE)
@@ -100,4 +105,39 @@ struct layout_file *layout_read(const char *path, struct reader bytes, bool with
 			       kind == LAYOUT_VENV || kind == LAYOUT_PACKAGE_CACHE ?
 		       TAKE(file) :
 		       NULL;
+}
+
+/* Empty for a file that cannot be read. */
+static struct reader view_source(const char *path, struct source **ret_source,
+				 struct window *window)
+{
+	struct reader bytes = reader_of("", 0);
+
+	if (succeeded(source_open(path, ret_source)) &&
+	    (*ret_source)->size <= MAX_LAYOUT_FILE_SIZE) {
+		window->source = *ret_source;
+		error_free(window_view(window, 0, window->source->size, &bytes));
+	}
+	return bytes;
+}
+
+struct layout_file *layout_read_source(const char *path)
+{
+	AUTO(source_free) struct source *source = NULL;
+	SCOPED(window_deinit) struct window window = { 0 };
+	struct layout_file *file = layout_read(path, view_source(path, &source, &window), false);
+
+	return file ? file : layout_file_new(path, LAYOUT_SOURCE);
+}
+
+void layout_add_steps(struct layout_file *file, const name_list *words)
+{
+	AUTO(source_free) struct source *source = NULL;
+	SCOPED(window_deinit) struct window window = { 0 };
+	struct reader bytes = view_source(file->path, &source, &window);
+	bool is_wanted = !words->count;
+
+	vec_each(word, words)
+		is_wanted = is_wanted || reader_find(bytes, 0, *word, strlen(*word)) != NOT_FOUND;
+	read_steps(file, is_wanted ? bytes : reader_of("", 0));
 }

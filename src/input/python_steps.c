@@ -1,6 +1,7 @@
 #include "input/python_steps.h"
 
 #include "base/index.h"
+#include "fatbin/anchor.h"
 
 #define MAX_STEPS 5000
 #define MAX_DEPTH 100 /* Python's own limit */
@@ -31,14 +32,21 @@ struct parser {
 	struct block closed; /* the last to end, which an "except" or "else" goes on from */
 	struct index calls;
 	bool opens_library;
+	bool is_in_plain_function; /* this line is, and so its calls lead to no binary */
 	struct arena *arena;
 	source_steps *steps;
 };
 
-static bool is_of_name(int letter)
-{
-	return is_alnum(letter) || letter == '_' || letter == '.' || letter >= 0x80;
-}
+/* What may end or nest a statement or a string. */
+static const bool is_punctuation[256] = {
+	['\n'] = 1, [';'] = 1, [':'] = 1, ['#'] = 1, ['\\'] = 1, ['"'] = 1, ['\''] = 1,
+	['('] = 1,  [')'] = 1, ['['] = 1, [']'] = 1, ['{'] = 1,	 ['}'] = 1,
+};
+
+static const bool is_of_name[256] = {
+	['0' ... '9'] = 1, ['A' ... 'Z'] = 1, ['a' ... 'z'] = 1,
+	['_'] = 1,	   ['.'] = 1,	      [0x80 ... 0xff] = 1,
+};
 
 static struct reader take_string(struct parser *parser)
 {
@@ -48,6 +56,8 @@ static struct reader take_string(struct parser *parser)
 	size_t start = parser->at + quotes, end = start;
 
 	for (int letter; end < source.size; end += 1 + (letter == '\\')) {
+		while (end + 1 < source.size && !is_punctuation[source.data[end]])
+			end++;
 		letter = source.data[end];
 		if ((letter == quote && reader_has(source, end, triple, quotes)) ||
 		    (letter == '\n' && quotes == 1))
@@ -59,16 +69,17 @@ static struct reader take_string(struct parser *parser)
 
 static struct token take_token(struct parser *parser)
 {
-	size_t start = parser->at;
-	int letter = reader_u8(parser->source, start);
+	struct reader source = parser->source;
+	size_t start = parser->at, end = start + 1;
+	uint8_t letter = source.data[start];
 
 	if (letter == '"' || letter == '\'')
 		return (struct token){ TOKEN_STRING, take_string(parser) };
-	do
-		parser->at++;
-	while (is_of_name(letter) && is_of_name(reader_u8(parser->source, parser->at)));
-	return (struct token){ is_of_name(letter) ? TOKEN_NAME : TOKEN_SIGN,
-			       reader_slice(parser->source, start, parser->at - start) };
+	while (is_of_name[letter] && end < source.size && is_of_name[source.data[end]])
+		end++;
+	parser->at = end;
+	return (struct token){ is_of_name[letter] ? TOKEN_NAME : TOKEN_SIGN,
+			       reader_of(source.data + start, end - start) };
 }
 
 static bool is_word(const struct parser *parser, size_t at, const char *word)
@@ -102,11 +113,28 @@ static bool is_header(const struct parser *parser)
 				 "class", "for", "while", "with", "match", "case"));
 }
 
+/* Most of a source lies in such statements, whose first three tokens tell all. */
+static bool rest_is_idle(const struct parser *parser)
+{
+	return parser->tokens.count == 3 && parser->is_in_plain_function &&
+	       !is_any_word(parser, 0, WORDS("import", "from", "except", "with"));
+}
+
+static void skip_to_punctuation(struct parser *parser)
+{
+	size_t at = parser->at;
+
+	while (at < parser->source.size && !is_punctuation[parser->source.data[at]])
+		at++;
+	parser->at = at;
+}
+
 /* Takes the tokens of one statement or header, and gives the letter that ended it. */
 static int take_statement(struct parser *parser)
 {
 	struct reader source = parser->source;
 	size_t depth = 0;
+	bool is_idle = false;
 
 	for (parser->tokens.count = 0; parser->at < source.size;) {
 		int letter = source.data[parser->at];
@@ -124,14 +152,17 @@ static int take_statement(struct parser *parser)
 				MIN(reader_find_literal(source, parser->at, "\n"), source.size);
 		} else if (letter == '\\') {
 			parser->at += 2 + (reader_u8(source, parser->at + 1) == '\r');
-		} else if (is_space(letter)) {
+		} else if (is_space(letter) || (is_idle && letter != '"' && letter != '\'')) {
 			parser->at++;
 		} else {
 			struct token token = take_token(parser);
 
-			if (parser->tokens.count < MAX_TOKENS)
+			if (!is_idle && parser->tokens.count < MAX_TOKENS)
 				*vec_push(&parser->tokens) = token;
+			is_idle = is_idle || rest_is_idle(parser);
 		}
+		if (is_idle)
+			skip_to_punctuation(parser);
 	}
 	return '\n';
 }
@@ -179,8 +210,7 @@ static void read_import(struct parser *parser)
 static bool name_ends_in(struct reader name, const char *const *endings)
 {
 	for (; *endings; endings++)
-		if (name.size >= strlen(*endings) &&
-		    reader_has(name, name.size - strlen(*endings), *endings, strlen(*endings)))
+		if (reader_ends_with(name, *endings))
 			return true;
 	return false;
 }
@@ -198,7 +228,7 @@ static bool is_new_call(struct parser *parser, struct reader name)
 
 static void read_calls(struct parser *parser)
 {
-	for (size_t at = 0; at + 1 < parser->tokens.count; at++) {
+	for (size_t at = 0; !parser->is_in_plain_function && at + 1 < parser->tokens.count; at++) {
 		const struct token *token = &parser->tokens.at[at];
 
 		if (token->kind != TOKEN_NAME || !is_word(parser, at + 1, "("))
@@ -222,6 +252,11 @@ static void note_raise(struct parser *parser)
 {
 	const struct block *own = innermost(parser);
 
+	/* A function that ends so has caught its errors only to try another library. */
+	vec_each(step, parser->steps)
+		if (own->function && own[-1].function != own->function &&
+		    step->function == own->function && step->kind >= STEP_OPEN)
+			step->certainty = MAX(step->certainty, CERTAINTY_SOMETIMES);
 	for (struct block *block = innermost(parser);
 	     block > parser->blocks.at && block->function == own->function; block--)
 		if (block->kind == BLOCK_HANDLER)
@@ -337,6 +372,11 @@ static void read_line(struct parser *parser)
 	       reader_u8(parser->source, parser->at) == '\t')
 		parser->at++;
 	size_t indent = parser->at - start;
+	parser->is_in_plain_function = false;
+	vec_each(block, &parser->blocks)
+		parser->is_in_plain_function |=
+			block->function && block->indent < indent && !parser->opens_library;
+
 	int end = take_statement(parser);
 	while (parser->tokens.count && parser->blocks.count > 1 &&
 	       innermost(parser)->indent >= indent)
@@ -354,15 +394,38 @@ static void read_line(struct parser *parser)
 	}
 }
 
+static bool may_open_library(struct reader source)
+{
+	/* Each is found by the three letters at that offset. */
+	static const struct {
+		const char *text;
+		size_t anchor_at;
+	} calls[] = { { "DLL" },
+		      { "LoadLibrary", 3 },
+		      { "load_library", 3 },
+		      { "load_op_library", 3 },
+		      { "dlopen" },
+		      { "import_module", 5 },
+		      { "__import__" } };
+	struct anchors anchors = { 0 };
+
+	for (unsigned i = 0; i < COUNT_OF(calls); i++)
+		anchors_add(&anchors, i, calls[i].text + calls[i].anchor_at);
+	for (size_t at = 0; (at = anchors_find(&anchors, source, at)) != NOT_FOUND; at++)
+		for (size_t i = 0; i < COUNT_OF(calls); i++)
+			if (at >= calls[i].anchor_at &&
+			    reader_has(source, at - calls[i].anchor_at, calls[i].text,
+				       strlen(calls[i].text)))
+				return true;
+	return false;
+}
+
 void python_steps_read(struct reader source, struct arena *arena, source_steps *ret)
 {
 	struct parser parser = { source, .arena = arena, .steps = ret };
 
 	/* Calls within functions are many, and lead to a binary only in a module that opens one. */
-	for (const char *const *word =
-		     WORDS("DLL", "LoadLibrary", "load_library", "dlopen", "import_module");
-	     *word; word++)
-		parser.opens_library |= reader_find(source, 0, *word, strlen(*word)) != NOT_FOUND;
+	parser.opens_library = may_open_library(source);
 	vec_push(&parser.blocks)->certainty = CERTAINTY_ALWAYS;
 	while (parser.at < source.size)
 		read_line(&parser);

@@ -2,6 +2,7 @@
 
 #include "base/index.h"
 #include "cuda/library.h"
+#include "input/layout.h"
 #include "model/supplier.h"
 
 #define MAX_TOP_MODULES 4
@@ -9,7 +10,7 @@
 
 struct module {
 	const char *name; /* "cupy._core" */
-	const struct layout_file *source; /* NULL for a binary, or a folder without __init__.py */
+	struct layout_file *source; /* NULL for a binary, or a folder without __init__.py */
 	bool is_package, holds_binary;
 	size_t builds; /* of a binary: there may be one for each Python */
 	size_t children, last_child;
@@ -37,8 +38,19 @@ struct follower {
 	enum certainty opens_unnamed; /* the surest call that opens a library which its module does
 					 not name */
 	bool may_open_any; /* by ctypes, from a list that is not in its source */
+	name_list guarded; /* once the import has been followed: the binaries that it guards, as
+			      source would name them */
 	struct index others; /* other packages' modules that it always imports */
 };
+
+/* Most modules are never reached, so each is parsed as it is. */
+static const source_steps *steps_of(const struct follower *follower, const struct module *module)
+{
+	if (!module->source->has_steps)
+		layout_add_steps(module->source, module->source->values.count ? &(name_list){ 0 } :
+										&follower->guarded);
+	return &module->source->steps;
+}
 
 /* NULL unless Python could import the file. The caller frees it. */
 static char *module_name(const char *path)
@@ -166,7 +178,7 @@ static void follow_call(struct follower *follower, size_t number, const char *fu
 {
 	const struct module *from = &follower->modules.at[number];
 
-	vec_each(step, &from->source->steps) {
+	vec_each(step, steps_of(follower, from)) {
 		AUTO(free) char *name =
 			lists_name(step->names, function) ? absolute_name(from, step->text) : NULL;
 
@@ -205,7 +217,7 @@ static void follow_visits(struct follower *follower, size_t first)
 		/* A binary comes before source of the same name. */
 		if (!module->source || module->builds)
 			continue;
-		vec_each(step, &module->source->steps) {
+		vec_each(step, steps_of(follower, module)) {
 			enum certainty certainty = MIN(visit.certainty, step->certainty);
 
 			if (!same_text(step->function, visit.function))
@@ -239,7 +251,7 @@ static bool is_aside(const char *name)
 static const struct module *below_namespace(const struct follower *follower,
 					    const struct module *module)
 {
-	while (!module->builds && !(module->source && module->source->steps.count) &&
+	while (!module->builds && !(module->source && steps_of(follower, module)->count) &&
 	       module->children == 1 && follower->modules.at[module->last_child].children)
 		module = &follower->modules.at[module->last_child];
 	return module;
@@ -274,12 +286,25 @@ static void reach_tops(struct follower *follower, struct package *package)
 			if (strchr(follower->modules.at[i].name, '.') ||
 			    rank_of_top(top, package) != rank)
 				continue;
-			if (top->builds || top->source->steps.count ||
+			if (top->builds || steps_of(follower, top)->count ||
 			    !starts_with(top->name, "nvidia"))
 				package_add_claim(package, CLAIM_MODULE, top->name);
 			reach_module(follower, top->name, CERTAINTY_ALWAYS);
 			count++;
 		}
+	}
+	/* A folder without __init__.py does nothing, so people import the extensions in it. */
+	for (size_t i = 1, had = count;
+	     !had && i < follower->modules.count && count < MAX_TOP_MODULES; i++) {
+		const struct module *module = &follower->modules.at[i];
+		const char *dot = strchr(module->name, '.');
+
+		if (!module->builds || !dot || strchr(dot + 1, '.') || starts_with(dot, ".lib") ||
+		    is_aside(module->name))
+			continue;
+		package_add_claim(package, CLAIM_MODULE, module->name);
+		reach_module(follower, module->name, CERTAINTY_ALWAYS);
+		count++;
 	}
 }
 
@@ -325,7 +350,12 @@ void imports_follow(const struct package_contents *contents, struct package *pac
 	 */
 	size_t first = follower.visits.count;
 	enum certainty opens_unnamed = follower.opens_unnamed;
-	for (size_t i = 1; first && i < follower.modules.count; i++)
+	vec_each(path, &contents->binaries)
+		if (certainty_of_binary(&follower, *path) == CERTAINTY_GUARDED)
+			*vec_push(&follower.guarded) =
+				arena_text(&follower.names.arena, base_name(*path),
+					   strcspn(base_name(*path), "."));
+	for (size_t i = 1; follower.guarded.count && i < follower.modules.count; i++)
 		if (!follower.modules.at[i].certainty && !follower.modules.at[i].builds &&
 		    !is_aside(follower.modules.at[i].name))
 			reach(&follower, (struct visit){ i, NULL, CERTAINTY_SOMETIMES });
@@ -347,6 +377,7 @@ void imports_follow(const struct package_contents *contents, struct package *pac
 	index_deinit(&follower.places);
 	index_deinit(&follower.stems);
 	index_deinit(&follower.others);
+	vec_deinit(&follower.guarded);
 	vec_deinit(&follower.modules);
 	vec_deinit(&follower.reached);
 	vec_deinit(&follower.visits);

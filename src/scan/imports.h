@@ -11,7 +11,7 @@
 struct package_contents {
 	VEC(struct python_source {
 		const char *path;
-		const struct layout_file *file;
+		struct layout_file *file; /* its steps are read from the disk if it has none yet */
 	}) sources;
 	name_list binaries; /* those too that an installer's record lists, and that are gone */
 };

@@ -13,11 +13,13 @@
 
 /* transformers has a few CUDA sources for rare models; FlashInfer is made of them. */
 #define MODULES_PER_CUDA_SOURCE 10
+/* A package whose job is to open libraries is smaller than this. */
+#define MOST_MODULES_OF_OPENER 500
 
 struct holding {
 	struct package *package;
 	const struct package *record; /* that lists its files, if it is installed */
-	VEC(const struct layout_file *) sources;
+	VEC(struct layout_file *) sources;
 	name_list binaries;
 	bool uses_cuda, is_torch, is_required;
 };
@@ -25,7 +27,7 @@ struct holding {
 struct holdings {
 	struct index owners;
 	VEC(struct holding) each;
-	VEC(struct layout_file *) read; /* from the disk, just now; NULL where that failed */
+	VEC(struct layout_file *) read; /* from the disk, just now */
 	struct arena arena;
 };
 
@@ -53,6 +55,23 @@ static bool is_made_of_cuda_sources(const struct holding *holding)
 	       of_python = count_listed(holding->record, ".py");
 
 	return of_cuda && of_cuda * MODULES_PER_CUDA_SOURCE >= of_python;
+}
+
+/* MLX's module is in one package, and the library that it links in another. */
+static void find_front_ends(const struct inventory *inventory, struct holdings *holdings)
+{
+	SCOPED(index_deinit) struct index back_ends = { 0 };
+
+	vec_each(file, &inventory->files)
+		if ((*file)->containers.count && (*file)->links.soname &&
+		    !file_library_name(*file).library)
+			index_add_text(&back_ends, (*file)->links.soname, NULL);
+	vec_each(file, &inventory->files)
+		vec_each(need, &(*file)->links.needs)
+			if ((*file)->owner && !(*file)->is_from_report &&
+			    (*file)->links.is_python_module &&
+			    index_find_text(&back_ends, *need, NULL))
+				holding_of(holdings, (*file)->owner)->uses_cuda = true;
 }
 
 static void find_holdings(const struct inventory *inventory, const struct listings *listings,
@@ -93,6 +112,7 @@ static void find_holdings(const struct inventory *inventory, const struct listin
 			*vec_push(&holding_of(ret, (*file)->owner)->sources) = *file;
 	vec_each(holding, &ret->each)
 		holding->uses_cuda |= is_made_of_cuda_sources(holding);
+	find_front_ends(inventory, ret);
 }
 
 /* A package may leave it to another, such as cuda-pathfinder, to open its libraries. torch opens
@@ -111,6 +131,7 @@ static void find_required(struct holdings *holdings)
 	vec_each(holding, &holdings->each)
 		holding->is_required =
 			!holding->binaries.count && holding->package->name &&
+			count_listed(holding->record, ".py") <= MOST_MODULES_OF_OPENER &&
 			index_find_text(&names, name_normalised(holding->package->name).text, NULL);
 }
 
@@ -126,26 +147,13 @@ static void read_some(struct loop *loop, void *context)
 
 	for (size_t i; loop_next(loop, &i);) {
 		const struct layout_file *wanted = holdings->read.at[i];
-		AUTO(source_free) struct source *source = NULL;
-		struct layout_file *file = NULL;
-		struct reader bytes;
-
-		if (succeeded(source_open(wanted->path, &source)) &&
-		    source->size <= MAX_LAYOUT_FILE_SIZE) {
-			SCOPED(window_deinit) struct window window = { .source = source };
-
-			if (succeeded(window_view(&window, 0, source->size, &bytes)))
-				file = layout_read(wanted->path, bytes, wanted->has_steps);
-		}
-		if (file)
-			file->owner = wanted->owner;
-		holdings->read.at[i] = file;
+		holdings->read.at[i] = layout_read_source(wanted->path);
+		holdings->read.at[i]->owner = wanted->owner;
 	}
 }
 
-static void read_from_disk(struct holdings *holdings, unsigned jobs)
+static void read_from_disk(struct holdings *holdings, struct workers *workers)
 {
-	struct workers workers = WORKERS(workers_allowed(jobs) - 1);
 
 	vec_each(holding, &holdings->each) {
 		if (!holding->record || !(holding->uses_cuda || holding->is_required) ||
@@ -162,15 +170,13 @@ static void read_from_disk(struct holdings *holdings, unsigned jobs)
 				*vec_push(&holdings->read) = arena_copy(
 					&holdings->arena,
 					&(struct layout_file){ arena_string(&holdings->arena, path),
-							       .owner = holding->package,
-							       .has_steps = holding->uses_cuda },
+							       .owner = holding->package },
 					sizeof(struct layout_file));
 		}
 	}
-	workers_run(&workers, holdings->read.count, read_some, holdings);
+	workers_run(workers, holdings->read.count, read_some, holdings);
 	vec_each(file, &holdings->read)
-		if (*file)
-			*vec_push(&holding_of(holdings, (*file)->owner)->sources) = *file;
+		*vec_push(&holding_of(holdings, (*file)->owner)->sources) = *file;
 }
 
 static void add_named_libraries(const struct holding *holding)
@@ -252,17 +258,30 @@ static void drop_spent_files(struct inventory *inventory)
 	inventory->layout_files.count = kept;
 }
 
+static void follow_some(struct loop *loop, void *context)
+{
+	const struct holdings *holdings = context;
+
+	for (size_t i; loop_next(loop, &i);) {
+		const struct holding *holding = &holdings->each.at[i];
+
+		add_named_libraries(holding);
+		if (holding->uses_cuda && !supplier_is_nvidias(holding->package->name))
+			follow_imports(holding);
+	}
+}
+
 void sources_read(struct inventory *inventory, const struct listings *listings, unsigned jobs)
 {
+	struct workers workers = WORKERS(workers_allowed(jobs) - 1);
 	struct holdings holdings = { 0 };
 
 	find_holdings(inventory, listings, &holdings);
 	find_required(&holdings);
-	read_from_disk(&holdings, jobs);
+	read_from_disk(&holdings, &workers);
+	workers_run(holdings.read.count ? &workers : NULL, holdings.each.count, follow_some,
+		    &holdings);
 	vec_each(holding, &holdings.each) {
-		add_named_libraries(holding);
-		if (holding->uses_cuda && !supplier_is_nvidias(holding->package->name))
-			follow_imports(holding);
 		vec_deinit(&holding->sources);
 		vec_deinit(&holding->binaries);
 	}
