@@ -156,8 +156,30 @@ static bool was_main_library(const struct stack *stack, const struct gone_file *
 		else
 			largest_other = MAX(largest_other, listed->size);
 	}
+	/* One that is built on torch may do its work with torch's kernels. */
+	if (package_requires(gone->package, "torch", NULL))
+		return false;
 	return count == 1 || (own > largest_other && role && !role->uses_gpu &&
 			      catalog_has_gpu_build(stack, gone->package));
+}
+
+/* By a file of its package that the import may reach, and that is not blamed for it already. */
+static bool is_needed_within(const struct stack *stack, const struct gone_file *gone)
+{
+	bool is_needed = false;
+
+	vec_each(item, &stack->files) {
+		const struct stack_file *file = *item;
+		const name_list *needs = &file->file->links.needs;
+
+		if (file->file->owner != gone->package || file->file->links.is_program ||
+		    name_index(needs->at, needs->count, base_name(gone->path)) < 0)
+			continue;
+		if (file->is_imported || file->is_vital)
+			return false;
+		is_needed |= file->certainty != CERTAINTY_GUARDED;
+	}
+	return is_needed;
 }
 
 /* Compiled modules import one another, which no source shows. */
@@ -170,7 +192,9 @@ static bool is_in_doubt(const struct stack *stack, const struct link_graph *grap
 	return graph->environment->facts & FACTS_IMPORTS && role && !role->is_nvidias &&
 	       ((role->uses_gpu && role->is_needed) ||
 		catalog_has_gpu_build(stack, gone->package)) &&
-	       (!starts_with(name, "lib") || strstr(name, ".cpython-")) && ends_with(name, ".so") &&
+	       (((!starts_with(name, "lib") || strstr(name, ".cpython-")) &&
+		 ends_with(name, ".so")) ||
+		is_needed_within(stack, gone)) &&
 	       !strstr(gone->path, "/test") &&
 	       package_certainty_of(gone->package, gone->path) != CERTAINTY_GUARDED;
 }
