@@ -34,6 +34,7 @@ struct archive_in {
 	struct bytes bytes; /* neither, for a folder */
 	void *state;
 	uint64_t *windows; /* for stream_new_unpacked(); NULL if its opener has counted them */
+	const char *part; /* its own name, if it is a mere part of the package at `path` */
 	bool is_layer; /* of a container image */
 	bool is_broken; /* a member's error has left the rest unreadable */
 	name_list variables; /* that a root file system sets outside its files */

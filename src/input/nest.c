@@ -100,6 +100,7 @@ static struct error *enter(struct nest *nest, const struct item *item, const str
 					      level->path,
 					      { TAKE(bytes->source), TAKE(bytes->stream) },
 					      .windows = &nest->windows,
+					      .part = level->part,
 					      .is_layer = blob != NULL };
 
 	struct error *error = archive_in_open(&level->archive);

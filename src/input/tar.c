@@ -202,7 +202,8 @@ static void close_reading(struct archive_in *archive)
 
 static bool must_be_tar(const struct reading *reading)
 {
-	const char *name = base_name(reading->owner->path);
+	const char *name =
+		base_name(reading->owner->part ? reading->owner->part : reading->owner->path);
 
 	return reading->owner->is_layer || strstr(name, ".tar") || ends_with(name, ".tgz");
 }

@@ -87,3 +87,11 @@ need_browser() {
 	browse --print-to-pdf=page.pdf "file://$PWD/page.html"
 	grep -aq /Page page.pdf
 }
+
+@test "a conda package without files is whole" {
+	mkdir info && echo '{"name": "meta", "version": "1", "build": "0"}' >info/index.json
+	tar -c info | zstd -q >info-meta-1-0.tar.zst && tar -cT /dev/null | zstd -q >pkg-meta-1-0.tar.zst
+	echo '{"conda_pkg_format_version": 2}' >metadata.json
+	bsdtar -cf meta-1-0.conda --format zip metadata.json ./*.tar.zst
+	gives 0 fatscan meta-1-0.conda --on a100
+}
