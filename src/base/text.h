@@ -75,6 +75,8 @@ static inline bool starts_with(const char *text, const char *prefix)
 bool names_are_alike(const char *a, const char *b);
 /* What all such names share. */
 struct label name_normalised(const char *name);
+#define WIDE_COLON "\xef\xbc\x9a" /* as East Asian keyboards type it */
+
 bool ends_with(const char *text, const char *suffix);
 /* Steps over @prefix, in any letter case, if the text starts with it. */
 bool skip_prefix(const char **text, const char *prefix);

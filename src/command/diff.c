@@ -68,8 +68,9 @@ struct error *command_diff(struct job *job)
 		job_note(
 			job,
 			"a report from an earlier fatscan lacks some facts, so %s were not compared",
-			facts & FACTS_LINKS ? "symbol versions and installed files" :
-					      "links and driver functions");
+			facts & FACTS_LOADER ? "imports" :
+			facts & FACTS_LINKS  ? "symbol versions and installed files" :
+					       "links and driver functions");
 	build_stacks(job, &before);
 	build_stacks(job, &after);
 	if (job->targets.count) {

@@ -161,6 +161,19 @@ static const struct package *known_package_of(const struct stack *stack,
 	return NULL;
 }
 
+static bool is_torchvision(const struct package *package)
+{
+	return names_are_alike(package->name, "torchvision");
+}
+
+static bool has_torch_for_cuda(const struct stack *stack, const struct link_graph *graph)
+{
+	vec_each(item, &stack->files)
+		if ((*item)->graph == graph && is_part_of_torch((*item)->file, "cuda"))
+			return true;
+	return false;
+}
+
 /* A package with binaries and no use of the GPU, which has other builds that use it. */
 static void find_known_packages(const struct stack *stack, const struct link_graph *graph,
 				struct fault like, fault_list *ret)
@@ -183,9 +196,10 @@ static void find_known_packages(const struct stack *stack, const struct link_gra
 						(*item)->exclusion != EXCLUSION_HIDDEN ?
 					file :
 					build->binary;
-		build->has_cuda |= file_is_judged(file) || file->containers.count ||
-				   file->compiler_release || file->problems.count ||
-				   file->overwritten_owner || (*item)->uses_gpu;
+		build->has_cuda |= (file_is_judged(file) && !is_torchvision(file->owner)) ||
+				   file->containers.count || file->compiler_release ||
+				   file->problems.count || file->overwritten_owner ||
+				   (*item)->uses_gpu;
 	}
 	vec_each(build, &builds) {
 		like.subject = build->binary;
@@ -194,8 +208,13 @@ static void find_known_packages(const struct stack *stack, const struct link_gra
 				known_package_of(stack, graph->environment, build->binary->owner) :
 				NULL;
 		like.requirement = like.package ? gpu_requirement_of(like.package) : NULL;
-		if (like.package)
-			*vec_push(ret) = like;
+		if (!like.package ||
+		    (is_torchvision(like.package) && !has_torch_for_cuda(stack, graph)))
+			continue;
+		*vec_push(ret) = like;
+		/* Its operators take torch's tensors, wherever those are. */
+		if (is_torchvision(like.package))
+			ret->at[ret->count - 1].weight = ANSWER_LIMITED;
 	}
 }
 
@@ -273,6 +292,9 @@ static void say_processor_only(const struct explainer *explainer)
 	else
 		text_printf(explainer->text,
 			    "it is a build for the processor alone, without CUDA.");
+	if (is_torchvision(fault->package))
+		explainer->ret->error =
+			"Could not run 'torchvision::nms' with arguments from the 'CUDA' backend";
 	if (fault->subject ? library_is_torch(base_name(fault->subject->path)) :
 			     !fault->required_by)
 		explainer->ret->error = "Torch not compiled with CUDA enabled";

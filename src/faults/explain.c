@@ -98,7 +98,7 @@ struct phrase words_conditions(const struct answer *answer)
 		add_names(&text,
 			  &(struct naming){ .most_named = CONDITIONS_NAMED +
 							  (names.count == CONDITIONS_NAMED + 1) },
-			  &names, names.count, "need");
+			  &names, names.count, "file");
 	}
 	return phrase_printf("%s", text_string(&text));
 }

@@ -102,7 +102,7 @@ struct family {
 
 #define FAMILY(name, kinds) const struct family name = { kinds, COUNT_OF(kinds) }
 extern const struct family machine_family, oci_family, file_family, link_family, code_family,
-	compiler_family, build_family, run_family;
+	compiler_family, build_family, companion_family, run_family;
 
 /* All kinds in their order, and then NULL. */
 const struct fault_kind *const *all_kinds(void);

@@ -165,7 +165,34 @@ static void say_run_failed(const struct explainer *explainer)
 		text_printf(explainer->text, " --timeout gives it more time.");
 }
 
+/* A report lists only some packages, and may have been cut. */
+static void find_reported_error(const struct stack *stack, const struct target *machine,
+				struct fault like, struct faults *faults)
+{
+	(void)machine;
+	vec_each(fault, &faults->list)
+		if (fault->weight >= ANSWER_LIMITED)
+			return;
+	vec_each(role, &stack->roles)
+		vec_each(claim, &role->package->claims) {
+			like.text = claim->text;
+			if (claim->kind == CLAIM_REPORTED_ERROR)
+				*vec_push(&faults->list) = like;
+		}
+}
+
+static void say_reported_error(const struct explainer *explainer)
+{
+	text_printf(
+		explainer->text,
+		"The report shows an error that none of the packages it names would give. \"python -m fatscan\" in that environment sees them all.");
+	explainer->ret->error = explainer->fault->text;
+}
+
 static const struct fault_kind kinds[] = {
+	{ "error-not-explained", STAGE_UNEXPLAINED, ANSWER_UNKNOWN,
+	  .traits = TRAIT_NO_RELEASE_MENDS, .in_answer = find_reported_error,
+	  .say = say_reported_error },
 	{ "run-failed", STAGE_IMPORT_ORDER, ANSWER_FAILS, .traits = TRAIT_NO_RELEASE_MENDS,
 	  .grouping = BY_PACKAGE, .after_all = heed_runs, .say = say_run_failed },
 };

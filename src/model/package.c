@@ -6,7 +6,7 @@ const char *const package_format_names[PACKAGE_FORMAT_COUNT] = { "archive", "whe
 								 "deb" };
 const char *const claim_kind_names[CLAIM_KIND_COUNT] = {
 	"tags",	   "requires",	   "constrains", "classifiers",	   "variant", "other_builds",
-	"modules", "always_loads", "guards",	 "always_imports", "runs",
+	"modules", "always_loads", "guards",	 "always_imports", "runs",    "reported_errors",
 };
 
 const char *const run_outcome_names[RUN_OUTCOME_COUNT] = { "not-tried", "imports", "works",

@@ -26,6 +26,7 @@ enum claim_kind {
 	CLAIM_GUARDS, /* a binary that it tries to load, and goes on without */
 	CLAIM_ALWAYS_IMPORTS, /* another package's module, without which that import fails */
 	CLAIM_RUNS, /* a program that it builds its kernels with: "nvcc" */
+	CLAIM_REPORTED_ERROR, /* CUDA's, in the bug report that names the package */
 	CLAIM_KIND_COUNT
 };
 

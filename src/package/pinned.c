@@ -240,5 +240,8 @@ void pins_install(const struct pins *pins, const pinned_list *pinned, const stru
 		else
 			add_without_record(&installation, &entry->pin);
 	}
+	if (pins->is_report && pins->error && pinned->count)
+		package_add_claim(inventory->packages.at[inventory->packages.count - 1],
+				  CLAIM_REPORTED_ERROR, pins->error);
 	index_deinit(&installation.paths);
 }

@@ -38,6 +38,7 @@ struct pins {
 	struct label torch_build; /* "cu118" or "cpu", if a report's heading tells */
 	bool torch_is_untagged; /* yet its version lacks the "+cu118" of PyTorch's own wheels */
 	const char *torch_archs; /* "sm_70 sm_75", if torch's warning tells */
+	const char *error; /* of CUDA's about loading code, if a report has one */
 	const char *installer; /* "uv" or "pip" */
 	struct project project; /* of a lock */
 	struct platform platform; /* as given, or else as the text tells */
@@ -78,5 +79,5 @@ void pins_set_python(struct pins *pins, const char *version);
 bool pins_are_json(const char *text);
 MUST_CHECK struct error *pins_read_json(struct pins_reader *reader, const char *text);
 /* Tells whether the line is one of a bug report's, such as "PyTorch version: 2.6.0". */
-bool pins_read_labelled(struct pins_reader *reader, const char *line);
+bool pins_read_labelled(struct pins_reader *reader, const char *line, bool is_in_table);
 MUST_CHECK struct error *pins_add_labelled(struct pins_reader *reader);

@@ -1,5 +1,5 @@
 /* The "label: value" lines of bug reports, however they are padded or marked up. */
-#include "cuda/version.h"
+#include "cuda/status.h"
 #include "model/target.h"
 #include "package/pins.h"
 
@@ -131,9 +131,42 @@ static struct label plain_label(const char *line, size_t size)
 	return label;
 }
 
-bool pins_read_labelled(struct pins_reader *reader, const char *line)
+static void note_error(struct pins *pins, const char *line)
 {
-	const char *colon = strchr(line, ':'), *archs = strstr(line, TORCHS_WARNING);
+	static const unsigned statuses[] = { CUDA_NO_KERNEL_IMAGE, CUDA_UNSUPPORTED_PTX,
+					     CUDA_INSUFFICIENT_DRIVER, CUDA_INVALID_PTX };
+
+	for (size_t i = 0; i < COUNT_OF(statuses) && !pins->error; i++)
+		if (strstr(line, cuda_status_text(statuses[i])))
+			pins->error = cuda_status_text(statuses[i]);
+}
+
+/* A colon, in either width; or outside a table, the gap between two columns. */
+static const char *end_of_label(const char *line, bool is_in_table)
+{
+	const char *ends[] = { strchr(line, ':'), strstr(line, WIDE_COLON),
+			       is_in_table ? NULL : strstr(line, "  ") };
+	const char *end = NULL;
+
+	for (size_t i = 0; i < COUNT_OF(ends); i++)
+		end = !end || (ends[i] && ends[i] < end && *skip_spaces(ends[i]) != ':') ? ends[i] :
+											   end;
+	return end;
+}
+
+/* Ultralytics puts a tick before each version. */
+static const char *skip_ornament(const char *value)
+{
+	while (*value && (strchr(" \t*`_\"':", *value) || (unsigned char)*value >= 0x80))
+		value++;
+	return value;
+}
+
+bool pins_read_labelled(struct pins_reader *reader, const char *line, bool is_in_table)
+{
+	const char *colon = end_of_label(line, is_in_table), *archs = strstr(line, TORCHS_WARNING);
+
+	note_error(reader->pins, line);
 
 	if (archs && strstr(line, "PyTorch")) {
 		reader->pins->torch_archs =
@@ -144,7 +177,7 @@ bool pins_read_labelled(struct pins_reader *reader, const char *line)
 	    strcspn(line, "=@;") < (size_t)(colon - line))
 		return false;
 	struct label label = plain_label(line, (size_t)(colon - line));
-	const char *value = colon + 1 + strspn(colon + 1, " \t*`_\"'");
+	const char *value = skip_ornament(colon);
 
 	for (size_t i = 0; i < COUNT_OF(labels); i++) {
 		if (!same_text(label.text, labels[i].label))
@@ -155,16 +188,20 @@ bool pins_read_labelled(struct pins_reader *reader, const char *line)
 			add_package(reader, labels[i].package, value);
 		return true;
 	}
-	if (!is_package_name(label.text) || !reader->is_package(reader->context, label.text))
+	/* In columns, a name in lower case with nothing but a version is a package of any kind. */
+	bool is_row = *colon == ' ' && starts_with(line, label.text) &&
+		      value == skip_spaces(colon) && !strpbrk(value, " \t");
+	if (!is_package_name(label.text) || !version_in(value).text[0] ||
+	    !(is_row || reader->is_package(reader->context, label.text)))
 		return false;
 	add_package(reader, label.text, value);
 	return true;
 }
 
-static bool lists_cupy(const struct pins *pins)
+static bool lists_any(const struct pins *pins, const char *start)
 {
 	vec_each(pin, &pins->all)
-		if (starts_with(pin->name, "cupy"))
+		if (starts_with(pin->name, start))
 			return true;
 	return false;
 }
@@ -173,9 +210,14 @@ struct error *pins_add_labelled(struct pins_reader *reader)
 {
 	struct pins *pins = reader->pins;
 
-	if (reader->cupy.text[0] && !lists_cupy(pins))
+	if (reader->cupy.text[0] && !lists_any(pins, "cupy"))
 		add_package(reader, reader->cupy_build.text[0] ? reader->cupy_build.text : "cupy",
 			    reader->cupy.text);
+	/* JAX's report does not say whether it has a plug-in, or which. */
+	if (name_index(reader->of_labels.at, reader->of_labels.count, "jaxlib") >= 0 &&
+	    name_index(reader->of_labels.at, reader->of_labels.count, "torch") < 0 &&
+	    !lists_any(pins, "jax-cuda") && !lists_any(pins, "jax_cuda"))
+		TRY(pins_add(reader, (struct pin){ "jax-cuda-plugin" }));
 	for (size_t i = 0; i < reader->of_labels.count; i += 2)
 		if (!pins_find(pins, reader->of_labels.at[i]))
 			TRY(pins_add(reader, (struct pin){ reader->of_labels.at[i],

@@ -325,7 +325,7 @@ static struct error *read_line(struct parser *parser, char *line)
 	} else if (skip_prefix(&rest, "#") && !starts_with(skip_spaces(rest), "Name ")) {
 		read_comment(parser->reader.pins, rest);
 		return NULL;
-	} else if (pins_read_labelled(&parser->reader, line)) {
+	} else if (pins_read_labelled(&parser->reader, line, parser->place != IN_PROSE)) {
 		return NULL;
 	}
 	bool is_item = skip_prefix(&rest, "- ") || skip_prefix(&rest, "* ");

@@ -116,6 +116,8 @@ struct phrase words_old_report(unsigned facts)
 {
 	return phrase_printf(
 		"the report is from an earlier fatscan and lacks some facts, so the rules on %s were skipped",
+		facts & FACTS_LOADER ?
+			"what packages import, and symbols without versions" :
 		facts & FACTS_LINKS ?
 			"symbol versions, libraries that are out of reach or opened later, and installed files" :
 			"links and optional modules");

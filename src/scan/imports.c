@@ -274,6 +274,24 @@ static int rank_of_top(const struct module *module, const struct package *packag
 		       1 + module->holds_binary;
 }
 
+/* A folder without __init__.py does nothing, so people import the extension in it, as mlx.core. */
+static const struct module *sole_extension(const struct follower *follower)
+{
+	const struct module *found = NULL;
+
+	vec_each(module, &follower->modules) {
+		const char *dot = strchr(module->name, '.');
+
+		if (!module->builds || !dot || strchr(dot + 1, '.') || dot[1] == '_' ||
+		    starts_with(dot, ".lib") || is_aside(module->name))
+			continue;
+		if (found)
+			return NULL;
+		found = module;
+	}
+	return found;
+}
+
 static void reach_tops(struct follower *follower, struct package *package)
 {
 	size_t count = 0;
@@ -293,18 +311,10 @@ static void reach_tops(struct follower *follower, struct package *package)
 			count++;
 		}
 	}
-	/* A folder without __init__.py does nothing, so people import the extensions in it. */
-	for (size_t i = 1, had = count;
-	     !had && i < follower->modules.count && count < MAX_TOP_MODULES; i++) {
-		const struct module *module = &follower->modules.at[i];
-		const char *dot = strchr(module->name, '.');
-
-		if (!module->builds || !dot || strchr(dot + 1, '.') || starts_with(dot, ".lib") ||
-		    is_aside(module->name))
-			continue;
-		package_add_claim(package, CLAIM_MODULE, module->name);
-		reach_module(follower, module->name, CERTAINTY_ALWAYS);
-		count++;
+	const struct module *sole = count ? NULL : sole_extension(follower);
+	if (sole) {
+		package_add_claim(package, CLAIM_MODULE, sole->name);
+		reach_module(follower, sole->name, CERTAINTY_ALWAYS);
 	}
 }
 

@@ -16,7 +16,8 @@ static const char *version_in_names(const struct file *file, struct arena *arena
 		if (other && (!best || strlen(other + strlen(".so.")) > strlen(best)))
 			best = other + strlen(".so.");
 	}
-	if (best || !file_library_name(file).major)
+	/* Every runtime of CUDA 11 has that name. */
+	if ((best && !same_text(best, "11.0")) || !file_library_name(file).major)
 		return best;
 	return arena_printf(arena, "%u", file_library_name(file).major);
 }

@@ -58,6 +58,8 @@ static const char *match_label(const char *at, const char *label)
 	for (; *label; label++) {
 		if (*label == ' ')
 			at += strspn(at, " \t*`\"");
+		else if (*label == ':' && starts_with(at, WIDE_COLON))
+			at += strlen(WIDE_COLON);
 		else if (*label == '#' && is_digit(*at))
 			at += strspn(at, "0123456789");
 		else if (to_lower(*at) == to_lower(*label) && *label != '#')

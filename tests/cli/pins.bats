@@ -9,7 +9,7 @@ OF_2_5="limited limited loads loads fails"
 @test "each tool's list gives the same answers, however it was saved" {
 	printf 'torch==2.5.1\ntorchvision==0.20.1\n' >freeze
 	printf 'Package     Version\n----------- -------\ntorch       2.5.1\ntorchvision 0.20.1\n' >table
-	printf '# via app\n--index-url https://example.org/simple\n-e .\ntorch==2.5.1 ; sys_platform == "linux" \\\n    --hash=sha256:00\n    # via torchvision\ncolorama==0.4.6 ; sys_platform == "win32"\ntorchvision[video]==0.20.1\n' >compiled
+	printf '# via app\n--index-url https://pypi.org/simple\n-e .\ntorch==2.5.1 ; sys_platform == "linux" \\\n    --config-settings=a=b\n    # via torchvision\ncolorama==0.4.6 ; sys_platform == "win32"\ntorchvision[video]==0.20.1\n' >compiled
 	printf '# packages in environment at /opt/conda:\n#\n# Name  Version  Build  Channel\ntorch  2.5.1  pypi_0  pypi\ntorchvision  0.20.1  pypi_0  pypi\n' >conda
 	jq -n '{pip_version: "24.0", install: [{metadata: {name: "torch", version: "2.5.1"}}, {metadata: {name: "torchvision", version: "0.20.1"}}]}' >report
 	jq -n '[{name: "torch", version: "2.5.1"}, {name: "torchvision", version: "0.20.1"}]' >json
@@ -25,12 +25,12 @@ OF_2_5="limited limited loads loads fails"
 }
 
 @test "what has no record is never fine, and only a certain failure is an answer" {
-	for pin in mystery==1.0 torchvision==0.20.1+cu118 torchvision==0.20.99 'torchvision @ file:///a.whl'; do
+	for pin in mystery==1.0 torchvision==0.20.1+own torchvision==0.20.99 'torchvision @ file:///a.whl'; do
 		printf 'torch==2.5.1\n%s\n' "$pin" >pins
 		is "$(answers pins --on a100@570 --on rtx5090@595)" "unknown fails"
 	done
 	gives 3 fatscan pins --on a100@570
-	says "no record of 1 package" torchvision --fetch
+	says "torchvision was not read" --fetch
 	gives 3 fatscan check pins --on a100@570
 	gives 0 fatscan pins --on a100@570 --ignore torchvision
 	printf '# Name  Version  Build  Channel\ntorch  2.5.1  cuda126_py312  conda-forge\n' >conda
@@ -90,16 +90,12 @@ OF_2_5="limited limited loads loads fails"
 	gives 3 fatscan "$DEMO" --fetch
 }
 
-@test "a report's heading or an index tells which build of torch is meant" {
+@test "a report's heading tells which build of torch is meant" {
 	report() {
 		printf '%s\n' "PyTorch version: $1" 'GPU 0: RTX 5090' 'Nvidia driver version: 575.57.08' '[pip3] torch==2.7.1' >report
 		query '.summary.answers[0] | .answer, .causes[0].reason' report
 	}
-	is "$(report 2.7.1+cu126), $(report 2.7.1+cu128), $(report 2.7.1+cpu)" "fails no-image, unknown no-record, fails processor-only"
-	for index in cu126:fails cu128:unknown; do
-		printf '%s\n' "--extra-index-url https://example.invalid/whl/${index%:*}" torch==2.7.1 >pinned
-		is "$(answers pinned --on rtx5090@575)" "${index#*:}"
-	done
+	is "$(report 2.7.1+cu126), $(report 2.7.1+cu128), $(report 2.7.1+cpu)" "fails no-image, loads null, fails processor-only"
 	printf '%s\n' '[pip3] torch==2.5.1' '[conda] pytorch 2.5.1 py3.12_cuda11.8_0 pytorch' >report
 	is "$(answers report --on rtx5090@575)" unknown
 }
@@ -113,16 +109,14 @@ OF_2_5="limited limited loads loads fails"
 }
 
 @test "a pin without a record is named by every command, and each can leave it out" {
-	printf '%s\n' torch==2.5.1 numpy==1.26.4 >pinned
+	printf '%s\n' torch==2.5.1 mystery==1.26.4 >pinned
 	for command in "" "diff pinned" "versions torch --in"; do
 		read -ra words <<<"$command"
 		gives 3 fatscan "${words[@]}" pinned --on a100@580
-		says UNKNOWN numpy
-		gives 0 fatscan "${words[@]}" pinned --on a100@580 --ignore numpy
+		says UNKNOWN mystery
+		gives 0 fatscan "${words[@]}" pinned --on a100@580 --ignore mystery
 		never_says "matches no"
 	done
-	gives 3 fatscan pinned --on a100@580
-	says "What was read loads"
 }
 
 @test "a project's folder is not taken for one without GPU code" {

@@ -89,7 +89,7 @@ class Index(http.server.BaseHTTPRequestHandler):
             return self.reply(401, WWW_Authenticate="Basic")
         if self.path.startswith("/simple/"):
             links = [
-                f'<a href="/files/{file}"{" data-yanked=broken" if file == YANKED else ""}>{file}</a>'
+                f'<a href="/files/{file}#sha256={sha256(file)}"{" data-yanked=broken" if file == YANKED else ""}>{file}</a>'
                 for file in FILES
                 if file.startswith(f"{name}-")
             ]
@@ -350,7 +350,50 @@ class Fetch(unittest.TestCase):
     def test_two_runs_at_once(self):
         command = [*COMMAND, write(uv_lock()), "--fetch", "-q", *FLEET]
         self.assertEqual([p.wait() for p in [subprocess.Popen(command) for _ in range(2)]], [0, 0])
-        self.assertEqual(len(cached()), 2)
+        self.assertEqual([path.name for path in cached()], [sha256(OLD)])
+
+    def test_a_wheel_for_any_platform_is_not_fetched(self):
+        run(write(uv_lock()), "--fetch")
+        self.assertEqual(Index.requests, [f"/files/{OLD}"])
+
+    def test_a_damaged_record_in_the_cache_is_made_again(self):
+        run(write(uv_lock()), "--fetch")
+        cached()[0].write_text('{"schema": 1, "cat')
+        self.assertEqual(answers("input", "--fetch"), ["loads"] * 3)
+
+    def test_two_files_of_one_version_are_each_judged_by_their_own_record(self):
+        other = add_wheel("solver", "1.0", "build/new.so", "py3-none-manylinux_2_27_x86_64")
+        self.addCleanup(FILES.pop, other)
+        locks = write(uv_lock(OLD), "old.lock"), write(uv_lock(other), "new.lock")
+        self.assertEqual(run("diff", *locks, "--fetch", *FLEET).returncode, 1)
+
+    def test_a_lock_installs_its_default_groups(self):
+        head, rest = uv_lock(NEW).split('dependencies = [{ name = "solver" },', 1)
+        groups = '[package.dev-dependencies]\ngpu = [{ name = "solver" }]\n'
+        lock = head + 'dependencies = [{ name = "helper" }]\n' + groups + rest.partition("\n")[2]
+        self.assertEqual(run(write(lock), "--fetch", *FLEET).returncode, 0)
+        self.addCleanup(os.remove, write('[tool.uv]\ndefault-groups = ["gpu"]', "pyproject.toml"))
+        self.assertEqual(answers("input", "--fetch"), ["fails", "fails", "loads"])
+
+    def test_a_lock_is_mended_by_its_own_tool(self):
+        Path(OLD).write_bytes(FILES[OLD])
+        own = write(run("catalog", OLD).stdout, "own.jsonl")
+        ran = run(write(uv_lock(NEW)), "--fetch", "--catalog", own, *FLEET)
+        self.assertIn("Run:   uv add solver==1.0", ran.stdout)
+
+    def test_the_catalogs_script_reads_any_index(self):
+        wheel = add_wheel("torch", "2.1.0+cu121", "build/old.so")
+        self.addCleanup(FILES.pop, wheel)
+        script = Path(__file__).parents[2] / "scripts/make-catalog"
+        tool = Path(fatscan.__file__).parent / "bin/fatscan"
+        packed = subprocess.check_output(
+            [sys.executable, "-B", script, "--only", f"http://{HOST}/simple"],
+            env={**os.environ, "FATSCAN": str(tool), "FATSCAN_CORPUS": str(CACHE)},
+        )
+        lines = subprocess.check_output(["zstd", "-d"], input=packed).splitlines()
+        record = json.loads(lines[1])
+        self.assertEqual((len(lines), record["version"]), (2, "2.1.0+cu121"))
+        self.assertEqual(record["hashes"], [sha256(wheel)[:16]])
 
 
 unittest.main()

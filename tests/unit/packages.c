@@ -1,6 +1,6 @@
 /* Versions, markers and the built-in catalog. */
-#include "package/catalog.h"
 #include "model/package_version.h"
+#include "package/catalog.h"
 #include "test.h"
 
 TEST(versions_are_ordered_as_pep_440_says)
@@ -66,6 +66,8 @@ TEST(every_built_in_record_loads)
 	SCOPED(catalog_deinit) struct catalog catalog = { 0 };
 
 	catalog_add_built_in(&catalog);
+	vec_each(name, &catalog.names.keys)
+		assert_true(catalog_releases(&catalog, name->bytes).count);
 	assert_in_range(catalog.all.count, 400, 10000);
 	assert_in_range(built_in_catalog().size, 1, 3000000);
 	vec_each(record, &catalog.all) {
