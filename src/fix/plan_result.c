@@ -236,6 +236,13 @@ static bool add_folder(struct plan *plan, const struct environment *environment,
 	return false;
 }
 
+/* What the machine had for a package need not serve the one that takes its place. */
+static bool is_of_replacement(const struct plan *plan, const struct fault *fault)
+{
+	return plan->dropped && fault->weight == WEIGHT_CONDITION &&
+	       plan_step(plan, name_of(fault));
+}
+
 bool plan_result_extend_plan(const struct plan_result *result, struct plan *plan,
 			     struct arena *arena)
 {
@@ -248,7 +255,8 @@ bool plan_result_extend_plan(const struct plan_result *result, struct plan *plan
 			    fault->weight >= WEIGHT_CONDITION && has_paths)
 				is_longer |= add_folder(plan, result->environment, fault->supplier,
 							arena);
-			else if (fault_has(fault, TRAIT_LACKS_LIBRARY) && fault_is_trouble(fault))
+			else if (fault_has(fault, TRAIT_LACKS_LIBRARY) &&
+				 (fault_is_trouble(fault) || is_of_replacement(plan, fault)))
 				is_longer |= add_suppliers(plan, fault);
 		}
 	}

@@ -277,13 +277,28 @@ static void try_other_majors(struct search *search, const struct plan *start,
 			try_releases_like(search, &from, package, name.text, "");
 }
 
-static void try_only_libraries(struct search *search, const struct plan *start, bool takes_old)
+static bool has_driver_before_zstd(const target_list *targets)
 {
-	SCOPED(plan_deinit) struct plan plan = plan_copy(start);
+	vec_each(target, targets)
+		if (!target->driver_assumed && target->driver.cuda < CUDA_ZSTD)
+			return true;
+	return false;
+}
 
-	plan.takes_old_libraries = takes_old;
-	if (plan_result_extend_plan(&search->before, &plan, &search->stacks->arena))
-		try_plan(search, &plan, !takes_old);
+/* NVIDIA's later libraries pack some kernels with zstd. They are not failed for that, since they
+ * pick their kernels, but a driver that cannot unpack those is offered the old ones first. */
+static void try_only_libraries(struct search *search, const struct plan *start)
+{
+	bool is_early = has_driver_before_zstd(search->stacks->targets);
+
+	for (int is_second = 0; is_second <= 1; is_second++) {
+		SCOPED(plan_deinit) struct plan plan = plan_copy(start);
+
+		plan.takes_old_libraries = is_early != is_second;
+		if (plan_result_extend_plan(&search->before, &plan, &search->stacks->arena) &&
+		    try_plan(search, &plan, !is_second) && is_early)
+			return;
+	}
 }
 
 /* Each round builds on the best plan so far, for the causes that it leaves. */
@@ -308,8 +323,7 @@ static void run_round(struct search *search)
 	vec_each(suspect, &suspects)
 		if ((*suspect)->format == PACKAGE_WHEEL && !start.platform.is_conda)
 			try_repairing(search, &start, *suspect);
-	try_only_libraries(search, &start, false);
-	try_only_libraries(search, &start, true);
+	try_only_libraries(search, &start);
 	vec_each(cause, &distinct)
 		try_replacing(search, &start, *cause);
 	vec_each(suspect, &suspects)
@@ -405,6 +419,15 @@ static struct fix fix_of_search(const struct search *search)
 	return fix_of_plan(&search->best, like, &search->stacks->arena);
 }
 
+/* An older build may load by its PTX, but takes minutes to start and is slow. */
+static bool knows_every_gpu(unsigned cuda, const target_list *targets)
+{
+	vec_each(target, targets)
+		if (cuda < arch_first_toolkit((struct arch){ (uint16_t)(target->sm / 10 * 10) }))
+			return false;
+	return true;
+}
+
 /* Another build of the same release is offered beside what PyPI has, and one of another release
  * only in its place. */
 static void search_torchs_indexes(struct stacks *stacks, const struct stack *stack,
@@ -425,14 +448,40 @@ static void search_torchs_indexes(struct stacks *stacks, const struct stack *sta
 	for (int is_any = !torch->version; is_any <= !has_command && !search.most_ended; is_any++) {
 		for (size_t i = 0; i < builds.count && search.most_ended < search.causes.count;
 		     i++) {
-			empty.platform.torch_build = label_of(builds.at[i], SIZE_MAX);
-			try_releases(&search, &empty, "torch", is_any ? "" : same_release.text);
+			/* The oldest CUDA asks least of a driver that is not known. */
+			const char *build = builds.at[stacks->targets->at->driver_assumed ?
+							      builds.count - 1 - i :
+							      i];
+
+			empty.platform.torch_build = label_of(build, SIZE_MAX);
+			if (knows_every_gpu(torch_cuda_of_build(build), stacks->targets))
+				try_releases(&search, &empty, "torch",
+					     is_any ? "" : same_release.text);
 		}
 	}
 	struct fix fix = fix_of_search(&search);
 	vec_each(sought, &search.causes)
 		if (sought->is_ended)
 			put_after_releases(sought->cause->fixes, fix, &stacks->arena);
+}
+
+static bool replaces(const struct plan *plan, const struct package *package)
+{
+	vec_each(step, &plan->steps)
+		if (package && step->replaced == package)
+			return true;
+	return false;
+}
+
+/* Advice on a package that the command replaces anyway would only conflict with it. */
+static void drop_outdated_advice(const struct search *search, const struct stack *stack)
+{
+	for (size_t i = 0; search->most_ended && i < search->stacks->targets->count; i++)
+		vec_each(cause, &stack->answers[i].causes)
+			if (cause->fault->weight < ANSWER_FAILS && cause->fixes->count &&
+			    !cause->fixes->at->is_tried &&
+			    replaces(&search->best, cause->fault->package))
+				cause->fixes->count = 0;
 }
 
 static bool changes_torch(const struct plan *plan)
@@ -474,6 +523,7 @@ void search_for_command(struct stacks *stacks, const struct stack *stack,
 		blames_torch |= is_of_build;
 		is_torch_left |= is_of_build && !sought->is_ended;
 	}
+	drop_outdated_advice(&search, stack);
 	if (is_torch_left || (blames_torch && changes_torch(&search.best)))
 		search_torchs_indexes(stacks, stack, plan_for(catalog, environment),
 				      !is_torch_left);

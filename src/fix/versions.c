@@ -335,6 +335,12 @@ void versions_init(struct versions *versions, const name_list *names, struct sta
 	judge_sets(&chooser, true);
 	if (!versions->best)
 		find_conflict(versions);
+	/* Where no release could be put together from records, none has been judged. */
+	bool has_judged = false;
+
+	vec_each(set, &versions->sets)
+		has_judged |= set->is_whole || set->obstacle;
+	versions->has_unread_releases |= !has_judged;
 }
 
 void versions_deinit(struct versions *versions)

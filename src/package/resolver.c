@@ -188,6 +188,15 @@ static void note_unknown(struct plan *plan, const struct requirement *requiremen
 	*vec_push(&plan->unknown) = requirement;
 }
 
+/* Of headers and bindings, any release that the installer picks will do. */
+static bool release_matters(const struct plan *plan, const struct record *record)
+{
+	vec_each(file, &record->files)
+		if (file_library_name(*file).library || (*file)->compiler_release)
+			return true;
+	return catalog_has_gpu_package(plan->catalog, record->name);
+}
+
 static bool bring(const struct requirer *requirer, const struct requirement *requirement)
 {
 	struct plan *plan = requirer->plan;
@@ -213,7 +222,7 @@ static bool bring(const struct requirer *requirer, const struct requirement *req
 		 is_chosen || (plan->platform.is_conda ?
 				       same_text(name, CUDA_VERSION) :
 				       !starts_with(requirement->versions.text, "==") &&
-					       !requirer->depth),
+					       !requirer->depth && release_matters(plan, record)),
 		 is_chosen);
 	return true;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cuda/jetpack.h"
+#include "model/supplier.h"
 #include "words/explanation.h"
 
 struct fixing {
@@ -105,6 +106,12 @@ static void add_build_for_gpu(const struct fixing *fixing, const struct fix *fix
 	if (fix->is_for_builder)
 		add_how_to_build(fixing->text, &(arch_entries){ &entry, 1 },
 				 fixing->naming->dialect);
+	else if (fixing->file->library && fixing->file->file->owner &&
+		 !supplier_is_nvidias(fixing->file->file->owner->name))
+		text_printf(fixing->text,
+			    "install a release of %s whose %s has compute capability %s",
+			    what_to_replace(fixing).text, fixing->file->library->title,
+			    cc_label(fix->arch.sm).text);
 	else if (fix->has_no_release && !fix->obstacle &&
 		 (library_is_torch(base_name(fixing->file->file->path)) ||
 		  file_needs_torch(fixing->file->file)))

@@ -100,8 +100,9 @@ install_release() {
 }
 
 @test "the makers' other build comes last, and is not called tried" {
-	gives 1 fatscan "$(pins torch==2.15.0)" --on gtx1080ti@580 --on rtx5090@595
-	says "(not tried)" "Try:" download.pytorch.org
+	gives 1 fatscan "$(pins torch==2.8.0)" --on gtx1080ti@580
+	is "$(query '.summary.answers[0].causes[0].fixes[] | .kind, .tried' pins.txt --on gtx1080ti@580)" "releases true makers-build false"
+	says "Try: pip install torch==2.8.0+cu126"
 }
 
 @test "no printed fix leaves its cause, or makes another package or target worse" {
@@ -188,7 +189,7 @@ install_release() {
 
 @test "a release that leaves CUDA to the machine asks for one major of it, and versions says so" {
 	gives 0 fatscan "$(pins tensorflow==2.13.1)" --on a100@550
-	says "libcublas.so.11, libcudart.so.11.0 and libcudnn.so.8"
+	says "libcublas.so.11, libcudart.so.11.0, libcudnn.so.8"
 	gives 0 fatscan versions tensorflow --on a100@550
 	says "if the machine has libcublas.so.12" "tensorflow[and-cuda]"
 }
