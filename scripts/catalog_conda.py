@@ -83,5 +83,6 @@ def conda_records() -> list[Record]:
         for name in sorted(dependencies(entry) - names):
             names.add(name)
             entries = by_name.get(name, [])
-            chosen += entries if OF_CUDA.match(name) else sorted(entries, key=lambda e: e.get("timestamp", 0))[-1:]
+            recent = [e for e in entries if e.get("timestamp", 0) >= FIRST_MILLISECOND and OF_CUDA.match(name)]
+            chosen += recent or sorted(entries, key=lambda e: e.get("timestamp", 0))[-1:]
     return records_of(groups(chosen))

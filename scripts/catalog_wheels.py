@@ -16,7 +16,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from catalog_records import CORPUS, HASH_DIGITS, Record, whole_records
+from catalog_records import CORPUS, HASH_DIGITS, RECORDS, Record, whole_records
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.tags import Tag
@@ -32,6 +32,15 @@ PACKAGES = EVERY_RELEASE + LAST_PATCHES
 # Where builds for the processor alone surprise people, and PyTorch's own index is the cure.
 ON_OTHER_PLATFORMS = ("torch", "torchvision", "torchaudio")
 NEWEST_ON_OTHER_PLATFORMS = ("tensorflow", "onnxruntime")
+# What people have beside their GPU packages. With all that these require, it is most of a freeze.
+EVERYDAY = (
+    "jupyterlab notebook ipywidgets matplotlib seaborn plotly pandas polars scikit-learn scikit-image",
+    "transformers datasets accelerate diffusers peft safetensors sentencepiece tiktoken timm einops",
+    "mlflow wandb tensorboard lightning torchmetrics hydra-core optuna",
+    "opencv-python opencv-python-headless imageio librosa soundfile h5py onnx",
+    "fastapi[standard] flask gradio streamlit boto3 sqlalchemy",
+    "pytest pytest-cov ruff black mypy pre-commit build cython ninja cmake",
+)
 FIRST_DAY = "2023-01-01"
 CORPUS_DAYS = ("2025-09-01", "2026-12-15")
 USUAL_PLATFORM = "linux-x86-64"
@@ -193,6 +202,19 @@ def chosen_records() -> dict[Wheel, Record]:
     return records
 
 
+def resolved(day: str, specs: str) -> str:
+    """It takes minutes, and a past day's answer stays the same, so it is kept."""
+    kept = RECORDS / f"{day} {specs}.txt"
+    if not kept.exists():
+        command = [str(CORPUS / "tools/uv/bin/uv"), "pip", "compile", "-q", "-", "--only-binary=:all:"]
+        command += ["--python-version=3.12", f"--exclude-newer={day}T23:59:59Z", "--no-header"]
+        ran = subprocess.run(command, input=specs.replace(" ", "\n"), capture_output=True, text=True, check=False)
+        if ran.returncode:
+            print(f"{specs} did not resolve on {day}", file=sys.stderr)
+        kept.write_text(ran.stdout)
+    return kept.read_text()
+
+
 def corpus_pins() -> set[tuple[str, str]]:
     """All that the pip installations of the corpus come to."""
     rows = [line.split("\t") for line in (ROOT / "testdata/packages.tsv").read_text().splitlines()]
@@ -205,15 +227,8 @@ def corpus_pins() -> set[tuple[str, str]]:
     ]
     rows = [line.split("\t") for line in (ROOT / "scripts/environments.tsv").read_text().splitlines()]
     questions += [(CORPUS_DAYS[-1], row[2]) for row in rows if row[1:2] == ["pip"]]
-    pins = set()
-    for day, specs in questions:
-        command = [str(CORPUS / "tools/uv/bin/uv"), "pip", "compile", "-q", "-", "--only-binary=:all:"]
-        command += ["--python-version=3.12", f"--exclude-newer={day}T23:59:59Z", "--no-header"]
-        ran = subprocess.run(command, input=specs.replace(" ", "\n"), capture_output=True, text=True, check=False)
-        if ran.returncode:
-            print(f"{specs} did not resolve on {day}", file=sys.stderr)
-        pins |= set(re.findall(r"(?m)^([\w.-]+)==(\S+)", ran.stdout))
-    return pins
+    questions += [(CORPUS_DAYS[-1], specs) for specs in EVERYDAY]
+    return {pin for question in questions for pin in re.findall(r"(?m)^([\w.-]+)==(\S+)", resolved(*question))}
 
 
 def newest_wheel(name: str, version: str | None = None) -> Wheel | None:
