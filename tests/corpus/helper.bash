@@ -47,6 +47,16 @@ uv() {
 	"$(tree_of_tool uv)/bin/uv" -q "$@"
 }
 
+# From here on, `fatscan` is the Python package's command.
+use_python_package() {
+	add_python_package "$BATS_TEST_TMPDIR/site"
+	mkdir -p "$BATS_TEST_TMPDIR/bin"
+	printf '#!/bin/sh\nexec /usr/bin/python3 -c "import sys; sys.path.append(\\"%s\\"); from fatscan._front import main; main()" "$@"\n' \
+		"$BATS_TEST_TMPDIR/site" >"$BATS_TEST_TMPDIR/bin/fatscan"
+	chmod +x "$BATS_TEST_TMPDIR/bin/fatscan"
+	PATH=$BATS_TEST_TMPDIR/bin:$PATH
+}
+
 # scratch: an empty folder on the corpus's file system, where installers link files in place of copying them.
 scratch() {
 	rm -rf "$CORPUS/scratch" && mkdir -p "$CORPUS/scratch" && cd "$CORPUS/scratch" || return

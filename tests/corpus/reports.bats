@@ -4,6 +4,7 @@
 load helper
 
 @test "each report gets its answer, and each tried command works" {
+	use_python_package
 	: >"$BATS_TEST_TMPDIR/results"
 	while IFS=$'\t' read -r id _; do
 		[[ $id != \#* && $id != id ]] || continue
