@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "package/catalog.h"
 #include "command/options.h"
 #include "input/input.h"
+#include "package/catalog.h"
 #include "result/build.h"
 #include "scan/file.h"
 #include "store/config.h"

@@ -4,9 +4,10 @@
 
 #define MOST_KINDS 256
 
-static const struct family *const families[] = { &machine_family, &oci_family,	&file_family,
-						 &link_family,	  &code_family, &compiler_family,
-						 &build_family, &companion_family, &run_family };
+static const struct family *const families[] = {
+	&machine_family,  &oci_family,	 &file_family,	    &link_family, &code_family,
+	&compiler_family, &build_family, &companion_family, &run_family
+};
 static const struct fault_kind *kinds[MOST_KINDS + 1], *named_kinds[MOST_KINDS];
 static size_t named_count;
 

@@ -1,4 +1,5 @@
-/* The imports and calls of Python source, and what guards each. Nothing is run, and any text will do. */
+/* The imports and calls of Python source, and what guards each. Nothing is run, and any text will
+ * do. */
 #pragma once
 
 #include "base/reader.h"

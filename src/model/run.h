@@ -1,4 +1,5 @@
-/* What came of importing a package on this machine, and of asking it for one small job on the GPU. */
+/* What came of importing a package on this machine, and of asking it for one small job on the GPU.
+ */
 #pragma once
 
 #include "base/text.h"

@@ -19,11 +19,14 @@ static void weights_init(struct weights *weights, const struct answer *answer)
 	*weights = (struct weights){ .driver_starts = true };
 	vec_each(cause, &answer->causes) {
 		vec_each(fault, &cause->faults) {
-			const void *struck = fault->package ? (const void *)fault->package : fault->file ? fault->file->package : NULL;
+			const void *struck = fault->package ? (const void *)fault->package :
+					     fault->file    ? fault->file->package :
+							      NULL;
 			enum answer_kind *weight = weight_of(weights, struck);
 
 			*weight = MAX(*weight, fault->weight);
-			weights->driver_starts &= fault->weight != ANSWER_FAILS || struck || fault->file || fault_has(fault, TRAIT_OF_MACHINE);
+			weights->driver_starts &= fault->weight != ANSWER_FAILS || struck ||
+						  fault->file || fault_has(fault, TRAIT_OF_MACHINE);
 		}
 	}
 }
@@ -34,10 +37,12 @@ static void weights_deinit(struct weights *weights)
 	vec_deinit(&weights->each);
 }
 
-static const struct fault *find_processor_only(const cause_list *causes, const struct package *package)
+static const struct fault *find_processor_only(const cause_list *causes,
+					       const struct package *package)
 {
 	vec_each(cause, causes)
-		if (cause->fault->package == package && fault_has(cause->fault, TRAIT_PROCESSOR_ONLY))
+		if (cause->fault->package == package &&
+		    fault_has(cause->fault, TRAIT_PROCESSOR_ONLY))
 			return cause->fault;
 	return NULL;
 }
@@ -49,10 +54,13 @@ static void answer_on(struct stack *stack, const struct answer *answer, size_t t
 	weights_init(&weights, answer);
 	for (size_t i = 0; answer->machine && i < stack->packages.count; i++) {
 		struct stack_package *package = stack->packages.at[i];
-		enum answer_kind own = MIN(package_answer_on(package, &answer->target), ANSWER_LOADS);
-		enum answer_kind *weight = weight_of(&weights, package->package ? (const void *)package->package : package);
+		enum answer_kind own =
+			MIN(package_answer_on(package, &answer->target), ANSWER_LOADS);
+		enum answer_kind *weight = weight_of(
+			&weights, package->package ? (const void *)package->package : package);
 
-		*weight = package->answers[target] = own && !weights.driver_starts ? ANSWER_FAILS : MAX(own, *weight);
+		*weight = package->answers[target] =
+			own && !weights.driver_starts ? ANSWER_FAILS : MAX(own, *weight);
 	}
 	vec_each(role, &stack->roles) {
 		const struct run *run = role->package->run;
@@ -78,6 +86,9 @@ void packages_answer(struct stack *stack, size_t target_count, struct arena *are
 		role->processor_only = find_processor_only(&first->causes, role->package);
 		if (!role->processor_only)
 			role->processor_only = find_processor_only(&first->notes, role->package);
-		role->is_shown = !role->is_nvidias && role->package->name && (role->processor_only || role->package->run || (role->is_chosen && role->answers[0]) || (role->answers[0] > ANSWER_LOADS && !role->package->is_unread));
+		role->is_shown = !role->is_nvidias && role->package->name &&
+				 (role->processor_only || role->package->run ||
+				  (role->is_chosen && role->answers[0]) ||
+				  (role->answers[0] > ANSWER_LOADS && !role->package->is_unread));
 	}
 }
