@@ -115,6 +115,17 @@ static const struct loaded_file *family_supplier(const loaded_list *scope,
 	return first;
 }
 
+/* An add-on that is not here, as libnccl_ep is to NCCL, may have symbols with the family's prefix.
+ */
+static bool needs_unknown_library(const struct loaded_file *loaded)
+{
+	vec_each(link, &loaded->links)
+		if (!link->supplier && !link->is_granted && !link->is_opened_later &&
+		    !library_name_parse(link->need).library && !library_is_torch(link->need))
+			return true;
+	return false;
+}
+
 static void bind_family(struct loaded_file *loaded, const loaded_list *scope,
 			const struct symbol_family *family)
 {
@@ -122,6 +133,8 @@ static void bind_family(struct loaded_file *loaded, const loaded_list *scope,
 	const struct package *owner = loaded->file->owner;
 	struct binding binding = { loaded, scope, .family = family };
 
+	if (family != family_of_torch && needs_unknown_library(loaded))
+		return;
 	/* torch's own files were linked together, and import tens of thousands of its names. */
 	if (!supplier || (family == family_of_torch && (family_of_file(loaded->file) == family ||
 							(owner && owner == supplier->file->owner))))

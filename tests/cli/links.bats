@@ -85,6 +85,9 @@ make_venv() {
 	make_cuda $SITE/app/core.so sm_80 "$(calls ncclInit ncclCommRegister)" $SITE/nvidia/nccl/*.2 "$(runpath @/../nvidia/nccl)"
 	gives 1 fatscan venv --on a100
 	says "undefined symbol: ncclCommRegister"
+	make_cuda elsewhere/libnccl_ep.so.0 "" "$(defines ncclEpCreate)"
+	make_cuda $SITE/app/core.so sm_80 "$(calls ncclInit ncclEpCreate)" $SITE/nvidia/nccl/*.2 elsewhere/*.0 "$(runpath @/../nvidia/nccl)"
+	gives 0 fatscan venv --on a100
 }
 
 @test "two packages that own one library are a warning" {
