@@ -76,7 +76,7 @@ struct error *rules_from_names(const char *names, struct rule_set *rules)
 	bool has_named = false;
 
 	for (char *rest = copy, *name; (name = strsep(&rest, ",; \t\r\n"));) {
-		enum rule rule;
+		enum rule rule = 0;
 
 		if (!*name)
 			continue;

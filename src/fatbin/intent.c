@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/index.h"
+#include "base/path.h"
 #include "fatbin/kernels.h"
 
 static bool is_loaded_with_kernels(const struct container *container)
@@ -70,6 +71,17 @@ static bool names_major(const char *name, unsigned major)
 		if (arch_table[i].sm / 10 == major &&
 		    strlen(arch_table[i].generation) > strlen("Ada") &&
 		    strcasestr(name, arch_table[i].generation))
+			return true;
+	return false;
+}
+
+bool intent_is_in_source_name(const struct container *container)
+{
+	const char *source = container_source(container);
+
+	each_image(image, container)
+		if (source && image->kind == IMAGE_SASS &&
+		    names_major(base_name(source), image->arch.sm / 10))
 			return true;
 	return false;
 }

@@ -10,3 +10,6 @@
 /* Sets each container's `intent`. Their origins and sources are known, and the file's bytes at
  * hand. */
 void intents_find(struct file *file, struct workers *workers);
+
+/* Its source file is named for a generation that it has SASS for, as sm89_kernel.cu is. */
+bool intent_is_in_source_name(const struct container *container);

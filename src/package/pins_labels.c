@@ -173,7 +173,7 @@ bool pins_read_labelled(struct pins_reader *reader, const char *line, bool is_in
 			arena_string(&reader->pins->arena, archs + strlen(TORCHS_WARNING));
 		return reader->pins->is_report = true;
 	}
-	if (!colon || colon[1] == '/' || colon[1] == ':' || colon - line > 2 * LONGEST_LABEL ||
+	if (!colon || colon[1] == '/' || colon[1] == ':' || colon - line > 2L * LONGEST_LABEL ||
 	    strcspn(line, "=@;") < (size_t)(colon - line))
 		return false;
 	struct label label = plain_label(line, (size_t)(colon - line));

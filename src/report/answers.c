@@ -88,7 +88,7 @@ static struct label words_jit_time(const struct answer *answer)
 	bool in_minutes = megabytes * LEAST_JIT_SECONDS_PER_MB >= 60;
 	double units = megabytes / (in_minutes ? 60 : 1);
 
-	return label_printf("compiling its GPU code takes %.0f to %.0f %s if all of that is used",
+	return label_printf("compiling all of the PTX would take %.0f to %.0f %s",
 			    units * LEAST_JIT_SECONDS_PER_MB, units * MOST_JIT_SECONDS_PER_MB,
 			    in_minutes ? "minutes" : "seconds");
 }
@@ -108,7 +108,7 @@ void add_success(struct text *text, const struct naming *naming, const struct st
 		return;
 	}
 	if (slows_first_start(answer))
-		text_printf(text, ", after a slow first start: %s", words_jit_time(answer).text);
+		text_printf(text, ". The first start can be slow: %s", words_jit_time(answer).text);
 	text_printf(text, ".");
 }
 
@@ -327,7 +327,7 @@ static void print_body(struct page *page, const struct naming *naming, const str
 			page_detail(page, "Once that is mended, %s.", text.data);
 	}
 	if (answer->causes.count && answer->kind == ANSWER_LIMITED && slows_first_start(answer))
-		page_detail(page, "The first start is slow: %s.", words_jit_time(answer).text);
+		page_detail(page, "The first start can be slow: %s.", words_jit_time(answer).text);
 	print_conditions(page, naming, detail, answer);
 	if (page->verbose)
 		print_notes(page, naming, answer);

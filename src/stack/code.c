@@ -1,5 +1,6 @@
 #include "stack/code.h"
 
+#include "fatbin/intent.h"
 #include "predict/coverage.h"
 #include "predict/fit.h"
 #include "predict/verdict.h"
@@ -68,12 +69,13 @@ static bool no_embedded_loads(const struct profile *profile, const struct load *
 
 /*
  * Code for one GPU's features was not meant for others, though sm_120a was for 12.1. Nor was code
- * for one generation, unless that is an older one and nothing shows that this was on purpose.
+ * for one generation, unless that is an older one and nothing shows that this was on purpose. A
+ * source that is named for its GPUs leaves out others on purpose, up to the last that it lists.
  */
 static bool is_for_other_gpus(const struct container *container, struct load load, unsigned sm)
 {
 	bool all_have_suffixes = true, are_of_one_major = true;
-	unsigned major = 0;
+	unsigned major = 0, last_major = 0;
 
 	if (load_is_refused(load))
 		return false;
@@ -87,8 +89,9 @@ static bool is_for_other_gpus(const struct container *container, struct load loa
 		all_have_suffixes &= image->arch.suffix != 0;
 		are_of_one_major &= !major || major == image->arch.sm / 10;
 		major = image->arch.sm / 10;
+		last_major = MAX(last_major, major);
 	}
-	return all_have_suffixes ||
+	return all_have_suffixes || (sm / 10 < last_major && intent_is_in_source_name(container)) ||
 	       (are_of_one_major && !(container->intent == INTENT_NOT_SHOWN && major < sm / 10));
 }
 

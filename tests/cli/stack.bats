@@ -31,6 +31,11 @@ make_venv() {
 	is "$(answers libb.so --on 12.1 --on 12.0)" "limited loads"
 	is "$(answers "$GAP" --on a100)" limited
 	gives 1 fatscan --strict liba.so --on a100
+	all="toolkit=12.9 sm_80 sm_90 sm_100 sm_120"
+	make_cuda libc.so "$all | $all | source=sm89_kernel.cu sm_89 sm_100"
+	is "$(answers libc.so --on a100 --on h100 --on rtx5090)" "loads loads limited"
+	make_cuda libd.so "$all | $all | source=kernel.cu sm_89 sm_100"
+	is "$(answers libd.so --on a100 --on h100)" "limited limited"
 }
 
 @test "a few refused source files are a limit under either kind of loading, and an error for check" {

@@ -9,6 +9,8 @@ load helper
 		is "$name $(query '.summary | .answers[0] | .answer, (.causes | length)' "$(environment "$name")" --on "$on")" "$name loads 0"
 		gives 0 fatscan "$(environment "$name")" --on "$on"
 		fits 80 24
+		# All of them together take 50 GB, and the later tests need only torch's.
+		[[ $name == torch-* || $name == cupy ]] || rm -r "$CORPUS/environments/$name"{,.complete}
 	done <"$ROOT/scripts/environments.tsv"
 }
 
