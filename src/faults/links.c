@@ -241,6 +241,10 @@ static void propose_library_missing(const struct proposer *proposer)
 	SCOPED(index_deinit) struct index seen = { 0 };
 	SCOPED(vec_deinit) edit_list edits = { 0 };
 
+	/* NVIDIA's wheels have no libnccl.so, or any other name that is meant for the linker. */
+	if (!first->other_package && first->requirement && ends_with(first->need, ".so") &&
+	    library_name_parse(first->need).library)
+		return;
 	if (first->other_package || (first->requirement && package_that_meets(first))) {
 		propose_reinstalling(proposer, first->other_package ? first->other_package :
 								      package_that_meets(first));

@@ -208,6 +208,30 @@ static bool is_for_any_platform(const struct package *package)
 	return false;
 }
 
+/* Another package may load what is kept, and then needs all that this brings along. */
+static void add_needed_files(struct record *record, const struct stack_file *const *files,
+			     size_t count)
+{
+	SCOPED(index_deinit) struct index kept = { 0 };
+	SCOPED(index_deinit) struct index names = { 0 };
+	SCOPED(vec_deinit) VEC(struct file *) by_name = { 0 };
+
+	vec_each(file, &record->files)
+		index_add_text(&kept, base_name((*file)->path), NULL);
+	for (size_t i = 0; i < count; i++)
+		*(struct file **)index_text_item(&names, &by_name,
+						 base_name(files[i]->file->path)) =
+			(struct file *)files[i]->file;
+	for (size_t i = 0, number; i < record->files.count; i++) {
+		const struct file *file = record->files.at[i];
+
+		vec_each(need, &file->links.needs)
+			if (index_find_text(&names, *need, &number) && number < by_name.count &&
+			    index_add_text(&kept, *need, NULL))
+				*vec_push(&record->files) = by_name.at[number];
+	}
+}
+
 /* The largest binary tells a package's platform. */
 json_t *record_of_package(const struct package *package, const struct stack_file *const *files,
 			  size_t count, const struct links_writer *writer)
@@ -229,6 +253,7 @@ json_t *record_of_package(const struct package *package, const struct stack_file
 		    may_supply_others(file->file))
 			*vec_push(&record.files) = (struct file *)file->file;
 	}
+	add_needed_files(&record, files, count);
 	if (largest && !is_for_any_platform(package))
 		record.platform = arena_string(
 			&arena, platform_name(&(struct platform){ .machine = largest->machine,

@@ -280,6 +280,9 @@ void plan_complete(struct plan *plan, const struct package *package, const char 
 	size_t first = plan->steps.count;
 
 	require_all(&(struct requirer){ plan, PASS_PINS }, package, "");
+	for (size_t i = first; i < plan->steps.count; i++)
+		require_all(&(struct requirer){ plan, PASS_PINS },
+			    plan->steps.at[i].record->package, "");
 	require_all(&(struct requirer){ plan, PASS_RANGES }, package, "");
 	bring_extras(plan, package, extras);
 	bring_requirements(plan, first);

@@ -149,3 +149,15 @@ judged() {
 	gives 0 fatscan versions jax --on a100@550
 	says 'jax[cuda12]=='
 }
+
+@test "a record keeps the libraries that its files need, and a pin comes before a range however deep it lies" {
+	make_cuda tree/io.libs/libzip-0d65387f.so.1 ""
+	make_cuda tree/io/libio.so "" "$(printf 'char pad[99999] = { 1 };')" tree/io.libs/* "$(runpath @/../io.libs)"
+	cp -r tree built && pack_wheel wheels io 1.0 tree
+	make_cuda tree/frame/_core.so sm_80 "$(defines PyInit__core)" built/io/libio.so "$(runpath @/../io)" && pack_wheel wheels frame 1.0 tree io==1.0
+	make_cuda tree/app/_core.so sm_80 "$(defines PyInit__core)" && pack_wheel wheels app 1.0 tree 'io>=1' frame==1.0
+	make_cuda tree/io/other.so "" && pack_wheel wheels io 2.0 tree
+	fatscan catalog wheels | fatscan catalog --compact - >own.jsonl
+	echo app==1.0 >pins.txt
+	is "$(answers pins.txt --catalog own.jsonl --on a100@550 --system none)" loads
+}
