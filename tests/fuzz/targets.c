@@ -10,6 +10,7 @@
 #include "fatbin/kernels.h"
 #include "fatscan.h"
 #include "input/metadata.h"
+#include "input/python_steps.h"
 #include "package/catalog.h"
 #include "package/pins.h"
 #include "result/build.h"
@@ -369,6 +370,16 @@ static void fuzz_catalog(struct reader input)
 	survive(WORDS("catalog", "--compact", file.path.text));
 }
 
+static void fuzz_python(struct reader input)
+{
+	SCOPED(arena_deinit) struct arena arena = { 0 };
+	SCOPED(vec_deinit) source_steps steps = { 0 };
+
+	python_steps_read(input, &arena, &steps);
+	vec_each(step, &steps)
+		REQUIRE(step->text && step->certainty <= CERTAINTY_ALWAYS);
+}
+
 static void fuzz_symbol(struct reader input)
 {
 	AUTO(free) char *symbol = as_string(input);
@@ -398,6 +409,7 @@ const struct fuzz_target fuzz_targets[] = {
 	{ "settings", fuzz_settings },
 	{ "pins", fuzz_pins },
 	{ "catalog", fuzz_catalog },
+	{ "python", fuzz_python },
 	{ "symbol", fuzz_symbol },
 	{ NULL, NULL },
 };
