@@ -398,6 +398,27 @@ static const struct package *find_dependent(const struct plan *plan)
 	return NULL;
 }
 
+/* conda's solver refuses a command whose packages rule each other out, as cuda-version 13 does
+ * cudatoolkit 11. */
+static bool is_solvable(const struct plan *plan)
+{
+	vec_each(step, &plan->steps)
+		if (plan->platform.is_conda && !admits_steps(plan, step->record->package))
+			return false;
+	return true;
+}
+
+static bool is_solvable_with(const struct plan *plan, const struct record *record)
+{
+	if (!plan->platform.is_conda)
+		return true;
+
+	SCOPED(plan_deinit) struct plan longer = plan_copy(plan);
+
+	add_step(&longer, record, false, false);
+	return bring_requirements(&longer, plan->steps.count) && is_solvable(&longer);
+}
+
 static bool move_dependents(struct plan *plan)
 {
 	for (const struct package *package; (package = find_dependent(plan));) {
@@ -410,7 +431,8 @@ static bool move_dependents(struct plan *plan)
 						      &plan->platform, record) :
 					 NULL;
 		while (record && !(admits_steps(plan, record->package) &&
-				   record_fits(record, step_of_torch(plan))));
+				   record_fits(record, step_of_torch(plan)) &&
+				   is_solvable_with(plan, record)));
 		if (!record) {
 			plan->obstacle = package;
 			return false;
@@ -446,8 +468,9 @@ bool plan_add_with_extras(struct plan *plan, const struct record *record, const 
 		return false;
 	add_step(plan, record, true, true);
 	plan->steps.at[first].extras = extras;
-	return plan->reinstalls || (bring_extras(plan, record->package, extras) &&
-				    bring_requirements(plan, first) && move_dependents(plan));
+	return plan->reinstalls ||
+	       (bring_extras(plan, record->package, extras) && bring_requirements(plan, first) &&
+		move_dependents(plan) && is_solvable(plan));
 }
 
 bool plan_add(struct plan *plan, const struct record *record)

@@ -253,7 +253,9 @@ void vital_files_find(struct stack *stack)
 		const char *need;
 
 		file->is_vital = key && index_find_text(&vital, key, NULL);
-		file->is_plug_in = key && package_does_without_cuda(file->file->owner);
+		/* cupy-core only constrains CUDA too, but nothing imports a plug-in. */
+		file->is_plug_in = key && !file->file->links.is_python_module &&
+				   package_does_without_cuda(file->file->owner);
 		file->is_beside_kernels = facts_for(&owners, &packages, file)->has_kernels;
 		file->makes_only_ptx =
 			key && !file->library && links_import(&file->file->links, "nvrtcGetPTX") &&

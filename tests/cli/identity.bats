@@ -161,3 +161,20 @@ judged() {
 	echo app==1.0 >pins.txt
 	is "$(answers pins.txt --catalog own.jsonl --on a100@550 --system none)" loads
 }
+
+@test "a conda command names no packages that rule each other out" {
+	printf '%s\n' '# packages in environment at /opt/env:' '# Name Version Build Channel' 'python 3.12.3 h0_0 conda-forge' 'cuda-version 12.9 h4f385c5_3 conda-forge' \
+		'cuda-nvrtc 12.9.86 hecca717_1 conda-forge' 'libcufft 11.4.1.4 hecca717_1 conda-forge' 'openmm 8.6.0 py312h5a97af1_0 conda-forge' >pins.txt
+	gives 1 fatscan pins.txt --on a100@535
+	says cuda-version=12.2 openmm=8.2.0=py312h8342fd8_0
+}
+
+@test "a conda package that only constrains CUDA has plug-ins, unless Python imports them" {
+	make_cuda env/lib/python3.12/site-packages/app/_core.so sm_80 "$(defines PyInit__core)"
+	for case in loads:other fails:PyInit_side; do
+		make_cuda env/lib/python3.12/site-packages/side/side.so sm_90 "$(defines "${case#*:}")"
+		jq -n '{name: "app", version: "1", depends: ["cuda-version"], files: ["lib/python3.12/site-packages/app/_core.so"]}' | put /dev/stdin env/conda-meta/app-1-0.json
+		jq -n '{name: "side", version: "1", constrains: ["cuda-version >=12"], files: ["lib/python3.12/site-packages/side/side.so"]}' >env/conda-meta/side-1-0.json
+		is "$(answers env --on a100@550)" "${case%:*}"
+	done
+}
