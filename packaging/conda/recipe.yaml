@@ -13,9 +13,17 @@ source:
 build:
   number: 0
   skip: not linux
+  python:
+    version_independent: true
+    entry_points:
+      - fatscan = fatscan._front:main
   script:
     - export CPPFLAGS="${CPPFLAGS} -I${SRC_DIR}/libiberty/include" LDFLAGS="${LDFLAGS} -L${SRC_DIR}/libiberty"
     - make -j${CPU_COUNT} install PREFIX="${PREFIX}" WITH_LZO= LIBS="-lelf -llz4 -lzstd -llzma -lz -lisal -lnettle -ljansson -lyaml -larchive -liconv -liberty"
+    # The Python package holds the tool, and stands in front of it for lock files, --fetch and --run.
+    - cp -r python/fatscan "${SP_DIR}"
+    - mkdir "${SP_DIR}/fatscan/bin" && mv "${PREFIX}/bin/fatscan" "${SP_DIR}/fatscan/bin"
+    - cp "${PREFIX}/lib/libfatscan.so.1" "${SP_DIR}/fatscan"
 
 requirements:
   build:
@@ -32,9 +40,19 @@ requirements:
     - liblzma-devel
     - lz4-c
     - nettle
+    - python 3.10.*
     - yaml
     - zlib
     - zstd
+  run:
+    - packaging >=25
+    - pip
+    - python >=3.10
+    - pyyaml
+    - tomli
+  ignore_run_exports:
+    from_package:
+      - python
   run_exports:
     - ${{ pin_subpackage('fatscan', upper_bound='x') }}
 

@@ -32,12 +32,6 @@ build() {
 	[[ $(dpkg-deb --field built/deb/fatscan_*.deb Depends) == *libarchive* ]]
 }
 
-@test "the conda package" {
-	build conda
-	micromamba create -q -y -p "$PWD/env" --override-channels -c "$PWD/built/conda/channel" -c conda-forge fatscan
-	rm -r built
-	scans_a_real_package env/bin/fatscan
-}
 
 # The environment in ./env gets a package to judge, and is then asked in each way.
 judges_its_environment() {
@@ -51,6 +45,13 @@ judges_its_environment() {
 	uv lock -p env/bin/python
 	XDG_CACHE_HOME=$PWD/cache gives 3 env/bin/fatscan uv.lock --on a100@550
 	XDG_CACHE_HOME=$PWD/cache gives 0 env/bin/fatscan uv.lock --on a100@550 --fetch
+}
+
+@test "the conda package, beside a Python that it was not built with" {
+	build conda
+	micromamba create -q -y -p "$PWD/env" --override-channels -c "$PWD/built/conda/channel" -c conda-forge fatscan python=3.11
+	rm -r built
+	judges_its_environment
 }
 
 @test "the wheel, which needs none of the system's libraries but libc, and has the licence of each that it holds" {
