@@ -16,7 +16,9 @@ PACKAGES = """pytorch libtorch torchvision cupy cupy-core openmm libxgboost py-x
 llama.cpp""".split()
 CHANNEL = os.environ.get("CONDA_CHANNEL_ALIAS", "https://conda.anaconda.org") + "/conda-forge"
 FIRST_MILLISECOND = 1_690_000_000_000
-OF_CUDA = re.compile("cuda-|cudatoolkit|cudnn|libcu(?!rl|ps)|libnv|nccl|libmagma|cutensor|cusparselt")
+OF_CUDA = re.compile(
+    "cuda-|cudatoolkit|cudnn|libcu(?!rl|ps)|libnv|nccl|libmagma|cutensor|cusparselt"
+)
 
 Entry = dict[str, Any]
 
@@ -42,7 +44,11 @@ def python_of(entry: Entry) -> str | None:
 
 
 def cuda_of(entry: Entry) -> str:
-    return ",".join(sorted(text for text in entry.get("depends", []) if re.match("cuda-version|cudatoolkit", text)))
+    return ",".join(
+        sorted(
+            text for text in entry.get("depends", []) if re.match("cuda-version|cudatoolkit", text)
+        )
+    )
 
 
 def groups(entries: Iterable[Entry]) -> list[list[Entry]]:
@@ -51,14 +57,25 @@ def groups(entries: Iterable[Entry]) -> list[list[Entry]]:
     for entry in entries:
         kind = re.sub(r"py3\d+|np\d+|h[0-9a-f]{7}", "", entry["build"])
         if not (python_of(entry) or "").endswith("t"):
-            key = (entry["name"], entry["version"], kind, cuda_of(entry), python_of(entry) or entry["build"])
+            key = (
+                entry["name"],
+                entry["version"],
+                kind,
+                cuda_of(entry),
+                python_of(entry) or entry["build"],
+            )
             found.setdefault(key[:4] if python_of(entry) else key, []).append(entry)
     return list(found.values())
 
 
 def records_of(all_groups: list[list[Entry]]) -> list[Record]:
-    picks = [max(group, key=lambda e: (python_of(e) == "3.12", e.get("timestamp", 0))) for group in all_groups]
-    records = whole_records({i: (e["filename"], e["url"], e["sha256"]) for i, e in enumerate(picks)})
+    picks = [
+        max(group, key=lambda e: (python_of(e) == "3.12", e.get("timestamp", 0)))
+        for group in all_groups
+    ]
+    records = whole_records(
+        {i: (e["filename"], e["url"], e["sha256"]) for i, e in enumerate(picks)}
+    )
     for number, record in records.items():
         group = all_groups[number]
         record["build"] = picks[number]["build"]
@@ -83,6 +100,10 @@ def conda_records() -> list[Record]:
         for name in sorted(dependencies(entry) - names):
             names.add(name)
             entries = by_name.get(name, [])
-            recent = [e for e in entries if e.get("timestamp", 0) >= FIRST_MILLISECOND and OF_CUDA.match(name)]
+            recent = [
+                e
+                for e in entries
+                if e.get("timestamp", 0) >= FIRST_MILLISECOND and OF_CUDA.match(name)
+            ]
             chosen += recent or sorted(entries, key=lambda e: e.get("timestamp", 0))[-1:]
     return records_of(groups(chosen))

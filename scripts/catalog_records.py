@@ -36,7 +36,9 @@ def make_record(filename: str, url: str, sha256: str) -> str:
                 out.write(block)
         if digest.hexdigest() != sha256:
             raise OSError("it does not have the index's hash")
-        ran = subprocess.run([FATSCAN, "catalog", path], stdout=subprocess.PIPE, text=True, check=False)
+        ran = subprocess.run(
+            [FATSCAN, "catalog", path], stdout=subprocess.PIPE, text=True, check=False
+        )
     return "" if ran.returncode else ran.stdout.splitlines()[1]
 
 

@@ -81,7 +81,11 @@ def files_of_page(text: str) -> list[dict[str, Any]]:
     """PyTorch's index has only pages of links."""
     links = re.findall(r'href="(([^"#]*)#sha256=(\w+))"', text)
     return [
-        {"url": url, "filename": urllib.parse.unquote(path.split("/")[-1]), "hashes": {"sha256": sha256}}
+        {
+            "url": url,
+            "filename": urllib.parse.unquote(path.split("/")[-1]),
+            "hashes": {"sha256": sha256},
+        }
         for url, path, sha256 in links
     ]
 
@@ -108,7 +112,11 @@ def wheels_of(name: str, index: str = INDEX) -> list[Wheel]:
         platform = max(map(platform_of, tags))
         if pythons and platform:
             url = urllib.parse.urljoin(page, file["url"])
-            facts = (file["hashes"]["sha256"], file.get("upload-time", FIRST_DAY)[:10], file.get("size", 0))
+            facts = (
+                file["hashes"]["sha256"],
+                file.get("upload-time", FIRST_DAY)[:10],
+                file.get("size", 0),
+            )
             wheels.append(
                 Wheel(name, version, file["filename"], url, *facts, platform, tuple(pythons))
             )
@@ -136,14 +144,18 @@ def releases(name: str, platform: str = USUAL_PLATFORM, index: str = INDEX) -> l
 
 def glibc_of(wheel: Wheel) -> int:
     tags = [tag.platform for tag in parse_wheel_filename(wheel.filename)[3]]
-    return min(int(found[1]) if (found := re.match(r"manylinux_2_(\d+)", tag)) else 17 for tag in tags)
+    return min(
+        int(found[1]) if (found := re.match(r"manylinux_2_(\d+)", tag)) else 17 for tag in tags
+    )
 
 
 def records_of(wheels: Iterable[Wheel], index: str = INDEX) -> dict[Wheel, Record]:
     """Each speaks for the wheels of its release and platform that differ only in their Python."""
     records = whole_records({wheel: (wheel.filename, wheel.url, wheel.sha256) for wheel in wheels})
     for wheel, record in records.items():
-        release = [other for other in wheels_of(wheel.name, index) if other.version == wheel.version]
+        release = [
+            other for other in wheels_of(wheel.name, index) if other.version == wheel.version
+        ]
         alike = [o for o in release if o.platform == wheel.platform and wheel.size <= 2 * o.size]
         pythons = {python for other in alike for python in other.pythons}
         record["pythons"] = [p for p in PYTHONS if p in pythons] if pythons != set(PYTHONS) else []
@@ -169,14 +181,18 @@ def requirements(record: Record, platform: str, extras: frozenset[str]) -> Itera
             yield requirement
 
 
-def required(wheel: Wheel, record: Record, extras: frozenset[str]) -> Iterator[tuple[Wheel, frozenset[str]]]:
+def required(
+    wheel: Wheel, record: Record, extras: frozenset[str]
+) -> Iterator[tuple[Wheel, frozenset[str]]]:
     """What it pins among these packages; for torch and what that brings, all of NVIDIA's wheels."""
     platform = record.get("for_platform", wheel.platform)
     for requirement in requirements(record, platform, extras):
         wanted = canonicalize_name(requirement.name)
         is_pin = any(part.operator == "==" for part in requirement.specifier)
         is_nvidias = wanted.startswith("nvidia-") or wanted == "cuda-toolkit"
-        if (is_nvidias and wheel.name in ("torch", "cuda-toolkit")) or (is_pin and wanted in PACKAGES):
+        if (is_nvidias and wheel.name in ("torch", "cuda-toolkit")) or (
+            is_pin and wanted in PACKAGES
+        ):
             there = on_platform(wanted, USUAL_PLATFORM if platform == "any" else platform)
             if found := [w for w in there if w.version in requirement.specifier]:
                 yield pick(found), frozenset(requirement.extras)
@@ -197,7 +213,9 @@ def chosen_records() -> dict[Wheel, Record]:
             (found, its_extras, platform)
             for wheel, extras, platform in due
             if platform != "windows-x86-64" and wheel in records
-            for found, its_extras in required(wheel, {**records[wheel], "for_platform": platform}, extras)
+            for found, its_extras in required(
+                wheel, {**records[wheel], "for_platform": platform}, extras
+            )
         } - done
     return records
 
@@ -206,9 +224,18 @@ def resolved(day: str, specs: str) -> str:
     """It takes minutes, and a past day's answer stays the same, so it is kept."""
     kept = RECORDS / f"{day} {specs}.txt"
     if not kept.exists():
-        command = [str(CORPUS / "tools/uv/bin/uv"), "pip", "compile", "-q", "-", "--only-binary=:all:"]
+        command = [
+            str(CORPUS / "tools/uv/bin/uv"),
+            "pip",
+            "compile",
+            "-q",
+            "-",
+            "--only-binary=:all:",
+        ]
         command += ["--python-version=3.12", f"--exclude-newer={day}T23:59:59Z", "--no-header"]
-        ran = subprocess.run(command, input=specs.replace(" ", "\n"), capture_output=True, text=True, check=False)
+        ran = subprocess.run(
+            command, input=specs.replace(" ", "\n"), capture_output=True, text=True, check=False
+        )
         if ran.returncode:
             print(f"{specs} did not resolve on {day}", file=sys.stderr)
         kept.write_text(ran.stdout)
@@ -225,10 +252,16 @@ def corpus_pins() -> set[tuple[str, str]]:
         for day, spec in zip(CORPUS_DAYS, row[3:])
         if spec != "-"
     ]
-    rows = [line.split("\t") for line in (ROOT / "scripts/environments.tsv").read_text().splitlines()]
+    rows = [
+        line.split("\t") for line in (ROOT / "scripts/environments.tsv").read_text().splitlines()
+    ]
     questions += [(CORPUS_DAYS[-1], row[2]) for row in rows if row[1:2] == ["pip"]]
     questions += [(CORPUS_DAYS[-1], specs) for specs in EVERYDAY]
-    return {pin for question in questions for pin in re.findall(r"(?m)^([\w.-]+)==(\S+)", resolved(*question))}
+    return {
+        pin
+        for question in questions
+        for pin in re.findall(r"(?m)^([\w.-]+)==(\S+)", resolved(*question))
+    }
 
 
 def newest_wheel(name: str, version: str | None = None) -> Wheel | None:
@@ -236,7 +269,11 @@ def newest_wheel(name: str, version: str | None = None) -> Wheel | None:
         wheels = on_platform(name, USUAL_PLATFORM)
     except urllib.error.HTTPError:
         return None
-    wheels = [w for w in wheels if (w.version == Version(version) if version else not w.version.is_prerelease)]
+    wheels = [
+        w
+        for w in wheels
+        if (w.version == Version(version) if version else not w.version.is_prerelease)
+    ]
     return pick(wheels) if wheels else None
 
 
@@ -251,7 +288,9 @@ def wheel_records() -> list[Record]:
         for requirement in requirements(record, USUAL_PLATFORM, frozenset())
         if (name := canonicalize_name(requirement.name)) not in names
     }
-    pins |= {(name, None) for name in ("pip", "setuptools", "wheel", "colorama") if name not in names}
+    pins |= {
+        (name, None) for name in ("pip", "setuptools", "wheel", "colorama") if name not in names
+    }
     wheels = {wheel for name, version in pins if (wheel := newest_wheel(name, version))}
     return [*records.values(), *records_of(wheels - set(records)).values()]
 

@@ -64,10 +64,18 @@ def _run(
     command: str, words: Sequence[StrPath], options: dict[str, Option], asks_driver: bool = False
 ) -> Reply:
     """Only the tool loads libcuda, and asks this package to read locks, to fetch and to run."""
-    options = {k: v if v is None or isinstance(v, bool) else values_of(v) for k, v in options.items()}
-    paths = [*words, *(os.fspath(v) for v in values_of(options.get("in_")) if not isinstance(v, (int, float)))]
-    needs_tool = asks_driver or options.get("fetch") or options.get("run") or any(map(is_lock, paths))
-    return (_tool if needs_tool else _library).run(command, words, options)
+    options = {
+        k: v if v is None or isinstance(v, bool) else values_of(v) for k, v in options.items()
+    }
+    paths = [
+        *words,
+        *(os.fspath(v) for v in values_of(options.get("in_")) if not isinstance(v, (int, float))),
+    ]
+    needs_tool = (
+        asks_driver or options.get("fetch") or options.get("run") or any(map(is_lock, paths))
+    )
+    run = _tool.run if needs_tool else _library.run
+    return run(command, words, options)
 
 
 def scan(*paths: StrPath, on: Option = None, machine: Option = None, **options: Option) -> Report:

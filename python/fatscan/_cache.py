@@ -25,7 +25,9 @@ def _entries(download: Download, platform: Platform) -> list[Path]:
     """Of a release's hashes, only the installer knows which is meant. So several are known, as is an exact
     version without any, by the question that was asked. A range is asked anew."""
     if len(download.hashes) == 1:
-        return [folder() / digest for digest in download.hashes if re.fullmatch("[0-9a-f]{64}", digest)]
+        return [
+            folder() / digest for digest in download.hashes if re.fullmatch("[0-9a-f]{64}", digest)
+        ]
     if not re.fullmatch(r"[\w.-]+==[\w.+!]+|https?://.*", download.sources[0]):
         return []
     indexes = [os.environ.get(name) for name in ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL")]
@@ -39,7 +41,12 @@ def _is_whole(entry: Path) -> bool:
         data = entry.read_bytes()
     except OSError:
         return False
-    return data.startswith(b'{"schema"') and data.endswith(b"}\n") and data.count(b"\n") == 2 and b"\0" not in data
+    return (
+        data.startswith(b'{"schema"')
+        and data.endswith(b"}\n")
+        and data.count(b"\n") == 2
+        and b"\0" not in data
+    )
 
 
 def find(download: Download, platform: Platform) -> Path | None:

@@ -40,10 +40,15 @@ def _without_credentials(text: str) -> str:
 
 
 def _run_program(
-    command: Sequence[str | Path], is_stopped: threading.Event, folder: str | Path, variables: dict[str, str] | None = None
+    command: Sequence[str | Path],
+    is_stopped: threading.Event,
+    folder: str | Path,
+    variables: dict[str, str] | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
     pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, cwd=folder, env=variables) as process:
+    with subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, cwd=folder, env=variables
+    ) as process:
         try:
             while not is_stopped.is_set():
                 with suppress(subprocess.TimeoutExpired):
@@ -54,14 +59,25 @@ def _run_program(
     raise NotFetched("it was interrupted")
 
 
-def _run_pip(arguments: Sequence[str], platform: Platform, scratch: str, is_stopped: threading.Event) -> str:
+def _run_pip(
+    arguments: Sequence[str], platform: Platform, scratch: str, is_stopped: threading.Event
+) -> str:
     command = [sys.executable, "-m", "pip", *arguments]
-    command += ["--only-binary=:all:", "--no-input", "--no-cache-dir", "--disable-pip-version-check"]
+    command += [
+        "--only-binary=:all:",
+        "--no-input",
+        "--no-cache-dir",
+        "--disable-pip-version-check",
+    ]
     command += [f"--python-version={platform.python}", "--implementation=cp"]
     command += [f"--platform={name}" for name in platform.wheel_platforms]
-    ran = _run_program(command, is_stopped, ".", {**os.environ, "TMPDIR": scratch, "PYTHONSAFEPATH": "1"})
+    ran = _run_program(
+        command, is_stopped, ".", {**os.environ, "TMPDIR": scratch, "PYTHONSAFEPATH": "1"}
+    )
     if ran.returncode:
-        raise NotFetched(_without_credentials(_why_pip_failed(ran.stderr.decode(errors="replace"), platform)))
+        raise NotFetched(
+            _without_credentials(_why_pip_failed(ran.stderr.decode(errors="replace"), platform))
+        )
     return ran.stdout.decode(errors="replace")
 
 
@@ -79,7 +95,9 @@ def _why_pip_failed(errors: str, platform: Platform) -> str:
 
 def versions_of(name: str, platform: Platform) -> list[str]:
     """Those that have a wheel, and are neither yanked nor early; the newest first."""
-    listing = _run_pip(["index", "versions", name], platform, tempfile.gettempdir(), threading.Event())
+    listing = _run_pip(
+        ["index", "versions", name], platform, tempfile.gettempdir(), threading.Event()
+    )
     return listing.partition("Available versions: ")[2].partition("\n")[0].split(", ")
 
 
@@ -98,7 +116,9 @@ def _download_conda(addresses: Sequence[str], folder: Path, is_stopped: threadin
     return path
 
 
-def _download(download: Download, platform: Platform, folder: Path, is_stopped: threading.Event) -> Path:
+def _download(
+    download: Download, platform: Platform, folder: Path, is_stopped: threading.Event
+) -> Path:
     source = download.sources[0]
     filename = urlsplit(source).path.rpartition("/")[2]
     if filename.endswith((".conda", ".tar.bz2")):
@@ -142,7 +162,9 @@ class Fetcher:
             sha256 = _sha256_of(path)
             if download.hashes and sha256 not in download.hashes:
                 raise NotFetched("the file does not have the hash that it is pinned to")
-            ran = _run_program([PROGRAM, "catalog", f"./{path.name}"], self._is_stopped, path.parent)
+            ran = _run_program(
+                [PROGRAM, "catalog", f"./{path.name}"], self._is_stopped, path.parent
+            )
         if ran.returncode:
             problem = ran.stderr.decode(errors="replace").partition("\n")[0]
             raise NotFetched(problem.removeprefix("fatscan: "))

@@ -12,7 +12,9 @@ from ._request import PROGRAM, is_lock
 
 def _may_need_help(argument: str) -> bool:
     """The tool takes any start of an option's name that is unique."""
-    if argument == "-" or (len(argument) > 3 and any(o.startswith(argument) for o in ("--fetch", "--run"))):
+    if argument == "-" or (
+        len(argument) > 3 and any(o.startswith(argument) for o in ("--fetch", "--run"))
+    ):
         return True
     return is_lock(argument.partition("=")[2] if argument.startswith("--") else argument)
 

@@ -36,7 +36,9 @@ def _answer(request: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def run_tool(
-    arguments: Sequence[str | bytes], stdout: IO[bytes] | None = None, stderr: IO[bytes] | None = None
+    arguments: Sequence[str | bytes],
+    stdout: IO[bytes] | None = None,
+    stderr: IO[bytes] | None = None,
 ) -> int:
     """Gives its exit status."""
     own, theirs = socket.socketpair()

@@ -73,7 +73,9 @@ class _Reader:
     def __init__(self, path: str, document: Table, platform: Platform, python: str | None) -> None:
         self.folder = Path(path).resolve().parent
         self.document = document
-        bounds = document.get("requires-python") or document.get("metadata", {}).get("python-versions")
+        bounds = document.get("requires-python") or document.get("metadata", {}).get(
+            "python-versions"
+        )
         allowed = [f"3.{minor}" for minor in PYTHON_MINORS if _admits(bounds or "", f"3.{minor}")]
         self.lock = Lock(python or self._usual_python(allowed, platform.python), str(self.folder))
         self.lock.oldest_python = allowed[0] if allowed and bounds and bounds != "*" else None
@@ -93,7 +95,9 @@ class _Reader:
     def _location(self, file: Table) -> str:
         return str(file.get("url") or (self.folder / file["path"]).as_uri())
 
-    def _add(self, package: Table, files: Iterable[File], index: str | None, is_direct: bool) -> None:
+    def _add(
+        self, package: Table, files: Iterable[File], index: str | None, is_direct: bool
+    ) -> None:
         name = checked_name(package["name"])
         version = str(Version(package["version"])) if "version" in package else None
         by_name = {file.name: file for file in files}
@@ -115,12 +119,18 @@ class _Reader:
         due: list[Table] = [{key: m[key] for key in ("name", "source")} for m in roots or members]
         due += manifest.get("requirements", [])
         groups = [member.get("dev-dependencies", {}) for member in roots or members]
-        for name, needs in (item for table in [*groups, manifest.get("dependency-groups", {})] for item in table.items()):
+        for name, needs in (
+            item
+            for table in [*groups, manifest.get("dependency-groups", {})]
+            for item in table.items()
+        ):
             if wanted == "all" or name in map(canonicalize_name, wanted):
                 due += needs
             else:
                 self.lock.left_out.append(name)
-        self.lock.left_out += [extra for m in roots or members for extra in m.get("optional-dependencies", {})]
+        self.lock.left_out += [
+            extra for m in roots or members for extra in m.get("optional-dependencies", {})
+        ]
         return due
 
     def _uv_closure(self) -> Iterator[Table]:
@@ -134,7 +144,9 @@ class _Reader:
             if not self.platform.holds(need.get("marker")):
                 continue
             for package in by_name[need["name"]]:
-                if any(package.get(key) != need[key] for key in ("version", "source") if key in need):
+                if any(
+                    package.get(key) != need[key] for key in ("version", "source") if key in need
+                ):
                     continue
                 for extra in ("", *need.get("extra", []), *need.get("extras", [])):
                     if (id(package), extra) in seen:
@@ -174,21 +186,31 @@ class _Reader:
             if is_own or not self.platform.holds(package.get("marker"), groups):
                 continue
             listed = [package["archive"]] if "archive" in package else package.get("wheels", [])
-            files = [_file_at(self._location(f), f["hashes"].get("sha256"), f.get("size")) for f in listed]
+            files = [
+                _file_at(self._location(f), f["hashes"].get("sha256"), f.get("size"))
+                for f in listed
+            ]
             self._add(package, files, package.get("index"), "archive" in package)
 
     def _poetry_takes(self, package: Table, optional_groups: set[str]) -> bool:
         markers = package.get("markers")
-        groups = [group for group in package.get("groups", ["main"]) if group not in optional_groups]
+        groups = [
+            group for group in package.get("groups", ["main"]) if group not in optional_groups
+        ]
         # Before its groups had markers of their own, an extra's package was only called optional.
         if package.get("develop") or (package.get("optional") and not markers):
             return False
-        return any(self.platform.holds(markers.get(g) if isinstance(markers, dict) else markers) for g in groups)
+        return any(
+            self.platform.holds(markers.get(g) if isinstance(markers, dict) else markers)
+            for g in groups
+        )
 
     def read_poetry(self) -> None:
         self.lock.tool = "poetry"
         groups = self._project().get("tool", {}).get("poetry", {}).get("group", {})
-        optional = {canonicalize_name(name) for name, group in groups.items() if group.get("optional")}
+        optional = {
+            canonicalize_name(name) for name, group in groups.items() if group.get("optional")
+        }
         self.lock.left_out = [*self.document.get("extras", {}), *sorted(optional)]
         for package in self.document["package"]:
             if not self._poetry_takes(package, {*optional}):
@@ -196,23 +218,39 @@ class _Reader:
             source = package.get("source", {"type": "legacy"})
             # Poetry names the index, and not the files' addresses.
             is_direct = source["type"] != "legacy"
-            place = self._location({"url" if source["type"] == "url" else "path": source["url"]}) if is_direct else None
+            place = (
+                self._location({"url" if source["type"] == "url" else "path": source["url"]})
+                if is_direct
+                else None
+            )
             files = [File(file["file"], place, file["hash"]) for file in package["files"]]
             self._add(package, files, None if is_direct else source.get("url"), is_direct)
 
     def _pixi_entries(self) -> list[Table]:
         """From version 7 on, a platform has a name of its own, and says which subdir it is."""
         subdir = self.platform.conda_subdir
-        named = [p["name"] for p in self.document.get("platforms", []) if p.get("subdir", p["name"]) == subdir]
+        named = [
+            p["name"]
+            for p in self.document.get("platforms", [])
+            if p.get("subdir", p["name"]) == subdir
+        ]
         by_platform = self.document["environments"]["default"]["packages"]
-        entries: list[Table] | None = next((by_platform[n] for n in (*named, subdir) if n in by_platform), None)
+        entries: list[Table] | None = next(
+            (by_platform[n] for n in (*named, subdir) if n in by_platform), None
+        )
         if entries is None:
             raise ValueError(f"its default environment has nothing for {subdir}")
         return entries
 
     def read_pixi(self) -> None:
         def location(entry: Table) -> str:
-            return str(next(entry[key] for key in ("conda", "conda_source", "pypi", "url", "path") if key in entry))
+            return str(
+                next(
+                    entry[key]
+                    for key in ("conda", "conda_source", "pypi", "url", "path")
+                    if key in entry
+                )
+            )
 
         self.lock.tool = "pixi"
         packages = {location(package): package for package in self.document["packages"]}
@@ -221,7 +259,9 @@ class _Reader:
             package = packages[url]
             file = _file_at(url, package.get("sha256"), package.get("size"))
             if file.name.endswith((".conda", ".tar.bz2")):
-                name, version, build = file.name.removesuffix(".conda").removesuffix(".tar.bz2").rsplit("-", 2)
+                name, version, build = (
+                    file.name.removesuffix(".conda").removesuffix(".tar.bz2").rsplit("-", 2)
+                )
                 self.lock.pins.append(Pin(name, version, url, file.digest, conda_build=build))
                 if name == "python":
                     self.lock.python = ".".join(version.split(".")[:2])
@@ -229,9 +269,13 @@ class _Reader:
                 continue
             elif file.name.endswith(".whl") and "://" in url:
                 version, is_pure = str(package["version"]), file.name.endswith("-any.whl")
-                self.lock.pins.append(Pin(checked_name(package["name"]), version, url, file.digest, is_pure=is_pure))
+                self.lock.pins.append(
+                    Pin(checked_name(package["name"]), version, url, file.digest, is_pure=is_pure)
+                )
             else:
-                self.lock.pins.append(Pin(package.get("name") or url.partition("[")[0], None, is_direct=True))
+                self.lock.pins.append(
+                    Pin(package.get("name") or url.partition("[")[0], None, is_direct=True)
+                )
 
 
 def _admits(bounds: str, python: str) -> bool:
@@ -240,7 +284,9 @@ def _admits(bounds: str, python: str) -> bool:
         part = re.sub(r"~(3\.\d+)[.\d]*", r"==\1.*", part.replace("^", ">="))
         part = re.sub(r"^\s*(?=\d)", "==", part)
         named = re.findall(rf"{re.escape(python)}\.\d+", part)
-        if any(version in SpecifierSet(part) for version in (f"{python}.0", f"{python}.99", *named)):
+        if any(
+            version in SpecifierSet(part) for version in (f"{python}.0", f"{python}.99", *named)
+        ):
             return True
     return False
 

@@ -22,7 +22,9 @@ Json = dict[str, Any]
 
 def _platform_of(request: Mapping[str, Any]) -> Platform:
     glibc = int(request["glibc"].split(".")[1]) if request["glibc"] else None
-    return Platform(request["python"] or RUNNING_PYTHON, request["machine"], request["is_windows"], glibc)
+    return Platform(
+        request["python"] or RUNNING_PYTHON, request["machine"], request["is_windows"], glibc
+    )
 
 
 def _read_lock(request: Mapping[str, Any]) -> Json:
@@ -38,7 +40,9 @@ def _conda_addresses(pin: Mapping[str, Any], platform: Platform) -> tuple[str, .
         channel = f"{os.environ.get('CONDA_CHANNEL_ALIAS', CONDA_HOST)}/{channel}"
     stem = f"{pin['name']}-{pin['version']}-{pin['conda_build']}"
     subdirs = (platform.conda_subdir, "noarch")
-    return tuple(f"{channel}/{subdir}/{stem}{end}" for end in (".conda", ".tar.bz2") for subdir in subdirs)
+    return tuple(
+        f"{channel}/{subdir}/{stem}{end}" for end in (".conda", ".tar.bz2") for subdir in subdirs
+    )
 
 
 def _download_of(pin: Mapping[str, Any], options: list[str], platform: Platform) -> Download | None:
@@ -56,20 +60,30 @@ def _download_of(pin: Mapping[str, Any], options: list[str], platform: Platform)
     except ValueError:
         return None
     source = f"{name}=={pin['version']}" if pin["version"] else f"{name}{pin['specifiers']}"
-    return Download(label, (source,), hashes, (f"--index-url={pin['index']}",) if pin["index"] else tuple(options))
+    return Download(
+        label,
+        (source,),
+        hashes,
+        (f"--index-url={pin['index']}",) if pin["index"] else tuple(options),
+    )
 
 
 def _fetch(request: Mapping[str, Any]) -> Json:
     platform = _platform_of(request)
     downloads = [_download_of(pin, request["index_options"], platform) for pin in request["wanted"]]
     records = {d: record for d in downloads if d and (record := _cache.find(d, platform))}
-    due = [download for download in dict.fromkeys(downloads) if download and download not in records]
+    due = [
+        download for download in dict.fromkeys(downloads) if download and download not in records
+    ]
     warnings: list[str] = []
     if due and request["may_download"]:
         from ._fetch import Fetcher
 
         records |= Fetcher(warnings.append, not request["is_quiet"]).fetch(due, platform)
-    return {"records": [str(records[d]) if d in records else None for d in downloads], "warnings": warnings}
+    return {
+        "records": [str(records[d]) if d in records else None for d in downloads],
+        "warnings": warnings,
+    }
 
 
 def _list_releases(request: Mapping[str, Any]) -> Json:
@@ -82,4 +96,6 @@ def _list_releases(request: Mapping[str, Any]) -> Json:
 
 
 def answer(request: Mapping[str, Any]) -> Json:
-    return {"lock": _read_lock, "fetch": _fetch, "releases": _list_releases}[request["task"]](request)
+    return {"lock": _read_lock, "fetch": _fetch, "releases": _list_releases}[request["task"]](
+        request
+    )

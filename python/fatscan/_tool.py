@@ -47,7 +47,8 @@ def run(command: str, words: Iterable[StrPath], options: Mapping[str, Option]) -
     flags = [
         b"--" + name + (b"" if value is None else b"=" + value) for name, value in settings(options)
     ]
-    arguments = [*([] if command == "scan" else [command]), *flags, "--", *operands(command, words)]
+    named = [] if command == "scan" else [command.encode()]
+    arguments = [*named, *flags, b"--", *operands(command, words)]
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         status = _helper.run_tool(arguments, output, errors)
         output.seek(0)

@@ -50,10 +50,14 @@ def _variables(mark: str, python: str) -> dict[str, str]:
     # conda's packages find their headers and tools by what "conda activate" sets.
     if (prefix / "conda-meta").is_dir():
         variables["CONDA_PREFIX"] = str(prefix)
-    variables["PATH"] = os.pathsep.join([str(Path(python).parent), os.environ.get("PATH", os.defpath)])
+    variables["PATH"] = os.pathsep.join(
+        [str(Path(python).parent), os.environ.get("PATH", os.defpath)]
+    )
     for name in filter(variables.get, SEARCH_PATHS):
         folders = variables[name].split(os.pathsep)
-        variables[name] = os.pathsep.join(f if f[:1] == "$" else os.path.abspath(f) for f in folders)
+        variables[name] = os.pathsep.join(
+            f if f[:1] == "$" else os.path.abspath(f) for f in folders
+        )
     return variables
 
 
@@ -153,7 +157,9 @@ class _Child:
         return {**result, "outcome": outcome, "error": error, "output": whole[-2 * KEPT_OUTPUT :]}
 
 
-def run_all(trials: Sequence[Trial], has_gpu: bool, jobs: int, timeout_s: float) -> dict[Trial, Json]:
+def run_all(
+    trials: Sequence[Trial], has_gpu: bool, jobs: int, timeout_s: float
+) -> dict[Trial, Json]:
     due, results = list(trials), {}
     running: list[_Child] = []
     with selectors.DefaultSelector() as selector, ExitStack() as children:

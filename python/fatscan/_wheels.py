@@ -43,7 +43,11 @@ class Platform:
 
     @property
     def conda_subdir(self) -> str:
-        return "win-64" if self.is_windows else {"x86_64": "linux-64"}.get(self.machine, "linux-aarch64")
+        return (
+            "win-64"
+            if self.is_windows
+            else {"x86_64": "linux-64"}.get(self.machine, "linux-aarch64")
+        )
 
     @functools.cached_property
     def wheel_platforms(self) -> list[str]:

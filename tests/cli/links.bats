@@ -96,6 +96,26 @@ make_venv() {
 	record_wheel $SITE nvidia-nccl-cu13 2.28.9 nvidia/nccl
 	gives 0 fatscan venv --on a100
 	says LIMITED nvidia-nccl-cu12 nvidia-nccl-cu13
+	is "$(reasons venv --on a100)" library-clash
+}
+
+@test "a glibc that many machines lack is a condition, and a usual one is not" {
+	for case in 17: 38:old-glibc; do
+		echo "GLIBC_2.${case%:*} { global: *; };" >map
+		make_cuda stub/libm.so.6 "" "$(defines newer)" -Wl,--version-script,map
+		make_cuda $SITE/app/core.so sm_80 "$(calls newer)" stub/libm.so.6 && record_wheel $SITE app 1.0 app
+		is "$(query '.summary.answers[0] | "\(.answer):\(.conditions[0].reason // "")"' venv --on a100)" "loads:${case#*:}"
+	done
+	gives 0 fatscan venv --on a100
+	says "if the machine has glibc 2.38 or newer"
+}
+
+@test "what an installer's record calls source is opened only with --deep, and any other file always" {
+	make_cuda $SITE/app/core.so sm_90 && make_cuda $SITE/app/listed.h sm_70 && record_wheel $SITE app 1.0 app
+	make_cuda $SITE/app/unlisted.h sm_90
+	names='[.files[].path | sub(".*/"; "")] | sort[]'
+	is "$(query "$names" venv)" "core.so unlisted.h"
+	is "$(query "$names" venv --deep)" "core.so listed.h unlisted.h"
 }
 
 @test "an extension for another torch fails, and the C++ ABI flag is named where that differs" {

@@ -28,9 +28,7 @@ RELEASES = {
     "libhelper.so.1": [("HELPER_1", ("help",)), ("HELPER_2", ("help",))],
 }
 FOLDERS = ("solver", "solver/lib", "nvidia/a/lib", "nvidia/b/lib", "other/lib")
-OPEN = (
-    "import ctypes, os\nctypes.CDLL(os.path.dirname(__file__) + '/_solver.so', os.RTLD_NOW)\n"
-)
+OPEN = "import ctypes, os\nctypes.CDLL(os.path.dirname(__file__) + '/_solver.so', os.RTLD_NOW)\n"
 
 
 @functools.cache
@@ -72,7 +70,9 @@ def build(name, release, needs=(), tag=None, path=None, has_kernels=True):
 def build_large_library():
     out = WORK / "libvendored.so"
     source = "const char bulk[200000] = {1};"
-    subprocess.run(["cc", "-shared", "-o", out, "-x", "c", "-"], input=source, text=True, check=True)
+    subprocess.run(
+        ["cc", "-shared", "-o", out, "-x", "c", "-"], input=source, text=True, check=True
+    )
     return out
 
 
@@ -133,7 +133,10 @@ def judged(path, *options):
     summary = json.loads(ran.stdout)["summary"]
     answers = [stack["answers"][0] for stack in summary["stacks"] or [summary]]
     return [
-        not any(cause["at_import"] and cause["package"]["name"] == "solver" for cause in answer["causes"])
+        not any(
+            cause["at_import"] and cause["package"]["name"] == "solver"
+            for cause in answer["causes"]
+        )
         for answer in answers
     ], ran.stdout
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --run: what the real import and a first job on the GPU show outranks the prediction.
+# shellcheck disable=SC2030,SC2031 # each test has variables of its own
 
 load helper
 

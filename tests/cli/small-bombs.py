@@ -84,7 +84,11 @@ pack("links.cpio.zst", ZSTD, links)
 pack("files.tar.zst", ZSTD, tar([("a.fatbin", small)], 900_000))
 pack("images.tar.zst", ZSTD, tar([("a.fatbin", fatbin("zstd sm_80") * 50_000)], 100))
 pack("names.tar.zst", ZSTD, layer(tar([("n" * 4000, b"")], 60_000)))
-pack("image.tar.zst", ZSTD, tar([("a.fatbin", fatbin("padding=1000000 sm_75 | zstd padding=900000000 sm_80"))]))
+pack(
+    "image.tar.zst",
+    ZSTD,
+    tar([("a.fatbin", fatbin("padding=1000000 sm_75 | zstd padding=900000000 sm_80"))]),
+)
 pack("text.tar.zst", ZSTD, tar([("a.ptx", b".version 8.0\n.target sm_80\n" + b" " * 600 * MIB)]))
 pack("record.tar.zst", ZSTD, tar([("a-1.dist-info/RECORD", b"a\n" * 100 * MIB)]))
 pack("records.tar.zst", ZSTD, tar([("a-1.dist-info/RECORD", b"a\n" * MIB)], 100))

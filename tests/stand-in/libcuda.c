@@ -98,9 +98,10 @@ int cuDeviceGetAttribute(int *value, int attribute, int device)
 
 int cuDevicePrimaryCtxRetain(void **context, int device)
 {
+	const char *lock = getenv("STAND_IN_EXCLUSIVE");
+
 	*context = NULL;
-	if (getenv("STAND_IN_EXCLUSIVE") &&
-	    flock(open(getenv("STAND_IN_EXCLUSIVE"), O_CREAT | O_RDWR, 0600), LOCK_EX | LOCK_NB))
+	if (lock && flock(open(lock, O_CREAT | O_RDWR, 0600), LOCK_EX | LOCK_NB))
 		return DEVICES_UNAVAILABLE;
 	return 0;
 }
