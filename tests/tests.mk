@@ -45,7 +45,7 @@ check-corpus: all
 check-packages: all
 	scripts/run-tests $(BUILD) tests/packages
 
-bench: all $(BUILD)/write-fatbin $(BUILD)/stand-in/libcuda.so.1
+bench: all $(BUILD)/write-fatbin $(BUILD)/stand-in/libcuda.so.1 $(BUILD)/library-client
 	scripts/bench $(BUILD)/fatscan
 
 FUZZ_SECONDS ?= 600
