@@ -58,6 +58,8 @@ use_python_package() {
 }
 
 # scratch: an empty folder on the corpus's file system, where installers link files in place of copying them.
+# The installers' caches go when the disk runs short.
 scratch() {
+	(($(df --output=avail -BG "$CORPUS" | tr -dc 0-9) > 22)) || { rm -rf "$UV_CACHE_DIR" && micromamba clean -afqy >/dev/null; }
 	rm -rf "$CORPUS/scratch" && mkdir -p "$CORPUS/scratch" && cd "$CORPUS/scratch" || return
 }

@@ -51,6 +51,27 @@ lock() {
 	done
 }
 
+@test "the freeze of each healthy installation gets its answers with --fetch, and never better ones offline" {
+	targets=(--on={v100@535,t4@550,a100@575,h100@595,rtx5090@595}) same=0 count=0
+	ranks='[.summary.answers[].answer | {none: 0, loads: 0, limited: 1, unknown: 2, fails: 2}[.]] | join(" ")'
+	while IFS=$'\t' read -r name installer specs _; do
+		[[ $installer == pip ]] || continue
+		scratch
+		"$ROOT/scripts/make-installation" env pip 3.12 linux - "$specs" </dev/null
+		"$(tree_of_tool uv)/bin/uv" pip freeze -q -p env >freeze.txt
+		expected=$(answers env "${targets[@]}") offline=$(answers freeze.txt --python 3.12 "${targets[@]}")
+		fetched=$({ with_python_package --fetch --json --python 3.12 freeze.txt "${targets[@]}" || true; } | jq -r '[.summary.answers[].answer] | join(" ")')
+		echo "# $name: $expected; offline: $offline; fetched: $fetched" >&3
+		[[ $fetched == "$expected" ]] || echo "$name differs with --fetch" >>"$BATS_TEST_TMPDIR/wrong"
+		paste <(query "$ranks" env "${targets[@]}" | xargs -n 1) <(query "$ranks" freeze.txt --python 3.12 "${targets[@]}" | xargs -n 1) |
+			awk -v name="$name" '$2 < $1 { print name " is better offline" }' >>"$BATS_TEST_TMPDIR/wrong"
+		count=$((count + 1))
+		[[ $offline != "$expected" ]] || same=$((same + 1))
+	done <"$ROOT/scripts/environments.tsv"
+	is "$(cat "$BATS_TEST_TMPDIR/wrong")" ""
+	((5 * same >= 4 * count))
+}
+
 @test "a bot's bump of torch names the machines that it loses" {
 	scratch
 	lock torch==2.5.1 && mv uv.lock old.lock && lock torch==2.15.0

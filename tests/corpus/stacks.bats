@@ -10,7 +10,7 @@ load helper
 		gives 0 fatscan "$(environment "$name")" --on "$on"
 		fits 80 24
 		# All of them together take 50 GB, and the later tests need only torch's.
-		[[ $name == torch-* || $name == cupy ]] || rm -r "$CORPUS/environments/$name"{,.complete}
+		[[ $name == torch-* ]] || rm -r "$CORPUS/environments/$name"{,.complete}
 	done <"$ROOT/scripts/environments.tsv"
 }
 
