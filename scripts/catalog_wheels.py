@@ -39,6 +39,7 @@ EVERYDAY = (
     "mlflow wandb tensorboard lightning torchmetrics hydra-core optuna",
     "opencv-python opencv-python-headless imageio librosa soundfile h5py onnx",
     "fastapi[standard] flask gradio streamlit boto3 sqlalchemy",
+    "backports-strenum importlib-resources exceptiongroup tomli async-timeout",
     "pytest pytest-cov ruff black mypy pre-commit build cython ninja cmake",
 )
 FIRST_DAY = "2023-01-01"
@@ -277,10 +278,21 @@ def newest_wheel(name: str, version: str | None = None) -> Wheel | None:
     return pick(wheels) if wheels else None
 
 
+def pins_of(records: Iterable[Record]) -> set[tuple[str, str]]:
+    """The exact releases that they require, whatever those are."""
+    return {
+        (canonicalize_name(requirement.name), part.version)
+        for record in records
+        for requirement in requirements(record, USUAL_PLATFORM, frozenset())
+        for part in requirement.specifier
+        if part.operator == "==" and "*" not in part.version
+    }
+
+
 def wheel_records() -> list[Record]:
     """With the records of what those and the corpus bring along, which mostly have nothing to do with CUDA."""
     records = chosen_records()
-    pins: set[tuple[str, str | None]] = {*corpus_pins()}
+    pins: set[tuple[str, str | None]] = {*corpus_pins(), *pins_of(records.values())}
     names = {name for name, _ in pins} | {wheel.name for wheel in records}
     pins |= {
         (name, None)

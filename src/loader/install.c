@@ -44,6 +44,12 @@ void environment_install_file(struct environment *environment, const struct file
 	struct environment_file installed = { file, installed_path(environment, file, file->path) };
 	vec_each(alias, &file->aliases)
 		*vec_push(&installed.aliases) = installed_path(environment, file, *alias);
+	/* conda-forge keeps the runtime under targets/, and its link in lib/ comes in a package of
+	 * links alone, whose record has no files. */
+	if (file->owner->format == PACKAGE_CONDA && file->links.soname &&
+	    starts_with(file->path + file->place.archive_size, "targets/") && !file->links.is_stub)
+		*vec_push(&installed.aliases) = arena_printf(&environment->arena, "%slib/%s",
+							     environment->path, file->links.soname);
 	vec_freeze(&installed.aliases, &environment->arena);
 	*vec_push(&environment->files) = installed;
 	environment->is_conda |= file->owner->format == PACKAGE_CONDA;

@@ -324,7 +324,8 @@ struct code_answer code_answer_on(const struct stack_file *file, const struct ta
 	} else if (file->is_optional_library) {
 		answer.kind = ANSWER_LIMITED;
 		answer.extent = EXTENT_OPTIONAL_LIBRARY;
-		answer.is_for_other_gpus = lacks_image && stack_file_lowest_gpu(file) > target->sm;
+		answer.is_for_other_gpus =
+			!target->settings.force_jit && stack_file_lowest_gpu(file) > target->sm;
 	}
 	return answer;
 }

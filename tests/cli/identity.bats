@@ -178,3 +178,9 @@ judged() {
 		is "$(answers env --on a100@550)" "${case%:*}"
 	done
 }
+
+@test "conda's shared runtime is found by its record, and cuSPARSELt is no limit on a GPU that it was not made for" {
+	gives 0 fatscan versions llama.cpp --on l4@550
+	never_says "if the machine has"
+	is "$(judged t4@550 torch==2.5.1), $(judged t4@550 torch==2.10.0)" "loads, loads"
+}

@@ -138,6 +138,6 @@ mend() {
 	done <<-END
 		a100@550 cupy cuda-version=13
 		a100@535 openmm cuda-version=12.9
-		a100@550 llama.cpp=7700=cuda130*
+		l4@550 llama.cpp=7700=cuda130*
 	END
 }

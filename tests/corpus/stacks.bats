@@ -18,8 +18,8 @@ load helper
 	targets=(--on={a100@535,l4@550,h100@535,t4@535,v100@535,rtx5090@595,gh200@570})
 	fatscan --json "$(environment torch-2.5)" >saved.json
 	for input in "$(environment torch-2.5)" saved.json; do
-		is "$(answers "$input" "${targets[@]}")" "loads loads loads limited limited fails fails"
-		gives 0 fatscan "$input" --on t4@535 --on v100@535
+		is "$(answers "$input" "${targets[@]}")" "loads loads loads loads loads fails fails"
+		gives 0 fatscan "$input" --on t4@535 --on v100@535 -v
 		says cuSPARSELt
 		gives 1 fatscan "$input" --on rtx5090@595
 		says "torch 2.5.1 was not built for this GPU"
