@@ -21,7 +21,7 @@
 extern "C" {
 #endif
 
-#define FATSCAN_VERSION "1.2.0"
+#define FATSCAN_VERSION "1.3.0"
 
 enum fatscan_status {
 	FATSCAN_OK = 0,

@@ -37,7 +37,7 @@ make_random_stack() {
 
 @test "a report that lacks any one fact answers the same when it is saved again" {
 	needs python3
-	gives 0 python3 "$ROOT/tests/cli/resaved-reports.py" "$BUILD/fatscan" "$ROOT/testdata/stored/1.2/report.json"
+	gives 0 python3 "$ROOT/tests/cli/resaved-reports.py" "$BUILD/fatscan" "$ROOT/testdata/stored/1.3/report.json"
 	((output > 300))
 }
 

@@ -54,12 +54,18 @@ STORED=$ROOT/testdata/stored
 	done
 }
 
-@test "a report of 1.2 is judged as it was, by every rule" {
-	report=$STORED/1.2/report.json
+@test "a report of 1.2 or 1.3 is judged as it was" {
 	causes='[.summary.stacks[].answers[] | [.answer, .causes[0].reason]]'
-	is "$(query "$causes" "$report" --machine "$report")" "$(jq -c "$causes" "$report")"
-	gives 1 fatscan "$report" --on a100@550
-	says "undefined symbol: __nvJitLinkComplete_12_4" cuda-compat
+	for report in "$STORED"/1.{2,3}/report.json; do
+		is "$(query "$causes" "$report" --machine "$report")" "$(jq -c "$causes" "$report")"
+		gives 1 fatscan "$report" --on a100@550
+		says "undefined symbol: __nvJitLinkComplete_12_4" cuda-compat
+	done
+}
+
+@test "a machine file of 1.3 keeps its fault" {
+	gives 1 fatscan machine "$STORED/1.3/machine.json"
+	says nvidia_uvm
 }
 
 @test "the catalog of each release still gives its records, whole and compact" {
