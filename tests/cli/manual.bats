@@ -145,13 +145,18 @@ help_options() {
 		grep -qF "\\fB${key//-/\\-}\\fR" "$ROOT/man/fatscan-json.5" || is "$key" documented
 	done
 	for table in audit/rule.c:rule_table:check.1 model/prediction.c:{reason_names:json.5,assumption_names:rules.7} \
-		{model/fix.c:fix_kind_names,stack/{exclusion.c:exclusion_names,code.c:extent_names,faults.c:fault_table},loader/graph.c:found_by_names}:json.5; do
+		{model/fix.c:fix_kind_names,stack/{exclusion.c:exclusion_names,code.c:extent_names},loader/graph.c:found_by_names}:json.5; do
 		IFS=: read -r file array page <<<"$table"
 		names=$(sed -n "/ $array\[[A-Z_]*\] =/,/};/p" "$ROOT/src/$file" | grep -oP '"\K[a-z-]+(?=")')
 		[[ $names ]]
 		for name in $names; do
 			grep -qF "\\fB${name//-/\\-}\\fR" "$ROOT/man/fatscan-$page" || is "$name" documented
 		done
+	done
+	kinds=$(sed -n '/fault_kind kinds\[\] =/,/^};/p' "$ROOT"/src/faults/*.c | grep -oP '^\t(\{ |KIND\()"\K[a-z-]+')
+	(($(wc -w <<<"$kinds") > 40))
+	for name in $kinds; do
+		grep -qF "\\fB${name//-/\\-}\\fR" "$ROOT"/man/fatscan-{json.5,links.7,images.7,pins.7,machine.1} || is "$name" documented
 	done
 }
 
