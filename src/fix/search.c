@@ -88,8 +88,48 @@ static bool try_plan(struct search *search, struct plan *plan, bool is_rival)
 	}
 }
 
+static bool has_code_in_some_release(const struct catalog *catalog, const char *name)
+{
+	const struct record *newest =
+		catalog_next(catalog, name, "", &(struct platform){ 0 }, NULL);
+
+	for (const struct record *record = newest; record;
+	     record = catalog_next(catalog, name, "", &(struct platform){ 0 }, record))
+		if (record->uses_gpu)
+			return true;
+	return !newest;
+}
+
+/* A build for the processor alone would end every fault, and help nobody. */
+static void try_releases(struct search *search, const struct plan *start, const char *name,
+			 const char *specifiers)
+{
+	bool is_rival = true, must_use_gpu = catalog_has_gpu_package(start->catalog, name) &&
+					     !start->platform.is_conda &&
+					     has_code_in_some_release(start->catalog, name);
+
+	for (const struct record *record = NULL;
+	     (record = catalog_next(start->catalog, name, specifiers, &start->platform, record));) {
+		for (int takes_old = 0;
+		     takes_old <= start->platform.is_conda && (record->uses_gpu || !must_use_gpu);
+		     takes_old++) {
+			SCOPED(plan_deinit) struct plan plan = plan_copy(start);
+			bool is_all_mended = search->most_ended == search->causes.count;
+
+			plan.takes_old_libraries |= takes_old;
+			if (!plan_add(&plan, record))
+				search->obstacle =
+					search->obstacle ? search->obstacle : plan.obstacle;
+			else if (!(is_all_mended &&
+				   plan_size(&plan) + !is_rival > plan_size(&search->best)) &&
+				 try_plan(search, &plan, is_rival))
+				is_rival = false;
+		}
+	}
+}
+
 /* What has been overwritten or lost comes back with its own release. The package that overwrote it
- * goes, unless one needs it. */
+ * goes, unless one needs it. Where that release has no record, another stands in. */
 static void try_reinstalling(struct search *search, const struct plan *start,
 			     const struct package *package, const struct package *rival)
 {
@@ -98,8 +138,11 @@ static void try_reinstalling(struct search *search, const struct plan *start,
 						NULL;
 	SCOPED(plan_deinit) struct plan plan = plan_copy(start);
 
-	plan.reinstalls = true;
 	plan.dropped = rival && !environment_requires(start->base, rival) ? rival : NULL;
+	if (!record && package && package->format == PACKAGE_WHEEL && plan.dropped &&
+	    !start->steps.count && !start->platform.is_conda)
+		try_releases(search, &plan, package->name, "");
+	plan.reinstalls = true;
 	if (record && package->format == PACKAGE_WHEEL && !start->steps.count &&
 	    plan_add(&plan, record))
 		try_plan(search, &plan, true);
@@ -141,46 +184,6 @@ static void try_repairing(struct search *search, const struct plan *start,
 
 	if (plan_repair(&plan, package))
 		try_plan(search, &plan, true);
-}
-
-static bool has_code_in_some_release(const struct catalog *catalog, const char *name)
-{
-	const struct record *newest =
-		catalog_next(catalog, name, "", &(struct platform){ 0 }, NULL);
-
-	for (const struct record *record = newest; record;
-	     record = catalog_next(catalog, name, "", &(struct platform){ 0 }, record))
-		if (record->uses_gpu)
-			return true;
-	return !newest;
-}
-
-/* A build for the processor alone would end every fault, and help nobody. */
-static void try_releases(struct search *search, const struct plan *start, const char *name,
-			 const char *specifiers)
-{
-	bool is_rival = true, must_use_gpu = catalog_has_gpu_package(start->catalog, name) &&
-					     !start->platform.is_conda &&
-					     has_code_in_some_release(start->catalog, name);
-
-	for (const struct record *record = NULL;
-	     (record = catalog_next(start->catalog, name, specifiers, &start->platform, record));) {
-		for (int takes_old = 0;
-		     takes_old <= start->platform.is_conda && (record->uses_gpu || !must_use_gpu);
-		     takes_old++) {
-			SCOPED(plan_deinit) struct plan plan = plan_copy(start);
-			bool is_all_mended = search->most_ended == search->causes.count;
-
-			plan.takes_old_libraries |= takes_old;
-			if (!plan_add(&plan, record))
-				search->obstacle =
-					search->obstacle ? search->obstacle : plan.obstacle;
-			else if (!(is_all_mended &&
-				   plan_size(&plan) + !is_rival > plan_size(&search->best)) &&
-				 try_plan(search, &plan, is_rival))
-				is_rival = false;
-		}
-	}
 }
 
 /* One command is for one installer. */

@@ -76,6 +76,8 @@ install_release() {
 	fatscan catalog wheels >site.jsonl
 	is "$(first_command venv --catalog site.jsonl --on a100@550)" \
 		"pip uninstall -y nvidia-nccl-cu11 && pip install --force-reinstall --no-deps nvidia-nccl-cu12==2.99.0"
+	sed -i 's/2\.99\.0/2.98.0/' $SITE/nvidia_nccl_cu12-2.99.0.dist-info/METADATA && sed -i 's/==2.99.0//' $SITE/app-*.dist-info/METADATA
+	is "$(first_command venv --catalog site.jsonl --on a100@550)" "pip uninstall -y nvidia-nccl-cu11 && pip install nvidia-nccl-cu12==2.99.0"
 }
 
 @test "the command is for the environment's own installer and Python, and a strange name never reaches it" {
