@@ -24,10 +24,20 @@ struct search {
 	const struct package *obstacle; /* of the first plan that one stopped */
 };
 
+/* No package need change where a variable is all that is wrong. */
+static bool is_ended_by_unsetting(const struct cause *cause)
+{
+	vec_each(fix, cause->fixes)
+		if (fix->kind == FIX_UNSET && fix->is_tried)
+			return true;
+	return false;
+}
+
 static void add_causes(struct search *search, const cause_list *causes, size_t target)
 {
 	vec_each(cause, causes)
 		if (cause->fault->environment == search->best.base &&
+		    !is_ended_by_unsetting(cause) &&
 		    (fault_is_trouble(cause->fault) || fault_has(cause->fault, TRAIT_OUT_OF_REACH)))
 			*vec_push(&search->causes) = (struct sought_cause){ cause, target };
 }

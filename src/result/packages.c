@@ -1,6 +1,8 @@
 #include "result/packages.h"
 
 #include "faults/judge.h"
+#include "model/requirement.h"
+#include "stack/roles.h"
 
 /* The heaviest fault of each package, by its address or that of its stack_package. */
 struct weights {
@@ -47,6 +49,36 @@ static const struct fault *find_processor_only(const cause_list *causes,
 	return NULL;
 }
 
+/* A package is no better off than the libraries of NVIDIA's that it loads. */
+static void pass_on_from_libraries(const struct stack *stack, const struct loaded_file *loaded,
+				   size_t target)
+{
+	const struct package_role *user = role_of(stack, loaded->file->owner);
+
+	vec_each(link, &loaded->links) {
+		const struct package_role *library =
+			link->supplier ? role_of(stack, link->supplier->file->owner) : NULL;
+
+		if (user && !user->is_nvidias && library && library->is_nvidias &&
+		    library->answers[target] >= ANSWER_LIMITED &&
+		    library->answers[target] != ANSWER_UNKNOWN)
+			user->answers[target] =
+				MAX(user->answers[target], library->answers[target]);
+	}
+}
+
+/* Numba has no device code, and drives the GPU through CUDA's Python bindings. */
+static bool drives_gpu_from_python(const struct package_role *role)
+{
+	if (role->is_required || role->is_nvidias)
+		return false;
+	vec_each(claim, &role->package->claims)
+		if (claim->kind == CLAIM_REQUIRES && !claim->requirement->is_conditional &&
+		    starts_with(claim->requirement->name.text, "cuda-"))
+			return true;
+	return false;
+}
+
 static void answer_on(struct stack *stack, const struct answer *answer, size_t target)
 {
 	SCOPED(weights_deinit) struct weights weights;
@@ -69,7 +101,12 @@ static void answer_on(struct stack *stack, const struct answer *answer, size_t t
 		/* One that another package has taken down has no fault of its own. */
 		if (run_has_failed(run) && !run->has_imported)
 			role->answers[target] = ANSWER_FAILS;
+		if (answer->machine && !role->answers[target] && drives_gpu_from_python(role))
+			role->answers[target] = weights.driver_starts ? ANSWER_LOADS : ANSWER_FAILS;
 	}
+	vec_each(graph, &stack->graphs)
+		vec_each(loaded, &(*graph)->loaded)
+			pass_on_from_libraries(stack, *loaded, target);
 }
 
 void packages_answer(struct stack *stack, size_t target_count, struct arena *arena)
@@ -86,9 +123,10 @@ void packages_answer(struct stack *stack, size_t target_count, struct arena *are
 		role->processor_only = find_processor_only(&first->causes, role->package);
 		if (!role->processor_only)
 			role->processor_only = find_processor_only(&first->notes, role->package);
-		role->is_shown = !role->is_nvidias && role->package->name &&
-				 (role->processor_only || role->package->run ||
-				  (role->is_chosen && role->answers[0]) ||
-				  (role->answers[0] > ANSWER_LOADS && !role->package->is_unread));
+		role->is_shown =
+			!role->is_nvidias && role->package->name &&
+			(role->processor_only || role->package->run ||
+			 ((role->is_chosen || drives_gpu_from_python(role)) && role->answers[0]) ||
+			 (role->answers[0] > ANSWER_LOADS && !role->package->is_unread));
 	}
 }

@@ -164,6 +164,30 @@ static void weigh_the_rest(const struct weighing *weighing)
 		decide(weighing, ANSWER_LIMITED, EXTENT_KERNELS, (size_t)shape);
 }
 
+/*
+ * NVIDIA's libraries embed PTX to pick from, and with JIT turned off the best outcome tells
+ * nothing. On an H100, cuDNN did without its one small container, and cuFFT, most of whose kernels
+ * are PTX, could not transform.
+ */
+static void weigh_embedded_without_jit(const struct weighing *weighing)
+{
+	size_t refused = 0, loaded = 0, example = 0;
+
+	for (size_t i = 0; i < weighing->profile->shapes.count; i++) {
+		const struct shape *shape = &weighing->profile->shapes.at[i];
+
+		loaded += weighing->loads[i].outcome == OUTCOME_NATIVE ? shape->count : 0;
+		if (weighing->loads[i].reason == REASON_JIT_DISABLED) {
+			refused += shape->count;
+			example = i;
+		}
+	}
+	if (refused == 1)
+		weighing->answer->kind = ANSWER_LOADS;
+	else if (loaded && refused > loaded)
+		decide(weighing, ANSWER_LIMITED, EXTENT_KERNELS, example);
+}
+
 /* Whatever its package does. */
 static struct code_answer own_answer(const struct stack_file *file, const struct target *target)
 {
@@ -181,6 +205,8 @@ static struct code_answer own_answer(const struct stack_file *file, const struct
 
 	if (answer.kind != ANSWER_LOADS || file->profile.by_embedded) {
 		answer.is_native = verdict.kind == VERDICT_NATIVE;
+		if (file->library && file->profile.by_embedded && answer.kind != ANSWER_UNKNOWN)
+			weigh_embedded_without_jit(&weighing);
 		return answer;
 	}
 	if (!main_list_loads(&weighing, &failing_shape))

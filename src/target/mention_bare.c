@@ -112,7 +112,8 @@ static const char *read_word_beside_driver(struct mentions *mentions, const char
 		return NULL;
 	if (at[size] == '@' && driver && mentions_read_capability(mentions, TEXT_TARGET, word.text))
 		return at + size;
-	if (!driver && !word.text[strspn(word.text, "0123456789.")])
+	if (!driver && !word.text[strspn(word.text, "0123456789.")] &&
+	    (strchr(word.text, '.') || mention_looks_like_driver(word.text)))
 		return NULL;
 	if (gpu_find(word.text) ?
 		    !driver && (cell_size(at) != size || !strcasestr(line, "driver")) :

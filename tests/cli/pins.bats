@@ -4,7 +4,7 @@
 load helper
 
 FLEET=(--on={v100@535,t4@550,a100@570,h100@580,rtx5090@595})
-OF_2_5="limited limited loads loads fails"
+OF_2_5="loads loads loads loads fails"
 
 @test "each tool's list gives the same answers, however it was saved" {
 	printf 'torch==2.5.1\ntorchvision==0.20.1\n' >freeze

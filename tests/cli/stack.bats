@@ -215,3 +215,23 @@ make_venv() {
 	gives 0 fatscan pkg --on h100@570
 	says "This also affects second.so (one_of_a_rather_long_generated_name.cu and two_of_a_rather_long_generated_name.cu)."
 }
+
+@test "without JIT, one of NVIDIA's libraries is limited if most of what it embeds is PTX, and its users with it" {
+	site=venv/lib/python3.12/site-packages
+	mkdir -p $site/nvidia/{fft,dnn}
+	write-fatbin "sm_90 | compute_75 | compute_75" >most && make_library $site/nvidia/fft/libcufft.so.12 .rodata most
+	write-fatbin compute_75 >one && make_library $site/nvidia/dnn/libcudnn_graph.so.9 .rodata one
+	record_wheel $site nvidia-cufft 12.0 nvidia/fft && record_wheel $site nvidia-cudnn-cu13 9.19 nvidia/dnn
+	make_cuda $site/app/_core.so sm_90 "$(defines PyInit__core)" -L$site/nvidia/fft -l:libcufft.so.12 "$(runpath @/../nvidia/fft)"
+	record_wheel $site app 1.0 app nvidia-cufft nvidia-cudnn-cu13
+	is "$(query '.summary | .answers[0].causes[].package.name, .chosen[].answers[0].answer' venv --on h100@580 --env CUDA_DISABLE_PTX_JIT=1)" "nvidia-cufft limited"
+	is "$(answers venv --on h100@580)" loads
+}
+
+@test "a package that drives the GPU from Python is listed" {
+	site=venv/lib/python3.12/site-packages
+	make_cuda $site/app/_core.so sm_90 "$(defines PyInit__core)" && record_wheel $site app 1.0 app
+	put /dev/null $site/jit/__init__.py && record_wheel $site jit 1.0 jit cuda-bindings
+	put /dev/null $site/plain/__init__.py && record_wheel $site plain 1.0 plain
+	is "$(query '[.summary.chosen[].name] | sort[]' venv --on h100@580)" "app jit"
+}

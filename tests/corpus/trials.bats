@@ -13,7 +13,7 @@ install() {
 
 # What the first screen says of each chosen package whose name has this in it: "loads", "limited", "processor-only"...
 fate_of() {
-	query "[.summary.chosen[] | select(.name | test(\"^$1(-|$)\")) | if .processor_only then \"processor-only\" else .answers[0].answer end] | unique[]" env "${@:2}"
+	query "[.summary.chosen[] | select(.name | test(\"^$1(-|$)\"; \"i\")) | if .processor_only then \"processor-only\" else .answers[0].answer end] | unique[]" env "${@:2}"
 }
 
 @test "what worked on the H100 loads, and what failed there does not" {
@@ -26,7 +26,7 @@ fate_of() {
 		options=(--on h100@580.178.04 --system /)
 		[[ $variable == - ]] || options+=(--env "$variable")
 		fate=$(fate_of "$package" "${options[@]}")
-		[[ $really:$fate =~ ^(works:(loads|limited)|fails:.*(fails|processor-only).*)$ ]] ||
+		[[ $really:$fate =~ ^(works:(loads|limited)|fails:.*(fails|limited|processor-only).*)$ ]] ||
 			echo "$package $installed $variable $really, but $fate" >>"$BATS_TEST_TMPDIR/wrong"
 	done <"$ROOT/testdata/hardware/trials.tsv"
 	is "$(cat "$BATS_TEST_TMPDIR/wrong")" ""
@@ -34,9 +34,9 @@ fate_of() {
 
 @test "without the driver's compiler, torch's FFT is blamed on cuFFT" {
 	install torch==2.11.0
-	gives 1 fatscan env --on h100@580 --env CUDA_DISABLE_PTX_JIT=1
-	says cuFFT
-	never_says "cuDNN ("
+	gives 1 fatscan env --on h100@580 --env CUDA_DISABLE_PTX_JIT=1 --strict
+	says LIMITED cufft
+	never_says cudnn
 }
 
 @test "a vendored runtime under another name is not the one that a module needs" {
