@@ -135,9 +135,8 @@ static struct phrase words_holder(const struct file *file)
 
 void add_components(struct text *text, const struct stack *stack, bool with_compilers)
 {
-	const struct component *end = stack->components.at + stack->components.count;
-
 	vec_each(component, &stack->components) {
+		const struct component *end = stack->components.at + stack->components.count;
 		bool is_another = component > stack->components.at &&
 				  same_text(component->title, component[-1].title);
 		bool has_another = is_another || (component + 1 < end &&

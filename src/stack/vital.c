@@ -21,6 +21,29 @@ char *module_key(const struct stack_file *file)
 	return text.data;
 }
 
+static bool has_stem(const char *path, const char *stem, char next)
+{
+	const char *found = strstr(path, stem);
+
+	return found && found[strlen(stem)] == next;
+}
+
+/* A later release may add to the name, as torchvision's _C became _C_stable. But beside
+ * libtorchaudio itself, libtorchaudio_sox is another library. */
+static bool is_binary_of_experiment(const struct stack *stack, const struct package *package,
+				    const char *path, const char *stem)
+{
+	if (!has_stem(path, stem, '_'))
+		return has_stem(path, stem, '.');
+	vec_each(listed, &package->files)
+		if (has_stem(listed->path, stem, '.'))
+			return false;
+	vec_each(file, &stack->files)
+		if ((*file)->file->owner == package && has_stem((*file)->file->path, stem, '.'))
+			return false;
+	return true;
+}
+
 enum certainty certainty_of(const struct stack *stack, const struct package *package,
 			    const char *path)
 {
@@ -31,12 +54,10 @@ enum certainty certainty_of(const struct stack *stack, const struct package *pac
 	     i++) {
 		const char *experiment = stack->options->experiments.at[i],
 			   *stem = strchr(experiment, ' ') + 1;
-		/* A later release may add to the name, as torchvision's _C became _C_stable. */
-		const char *found = strstr(path, stem);
-
-		if (found && strchr("._", found[strlen(stem)]) &&
+		if (strstr(path, stem) &&
 		    names_are_alike(label_of(experiment, (size_t)(stem - experiment) - 1).text,
-				    package->name))
+				    package->name) &&
+		    is_binary_of_experiment(stack, package, path, stem))
 			certainty = CERTAINTY_ALWAYS;
 	}
 	return certainty;

@@ -184,3 +184,14 @@ judged() {
 	never_says "if the machine has"
 	is "$(judged t4@550 torch==2.5.1), $(judged t4@550 torch==2.10.0)" "loads, loads"
 }
+
+@test "what an experiment showed of one library says nothing of another whose name starts alike" {
+	site=venv/lib/python3.12/site-packages
+	make_cuda elsewhere/libsox.so ""
+	make_cuda $site/torchaudio/lib/libtorchaudio.so sm_80
+	make_cuda $site/torchaudio/lib/libtorchaudio_sox.so "" "" elsewhere/libsox.so
+	record_wheel $site torchaudio 2.5.1 torchaudio
+	is "$(answers venv --on a100@550 --system none)" loads
+	rm $site/torchaudio/lib/libtorchaudio.so
+	is "$(answers venv --on a100@550 --system none)" fails
+}
