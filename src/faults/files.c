@@ -143,7 +143,8 @@ static bool was_replaced(const struct environment *environment, const struct pac
 }
 
 /* Its only one; or of a package that is known for the GPU and now has no such code, the largest. */
-static bool was_main_library(const struct stack *stack, const struct gone_file *gone)
+static bool was_main_library(const struct stack *stack, const struct environment *environment,
+			     const struct gone_file *gone)
 {
 	const struct package_role *role = role_of(stack, gone->package);
 	uint64_t own = 0, largest_other = 0;
@@ -157,7 +158,7 @@ static bool was_main_library(const struct stack *stack, const struct gone_file *
 			largest_other = MAX(largest_other, listed->size);
 	}
 	/* One that is built on torch may do its work with torch's kernels. */
-	if (package_requires(gone->package, "torch", NULL))
+	if (package_requires(gone->package, "torch", &environment->platform))
 		return false;
 	return count == 1 || (own > largest_other && role && !role->uses_gpu &&
 			      catalog_has_gpu_build(stack, gone->package));
@@ -208,7 +209,7 @@ static void find_gone_file(const struct stack *stack, const struct link_graph *g
 		bool is_imported =
 			graph->environment->facts & FACTS_IMPORTS &&
 			certainty_of(stack, gone->package, gone->path) == CERTAINTY_ALWAYS;
-		bool is_vital = is_imported || (was_main_library(stack, gone) &&
+		bool is_vital = is_imported || (was_main_library(stack, graph->environment, gone) &&
 						!package_has_claim(gone->package, CLAIM_RUNS) &&
 						!library_name_parse(base_name(gone->path)).library);
 

@@ -135,6 +135,30 @@ static void find_required(struct holdings *holdings)
 			index_find_text(&names, name_normalised(holding->package->name).text, NULL);
 }
 
+/* Or a package has a library for others, and opens that for them, as rapids-logger does. */
+static void find_suppliers(const struct inventory *inventory, struct holdings *holdings)
+{
+	SCOPED(index_deinit) struct index needs = { 0 };
+
+	vec_each(file, &inventory->files)
+		if ((*file)->owner && !(*file)->is_from_report &&
+		    holding_of(holdings, (*file)->owner)->uses_cuda)
+			vec_each(need, &(*file)->links.needs)
+				if (!library_is_on_every_machine(*need))
+					index_add_text(&needs, *need, NULL);
+	vec_each(file, &inventory->files) {
+		if (!(*file)->owner || (*file)->is_from_report || !(*file)->links.soname ||
+		    strstr((*file)->path, ".libs/") ||
+		    !index_find_text(&needs, (*file)->links.soname, NULL))
+			continue;
+
+		struct holding *holding = holding_of(holdings, (*file)->owner);
+
+		holding->is_required |=
+			count_listed(holding->record, ".py") <= MOST_MODULES_OF_OPENER;
+	}
+}
+
 /* How torch starts is in a table, and only its list of other builds is wanted. */
 static bool is_worth_reading(const struct holding *holding, const char *path)
 {
@@ -278,6 +302,7 @@ void sources_read(struct inventory *inventory, const struct listings *listings, 
 
 	find_holdings(inventory, listings, &holdings);
 	find_required(&holdings);
+	find_suppliers(inventory, &holdings);
 	read_from_disk(&holdings, &workers);
 	workers_run(holdings.read.count ? &workers : NULL, holdings.each.count, follow_some,
 		    &holdings);

@@ -299,6 +299,32 @@ static bool has_native_core(struct stack_package *package, const struct target *
 	return false;
 }
 
+static bool is_for_one_gpus_features(const struct stack_file *file)
+{
+	vec_each(shape, &file->profile.shapes)
+		each_image(image, shape->example)
+			if (!image->arch.suffix)
+				return false;
+	return file->profile.has_kernels;
+}
+
+/* torchao works through torch's own operators, and adds kernels for Hopper if it can load them. */
+static bool has_only_guarded_extras(const struct stack_package *package)
+{
+	bool has_specialised = false;
+
+	vec_each(set, &package->sets) {
+		vec_each(file, &(*set)->files) {
+			if ((*file)->profile.has_kernels &&
+			    ((*file)->certainty != CERTAINTY_GUARDED ||
+			     !file_needs_torch((*file)->file)))
+				return false;
+			has_specialised |= is_for_one_gpus_features(*file);
+		}
+	}
+	return has_specialised;
+}
+
 /* vLLM's modules for Hopper, on an A100: Python code imports them only where they can run. */
 static bool is_optional_module(const struct stack_file *file, const struct code_answer *answer,
 			       const struct target *target)
@@ -319,7 +345,8 @@ static bool is_optional_module(const struct stack_file *file, const struct code_
 			deliberate =
 				looks_deliberate(file->profile.shapes.at[i].example, target->sm) ||
 				(deliberate && !file->profile.shapes.at[i].example->image_count);
-	return deliberate && has_native_core(file->package, target);
+	return deliberate &&
+	       (has_native_core(file->package, target) || has_only_guarded_extras(file->package));
 }
 
 /* Someone has listed several GPUs, with a toolkit that knew this one too. */

@@ -201,3 +201,32 @@ agrees() {
 		is "$(query '[.summary.answers[].causes[].paths[] | sub(".*/"; "")]' venv --on a100)" '["_k.so"]'
 	done
 }
+
+@test "a package with no use of CUDA opens its library for those that require it" {
+	site=venv/lib/python3.12/site-packages
+	make_cuda $site/logger/lib64/liblogger.so "" "$(defines log_line)"
+	make_cuda $site/pool/_core.so sm_80 "$(defines PyInit__core) $(calls log_line)" $site/logger/lib64/liblogger.so
+	echo 'from . import _core' >$site/pool/__init__.py && record_wheel $site pool 1.0 pool logger
+	for case in 'fails:pass' 'loads:import ctypes; ctypes.CDLL("liblogger.so")'; do
+		echo "${case#*:}" >$site/logger/__init__.py && record_wheel $site logger 1.0 logger
+		is "$(answers venv --on a100@550 --system /)" "${case%%:*}"
+	done
+}
+
+@test "kernels for one GPU's features fail a package only if it does not guard them" {
+	site=venv/lib/python3.12/site-packages
+	make_cuda $site/torch/lib/libc10.so "" && make_cuda $site/torch/lib/libtorch_cuda.so "sm_80 sm_90" && record_wheel $site torch 2.8.0 torch
+	make_cuda $site/extra/_C.so sm_90a "$(defines PyInit__C)" $site/torch/lib/libc10.so "$(runpath @/../torch/lib)"
+	for case in 'fails:from . import _C' $'loads:try:\n    from . import _C\nexcept ImportError:\n    pass'; do
+		echo "${case#*:}" >$site/extra/__init__.py && record_wheel $site extra 1.0 extra torch
+		is "$(answers venv --on a100@550 --system none)" "${case%%:*}"
+	done
+}
+
+@test "a library may be gone from a package that asks for torch under a marker" {
+	site=venv/lib/python3.12/site-packages
+	make_cuda $site/app/core.so sm_80 && make_cuda $site/app/libside.so ""
+	record_wheel $site app 1.0 app 'torch; extra == "torch" and python_version >= "3.9"'
+	rm $site/app/libside.so
+	is "$(answers venv --on a100@550)" loads
+}
