@@ -41,7 +41,7 @@ judges_its_environment() {
 	gives 1 env/bin/python -m fatscan --on k80@470
 	is "$(env/bin/python -c 'import fatscan; print(*(a.answer for a in fatscan.scan(on=["a100@550", "k80@470"]).answers))')" "loads fails"
 	scans_a_real_package env/bin/fatscan
-	printf '[project]\nname = "app"\nversion = "1"\nrequires-python = "==3.11.*"\ndependencies = ["six==1.17.0", "triton==3.1.0"]\n' >pyproject.toml
+	printf '[project]\nname = "app"\nversion = "1"\nrequires-python = "==3.11.*"\ndependencies = ["crc32c==2.7.1", "triton==3.1.0"]\n' >pyproject.toml
 	uv lock -p env/bin/python
 	XDG_CACHE_HOME=$PWD/cache gives 3 env/bin/fatscan uv.lock --on a100@550
 	XDG_CACHE_HOME=$PWD/cache gives 0 env/bin/fatscan uv.lock --on a100@550 --fetch
