@@ -17,6 +17,10 @@ build:
     version_independent: true
     entry_points:
       - fatscan = fatscan._front:main
+  # site-packages lies deeper once it is installed, so its binaries keep the prefix as their RPATH.
+  dynamic_linking:
+    binary_relocation:
+      - lib/libfatscan*
   script:
     - export CPPFLAGS="${CPPFLAGS} -I${SRC_DIR}/libiberty/include" LDFLAGS="${LDFLAGS} -L${SRC_DIR}/libiberty"
     - make -j${CPU_COUNT} install PREFIX="${PREFIX}" WITH_LZO= LIBS="-lelf -llz4 -lzstd -llzma -lz -lisal -lnettle -ljansson -lyaml -larchive -liconv -liberty"
