@@ -14,6 +14,22 @@ void anchors_add(struct anchors *anchors, unsigned number, const char *pattern)
 	}
 }
 
+void anchors_add_words(struct anchors *anchors, const struct anchored_word *words, size_t count)
+{
+	for (unsigned i = 0; i < count; i++)
+		anchors_add(anchors, i, words[i].text + words[i].anchor_at);
+}
+
+bool anchored_word_is_at(const struct anchored_word *words, size_t count, struct reader bytes,
+			 size_t at)
+{
+	for (size_t i = 0; i < count; i++)
+		if (at >= words[i].anchor_at && reader_has(bytes, at - words[i].anchor_at,
+							   words[i].text, strlen(words[i].text)))
+			return true;
+	return false;
+}
+
 unsigned anchors_at(const struct anchors *anchors, struct reader bytes, size_t at)
 {
 	unsigned bits = range_fits(at, ANCHOR_SIZE, bytes.size) ? 0xff : 0;

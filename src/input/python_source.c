@@ -8,11 +8,8 @@
 #define SHORTEST_NAME_START 6
 #define MAX_TABLE_SIZE 4096
 
-/* What opens a library, or tells Windows where to look. Each has an anchor at that offset. */
-static const struct {
-	const char *text;
-	size_t anchor_at;
-} loader_calls[] = {
+/* What opens a library, or tells Windows where to look. */
+static const struct anchored_word loader_calls[] = {
 	{ "CDLL", 0 },	      { "LoadLibrary", 3 },   { "load_lib", 3 },
 	{ "dynamic_lib", 6 }, { "dll_directory", 3 },
 };
@@ -34,18 +31,14 @@ static bool finds(struct reader source, bool endings_too)
 {
 	struct anchors anchors = { 0 };
 
-	for (unsigned i = 0; i < COUNT_OF(loader_calls); i++)
-		anchors_add(&anchors, i, loader_calls[i].text + loader_calls[i].anchor_at);
+	anchors_add_words(&anchors, loader_calls, COUNT_OF(loader_calls));
 	anchors_add(&anchors, ANCHOR_SHARED_OBJECT, ".so");
 	anchors_add(&anchors, ANCHOR_DLL, ".dl");
 	for (size_t at = 0; (at = anchors_find(&anchors, source, at)) != NOT_FOUND; at++) {
 		if (endings_too && has_library_ending_at(source, at))
 			return true;
-		for (size_t i = 0; i < COUNT_OF(loader_calls); i++)
-			if (at >= loader_calls[i].anchor_at &&
-			    reader_has(source, at - loader_calls[i].anchor_at, loader_calls[i].text,
-				       strlen(loader_calls[i].text)))
-				return true;
+		if (anchored_word_is_at(loader_calls, COUNT_OF(loader_calls), source, at))
+			return true;
 	}
 	return false;
 }

@@ -396,27 +396,19 @@ static void read_line(struct parser *parser)
 
 static bool may_open_library(struct reader source)
 {
-	/* Each is found by the three letters at that offset. */
-	static const struct {
-		const char *text;
-		size_t anchor_at;
-	} calls[] = { { "DLL" },
-		      { "LoadLibrary", 3 },
-		      { "load_library", 3 },
-		      { "load_op_library", 3 },
-		      { "dlopen" },
-		      { "import_module", 5 },
-		      { "__import__" } };
+	static const struct anchored_word calls[] = { { "DLL" },
+						      { "LoadLibrary", 3 },
+						      { "load_library", 3 },
+						      { "load_op_library", 3 },
+						      { "dlopen" },
+						      { "import_module", 5 },
+						      { "__import__" } };
 	struct anchors anchors = { 0 };
 
-	for (unsigned i = 0; i < COUNT_OF(calls); i++)
-		anchors_add(&anchors, i, calls[i].text + calls[i].anchor_at);
+	anchors_add_words(&anchors, calls, COUNT_OF(calls));
 	for (size_t at = 0; (at = anchors_find(&anchors, source, at)) != NOT_FOUND; at++)
-		for (size_t i = 0; i < COUNT_OF(calls); i++)
-			if (at >= calls[i].anchor_at &&
-			    reader_has(source, at - calls[i].anchor_at, calls[i].text,
-				       strlen(calls[i].text)))
-				return true;
+		if (anchored_word_is_at(calls, COUNT_OF(calls), source, at))
+			return true;
 	return false;
 }
 
